@@ -1,0 +1,40 @@
+"""Compile rigged glTF characters into line animations for Arcaea charts.
+
+The names below are the whole public API. Every module of the package is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rigcompile._errors import RigError
+
+if TYPE_CHECKING:
+    from rigcompile._api.bake import Baked, bake
+    from rigcompile._api.build import Build, build
+    from rigcompile._api.preview import preview
+    from rigcompile._api.rig import Rig, load
+    from rigcompile._deform.skinner import Skinner
+
+__all__ = ["Baked", "Build", "Rig", "RigError", "Skinner", "bake", "build", "load", "preview"]
+
+# Names are imported on first use, so that `--help` and `inspect` do not wait for Numba.
+_HOMES = {
+    "Baked": "_api.bake",
+    "bake": "_api.bake",
+    "Build": "_api.build",
+    "build": "_api.build",
+    "preview": "_api.preview",
+    "Rig": "_api.rig",
+    "load": "_api.rig",
+    "Skinner": "_deform.skinner",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rigcompile' has no attribute {name!r}")
+    return getattr(import_module(f"rigcompile.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,35 @@
+"""The one exception that a user's mistake raises, and help in wording it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+_MOST_CHOICES = 80
+
+
+class RigError(Exception):
+    """A mistake in the input or the options. The message names the cause and the way out."""
+
+    __module__ = "rigcompile"
+
+
+def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there") -> RigError:
+    """The error for a name that matches nothing, with the nearest match and the valid choices."""
+    names = sorted({choice for choice in choices if choice}, key=str.casefold)
+    folded = {choice.casefold(): choice for choice in names}
+    nearest = get_close_matches(str(name).casefold(), folded, n=1)
+    hint = f' Did you mean "{folded[nearest[0]]}"?' if nearest else ""
+    listed = ", ".join(names[:_MOST_CHOICES]) or "none"
+    if len(names) > _MOST_CHOICES:
+        listed += f" and {len(names) - _MOST_CHOICES} more"
+    lead = "choose from" if owner == "there" else f"{owner} has"
+    return RigError(f'no {kind} named "{name}".{hint}\n  {lead}: {listed}')
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` in front of any mistake found inside the block."""
+    try:
+        yield
+    except RigError as error:
+        raise RigError(f"{place}: {error}") from None

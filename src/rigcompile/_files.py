@@ -1,0 +1,81 @@
+"""Reading files as people really save them, and writing them whole or not at all."""
+
+import codecs
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from rigcompile import _limits
+from rigcompile._errors import RigError
+
+
+def read_bytes(path: Path) -> bytes:
+    """A regular file's content. The caller says which file it was."""
+    try:
+        if not path.exists():
+            raise RigError(f"no such file. Check the path: it leads to {path.absolute()}")
+        if not path.is_file():
+            raise RigError("this is a folder or a device. Give the path of a file.")
+        _limits.check(path.stat().st_size, _limits.FILE_BYTES, "bytes", "Use a smaller file.")
+        data = path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise RigError(f"cannot be read: {_reason(error)}.") from None
+    if data.startswith(b"version https://git-lfs"):
+        raise RigError("this is a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it.")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8 or UTF-16, with or without a byte order mark. Other encodings cannot be told apart."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif 0 in data[:2] and any(data[:2]):
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RigError(
+            f"line {line} is not UTF-8 text (GBK, Shift-JIS or ANSI, perhaps). "
+            "Save the file again with the encoding UTF-8."
+        ) from None
+
+
+def check_output(path: str | os.PathLike[str], *suffixes: str) -> Path:
+    """The suffix chooses the format, and insisting on it keeps a slip from overwriting a model."""
+    if Path(path).suffix.lower() not in suffixes:
+        raise RigError(f"{path}: the output's name must end in {' or '.join(suffixes)}.")
+    return Path(path)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only if the block finishes."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".rigcompile-{secrets.token_hex(4)}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise RigError(f"cannot write {path}: it is a folder or a device. Give a file name.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise RigError(
+            f"cannot write {path}: {_reason(error)}. Nothing was changed. "
+            "Check that the folder is writable, the disk has room and no other program holds the file."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error)

@@ -1,0 +1,1 @@
+"""glTF 2.0: .gltf, .glb and .vrm."""

@@ -1,0 +1,1 @@
+"""Rotations, transforms and the machinery that kernels run on."""

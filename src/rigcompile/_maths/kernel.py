@@ -1,0 +1,56 @@
+"""How kernels are compiled. Importing this module imports Numba, so commands do it only when they must."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Numba tests every signed index for wrapping round. In hot loops, `array[unsigned(i)]` spares that.
+unsigned = np.uint64
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, cache on disk, and run without the GIL. Indices are NOT checked."""
+    return _compile(function, boundscheck=False)
+
+
+def checked_kernel(function: _Function) -> _Function:
+    """A kernel for untrusted data: an index out of range raises IndexError."""
+    return _compile(function, boundscheck=True)
+
+
+def inlined(function: _Function) -> _Function:
+    """A helper of kernels that costs no call. It cannot allocate or return an array: reference counting is
+    off inside it, because one atomic count for each array argument slows a hot loop sevenfold."""
+    settings = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(error_model="numpy", **settings)(function))
+
+
+def _compile(function: _Function, **options: bool) -> _Function:
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return cast(_Function, numba.njit(cache=True, **settings)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
+        return cast(_Function, numba.njit(**settings)(function))
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    told = False
+
+    def on_start(self, _: object) -> None:
+        if not self.told:
+            self.told = True
+            logging.getLogger("rigcompile").info("Compiling kernels for this computer. Later runs skip this.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())

@@ -1,0 +1,48 @@
+"""4x4 affine matrices that act on column vectors, with leading batch axes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rigcompile._arrays import Floats
+from rigcompile._maths import quaternions
+from rigcompile._maths.vectors import length
+
+
+def affine(linear: Floats, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Floats:
+    """(..., 3, 3) and (..., 3) -> (..., 4, 4)."""
+    matrix = np.zeros((*np.broadcast_shapes(linear.shape[:-2], np.shape(translation)[:-1]), 4, 4))
+    matrix[..., :3, :3] = linear
+    matrix[..., :3, 3] = translation
+    matrix[..., 3, 3] = 1
+    return matrix
+
+
+def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
+    """Scale, then rotate, then move."""
+    return affine(quaternions.to_matrix(rotation) * scale[..., None, :], translation)
+
+
+def decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The translation, rotation and scale of a matrix. A mirror goes to x; shear is lost."""
+    linear = matrix[..., :3, :3]
+    scale = length(linear.swapaxes(-1, -2))
+    scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+    axes = linear / np.where(scale == 0, 1, scale)[..., None, :]
+    return matrix[..., :3, 3], quaternions.from_matrix(nearest_rotation(axes)), scale
+
+
+def nearest_rotation(linear: Floats) -> Floats:
+    """The proper rotation closest to each (..., 3, 3) matrix, even a flattened or mirrored one."""
+    left, _, right = np.linalg.svd(linear)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return np.asarray(left @ right)
+
+
+def apply(matrix: Floats, points: Floats) -> Floats:
+    """Transform (..., 3) points. The batch axes of the two arguments broadcast."""
+    return np.asarray(np.einsum("...ij,...j->...i", matrix[..., :3, :3], points) + matrix[..., :3, 3])
+
+
+def turn(angle: ArrayLike) -> Floats:
+    """(..., 3, 3) rotations about the vertical. A positive angle takes +z towards +x."""
+    return quaternions.to_matrix(quaternions.about((0, 1, 0), angle))

@@ -1,0 +1,1 @@
+"""A character as frozen data, with sampling and forward kinematics."""

@@ -1,0 +1,74 @@
+"""A loaded model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from rigcompile._arrays import Bools
+from rigcompile._errors import RigError, unknown
+from rigcompile._rig.clip import Clip
+from rigcompile._rig.mesh import Mesh
+from rigcompile._rig.skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Everything read from one file."""
+
+    name: str
+    skeleton: Skeleton
+    mesh: Mesh | None  # a motion file has none
+    clips: tuple[Clip, ...]
+    morph_names: tuple[str, ...] = ()  # (M,); meshes may use the same name
+    morph_nodes: tuple[int, ...] = ()  # (M,)
+    facing: float = 0.0  # the turn about y, in radians, after which the character looks along +z
+    humanoid: Mapping[str, int] = field(default_factory=dict)  # VRM 1.0 bone name -> joint
+    expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # name -> morph -> weight
+    warnings: tuple[str, ...] = ()
+
+    def find_clip(self, clip: str | int) -> Clip:
+        """A clip by its index, its name in any letter case, or a part of its name that no other has."""
+        if isinstance(clip, str):
+            wanted = clip.casefold()
+            exact = [each for each in self.clips if each.name == clip]
+            folded = [each for each in self.clips if each.name.casefold() == wanted]
+            partial = [each for each in self.clips if wanted in each.name.casefold()]
+            if exact or folded:
+                return (exact or folded)[0]
+            if clip.isdecimal():
+                return self.find_clip(int(clip))
+            if len(partial) > 1:
+                names = ", ".join(each.name for each in partial)
+                raise RigError(f'"{clip}" matches several clips. Choose one of: {names}')
+            if not partial:
+                raise unknown("clip", clip, self.clip_labels, self.name)
+            return partial[0]
+        if not 0 <= clip < len(self.clips):
+            has = f"clips 0 to {len(self.clips) - 1}" if self.clips else "no clips. Leave the clip out"
+            raise RigError(f"no clip {clip}: {self.name} has {has}.")
+        return self.clips[clip]
+
+    @property
+    def clip_labels(self) -> list[str]:
+        """Each clip's name, or its index where it has none."""
+        return [clip.name or str(index) for index, clip in enumerate(self.clips)]
+
+    def find_parts(self, glob: str) -> Bools:
+        """The parts whose mesh, node or parent node matches, in any letter case."""
+        parts = self.mesh.parts if self.mesh else ()
+
+        def matches(name: str) -> bool:
+            return name == glob or fnmatchcase(name.casefold(), glob.casefold())
+
+        names, skeleton = self.skeleton.names, self.skeleton
+        # A group node stands for all beneath it. A joint does not: its name often repeats a mesh's.
+        groups = [node for node, name in enumerate(names) if matches(name) and not skeleton.in_skin[node]]
+        holders = {part.node for part in parts}
+        inside = skeleton.below([node for node in groups if node not in holders])
+        found = [inside[part.node] or matches(names[part.node]) or matches(part.mesh_name) for part in parts]
+        if not any(found):
+            choices = [name for part in parts for name in (names[part.node], part.mesh_name)]
+            raise unknown("mesh or node", glob, choices, self.name)
+        return np.array(found)
