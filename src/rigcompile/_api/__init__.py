@@ -1,0 +1,1 @@
+"""The public functions and classes. `rigcompile/__init__.py` exports them."""

@@ -1,0 +1,71 @@
+"""Previewing a chart."""
+
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+
+from rigcompile._chart.playback import Playback
+from rigcompile._chart.reader import read_chart
+from rigcompile._errors import RigError
+from rigcompile._files import check_output, replacing
+from rigcompile._preview.pictures import View
+
+_LONGEST_GIF = 20_000  # ms, unless a duration is given
+
+
+def preview(
+    chart: str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    time: float | None = None,
+    start: float | None = None,
+    duration: float | None = None,
+    aspect: str | float = "16:9",
+    note_speed: float = 4.5,
+    base_bpm: float | None = None,
+    width: int | None = None,
+    crop: bool | None = None,
+) -> Path:
+    """Draw what a player shows: a .gif, or a .png of the instant `time`, or else a .png contact sheet.
+
+    Times are chart milliseconds. `crop` shows only the part of the screen with ink, as a sheet does by default.
+    """
+    path = check_output(output, ".png", ".gif")
+    for name, value, low, high in (
+        ("time", time, -1e9, 1e9),
+        ("start", start, -1e9, 1e9),
+        ("duration", duration, 1, 1e9),
+        ("note-speed", note_speed, 1, 10),
+        ("base-bpm", base_bpm, 1, 10_000),
+        ("width", width, 64, 7680),
+    ):
+        if value is not None and not low <= value <= high:
+            raise RigError(f"--{name}: must be from {low:,.0f} to {high:,.0f}, not {value:g}.")
+    parsed = read_chart(Path(chart))
+    playback = Playback(parsed, base_bpm or parsed.base_bpm, note_speed)
+    animated = path.suffix.lower() == ".gif" and time is None
+    sheet = time is None and not animated
+    width = int(width or (640 if animated else 1600 if sheet else 1280))
+    view = View(playback, _ratio(aspect), width, sheet if crop is None else crop)
+
+    first, last = playback.span()
+    first = first if start is None else start
+    last = first + duration if duration else min(last, first + _LONGEST_GIF) if animated else last
+    with replacing(path) as file:
+        if animated:
+            view.animation(file, first, last)
+        else:
+            picture = view.sheet(first, last) if time is None else view.instant(time)
+            picture.save(file, path.suffix[1:])
+    return path
+
+
+def _ratio(aspect: str | float) -> float:
+    try:
+        width, _, height = str(aspect).partition(":")
+        ratio = float(width) / float(height or 1)
+    except (ValueError, ZeroDivisionError):
+        ratio = 0
+    if not (isfinite(ratio) and 1 <= ratio <= 3):
+        raise RigError(f'--aspect: "{aspect}" is no screen shape. Give one such as 16:9 or 4:3.')
+    return ratio

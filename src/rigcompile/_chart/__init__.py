@@ -1,0 +1,1 @@
+"""The .aff format: segments to text, and text to what a player shows."""

@@ -1,0 +1,138 @@
+"""The commands."""
+
+import gc
+import io
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import rigcompile
+from rigcompile._cli import printing
+from rigcompile._cli.options import with_shared_options
+
+app = typer.Typer(
+    help="Compile rigged glTF characters into line animations for Arcaea charts. Start with `rigcompile demo`.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Input = Annotated[
+    Path, typer.Argument(metavar="INPUT", help="A .glb, .gltf or .vrm model.", show_default=False)
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def _output(text: str) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=text, show_default=False)
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path("demo"),
+) -> None:
+    """Write the bundled character, a chart of her dancing and an animated preview."""
+    from rigcompile._cli.demo import copy_demo
+
+    chart = folder / "demo.aff"
+    build(copy_demo(folder), chart, clip="Dance", style="bones")
+    preview(chart, folder / "demo.gif")
+
+
+@app.command()
+def inspect(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", show_default=False)],
+    as_json: AsJson = False,
+    allow_outside: Annotated[
+        bool, typer.Option("--allow-outside", help="Let it use files outside its folder.")
+    ] = False,
+) -> None:
+    """List a model's clips, meshes, morph targets and joints."""
+    facts = rigcompile.load(model, allow_outside=allow_outside).describe()
+    printing.warn(facts["warnings"])
+    print(json.dumps(facts, indent=2) if as_json else printing.model_summary(facts))
+
+
+@app.command()
+@with_shared_options
+def build(
+    source: Input,
+    output: Annotated[Path, _output("The .aff chart to write.")],
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Compile a chart."""
+    with printing.progress_bars() as progress:
+        result = rigcompile.build(source, progress=progress, **options)
+    result.write(output)
+    printing.warn(result.report["warnings"])
+    print(json.dumps(result.report, indent=2) if as_json else printing.build_summary(result.report, output))
+
+
+@app.command()
+@with_shared_options
+def bake(
+    source: Input,
+    output: Annotated[Path, _output("The .npz file to write.")],
+    at: Annotated[
+        str | None, typer.Option(metavar="T,T,...", help="Seconds on the clip's own time line.")
+    ] = None,
+    rest: Annotated[bool, typer.Option("--rest", help="The pose stored in the file, with no clip.")] = False,
+    space: Annotated[str, typer.Option(metavar="model|stage", help="The space of the results.")] = "model",
+    **options: Any,
+) -> None:
+    """Write the posed vertices and joints."""
+    times: Any = None if at is None else at.split(",")
+    baked = rigcompile.bake(source, at=times, rest=rest, space=space, **options)  # type: ignore[arg-type]
+    baked.write(output)
+    frames, vertices, _ = baked.vertices.shape
+    print(f"Wrote {output}: {frames:,} frames of {vertices:,} vertices and {len(baked.parents):,} joints")
+
+
+@app.command()
+def preview(
+    chart: Annotated[Path, typer.Argument(metavar="CHART.aff", show_default=False)],
+    output: Annotated[Path, _output("A .gif, or a .png: a contact sheet, unless --time is given.")],
+    time: Annotated[float | None, typer.Option(metavar="MS", help="Draw this one instant.")] = None,
+    start: Annotated[float | None, typer.Option(metavar="MS", help="Default: the first frame.")] = None,
+    duration: Annotated[
+        float | None, typer.Option(metavar="MS", help="Default: all, or 20 s for a GIF.")
+    ] = None,
+    aspect: Annotated[str, typer.Option(metavar="W:H", help="The screen's shape; a tablet is 4:3.")] = "16:9",
+    note_speed: Annotated[float, typer.Option(metavar="S", help="The player's setting.")] = 4.5,
+    base_bpm: Annotated[float | None, typer.Option(metavar="B", help="Default: from the chart.")] = None,
+    width: Annotated[int | None, typer.Option(metavar="PIXELS", help="Of the whole picture.")] = None,
+    crop: Annotated[
+        bool | None, typer.Option(help="Show only the part with ink. Default: for a sheet.")
+    ] = None,
+) -> None:
+    """Draw what a player shows, from the chart alone."""
+    rigcompile.preview(
+        chart, output, time=time, start=start, duration=duration,
+        aspect=aspect, note_speed=note_speed, base_bpm=base_bpm, width=width, crop=crop,
+    )  # fmt: skip
+    print(f"Wrote {output}")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A console's code page may lack a name's characters.
+            stream.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("rigcompile")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    # Imports and large documents make many objects and no garbage. Collecting less saves a fifth of start-up.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="rigcompile")
+    except rigcompile.RigError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("error: out of memory. Shorten the animation, or simplify the model.", file=sys.stderr)
+        sys.exit(2)

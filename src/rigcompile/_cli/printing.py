@@ -1,0 +1,101 @@
+"""What the commands print. Results go to standard output; progress and warnings to standard error."""
+
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+
+    label = TextColumn("Drawing {task.description}", markup=False)
+    bars = Progress(label, BarColumn(), MofNCompleteColumn(), console=Console(stderr=True))
+    tasks: dict[str, TaskID] = {}
+
+    def advance(actor: str, done: int, total: int) -> None:
+        if actor not in tasks:
+            bars.start()
+            tasks[actor] = bars.add_task(actor, total=total)
+        bars.update(tasks[actor], completed=done)
+
+    try:
+        yield advance
+    finally:
+        if tasks:
+            bars.stop()
+
+
+def build_summary(report: dict[str, Any], path: Path) -> str:
+    rows = [
+        ("frames", f"{report['frames']:,}, from {report['start']:,} to {report['end']:,} ms"),
+        ("arcs a frame", f"{report['arcs_per_frame']:,} at most"),
+        ("total arcs", f"{report['arcs']:,}"),
+        ("groups", f"{report['groups']:,}"),
+        ("bytes", f"{report['bytes']:,}"),
+    ]
+    for name, actor in report["actors"].items():
+        speeds = actor["note_speeds"]
+        seen = "on screen at note speeds {:g} to {:g}".format(*speeds) if speeds else "partly off screen"
+        rows.append((name, f"{actor['style']}, {actor['fps']:.4g} fps, {seen}"))
+    advice = f"Set the project's base bpm to {report['base_bpm']:g}."
+    return "\n".join([f"Wrote {path}", *_table(rows), advice])
+
+
+def model_summary(facts: dict[str, Any]) -> str:
+    joints = facts["joints"]
+    skinned = sum(joint["in_skin"] for joint in joints)
+    lines = [
+        f"{facts['file']}: {facts['vertices']:,} vertices, {facts['triangles']:,} triangles, "
+        f"{len(joints):,} nodes ({skinned:,} joints in skins)"
+    ]
+    clips = [
+        (str(i), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s")
+        for i, clip in enumerate(facts["clips"])
+    ]
+    meshes = [
+        (mesh["node"] or "-", mesh["name"] or "-", f"{mesh['triangles']:,} triangles")
+        for mesh in facts["meshes"]
+    ]
+    for title, count, body in (
+        ("Clips", len(clips), _table(clips)),
+        ("Meshes, by node and name", len(meshes), _table(meshes)),
+        ("Morph targets", len(facts["morphs"]), _wrapped(facts["morphs"])),
+        ("Expressions", len(facts["expressions"]), _wrapped(facts["expressions"])),
+        ("Joints, by node index", len(joints), _tree(joints)),
+    ):
+        if count or title == "Clips":
+            lines += ["", f"{title} ({count})", *body]
+    return "\n".join(lines)
+
+
+def _table(rows: list[Any]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _wrapped(names: list[str]) -> list[str]:
+    return textwrap.wrap(
+        ", ".join(names), 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+    )
+
+
+def _tree(joints: list[dict[str, Any]]) -> list[str]:
+    children: dict[int, list[int]] = {}
+    for index, joint in enumerate(joints):
+        children.setdefault(joint["parent"], []).append(index)
+    lines, pending = [], [(root, 0) for root in reversed(children.get(-1, []))]
+    while pending:
+        index, depth = pending.pop()
+        lines.append(f"{index:5}  {' ' * min(depth, 40)}{joints[index]['name'] or '(unnamed)'}")
+        pending += [(child, depth + 1) for child in reversed(children.get(index, []))]
+    return lines

@@ -1,0 +1,1 @@
+"""The pipeline, and the only package that sees every stage."""

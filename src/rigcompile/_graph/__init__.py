@@ -1,0 +1,1 @@
+"""The animation graph: times to poses."""

@@ -1,0 +1,1 @@
+"""The scene: what the author asked for, checked and with its names resolved."""

@@ -1,0 +1,1 @@
+"""The players' camera and space, and where a figure stands in them."""
