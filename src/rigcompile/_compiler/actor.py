@@ -42,6 +42,16 @@ class Actor:
                     raise RigError("that hides the whole model. Narrow the pattern.")
             self.mesh = model.mesh.only(~hidden)
 
+    def parts(self, key):
+        found = np.zeros(len(self.model.mesh.parts), bool)
+        for glob in getattr(self.spec, key):
+            found |= self.model.find_parts(glob)
+        return found
+
+    @property
+    def scale(self):
+        return self._placement[0].scale
+
     def shown(self, seconds: Floats) -> Bools:
         return np.ones((len(seconds), len(self.mesh.parts) if self.mesh else 0), bool)
 
@@ -56,11 +66,11 @@ class Actor:
     def _placement(self) -> tuple[Fit, Floats]:
         yaw = self.spec.yaw
         if yaw is None:
-            yaw = three_quarter_yaw(self.rest_vertices)
+            yaw = three_quarter_yaw(self.rest_vertices) * (-1 if self.spec.place == "right" else 1)
         turn = transforms.affine(transforms.turn(np.radians(yaw) + self.model.facing))
         sweep = Sweep(self.model.skeleton, self.mesh and self.mesh.points, self.pose, self.span)
         hull = sweep.hull(lambda seconds: np.tile(turn, (len(seconds), 1, 1)))
-        found = fit(transforms.apply(pivot(hull), hull), "center", None, self.spec.size)
+        found = fit(transforms.apply(pivot(hull), hull), self.spec.place, self.spec.depth, self.spec.size)
         return found, transforms.affine(found.scale * found.tilt, found.position) @ pivot(hull) @ turn
 
     def to_stage(self, seconds: Floats) -> Floats:

@@ -78,7 +78,7 @@ def compile_chart(source: Source, progress: Progress) -> tuple[bytes, dict[str, 
 
 def _perform(actor: Actor, poses: Poses, sequence: Ints, grid: Grid, spent: int, progress: Progress) -> _Take:
     song = actor.source.scene.song
-    style_name, style = choose_style(actor)
+    style_name, style = choose_style(actor, actor.spec.budget, grid.steps[1:])
     # Without reuse, a pose is still drawn once but written once for each of its frames.
     copies = np.ones(len(poses), int) if song.reuse else np.bincount(sequence)
     numbers: dict[bytes, int] = {}  # Different poses can snap to the same picture.

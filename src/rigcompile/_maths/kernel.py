@@ -1,7 +1,10 @@
 """How kernels are compiled. Importing this module imports Numba, so commands do it only when they must."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -34,9 +37,19 @@ def inlined(function: _Function) -> _Function:
 def _compile(function: _Function, **options: bool) -> _Function:
     settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
-        return cast(_Function, numba.njit(cache=True, **settings)(function))
+        compiled = numba.njit(cache=True, **settings)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
         return cast(_Function, numba.njit(**settings)(function))
+    # Numba renews a cached kernel when its own file changes, but not when a helper or a constant from another does.
+    if cache_file := getattr(getattr(compiled, "_cache", None), "_cache_file", None):
+        cache_file._source_stamp = tuple(map(_stamp, (function.__module__.split(".")[1], "_maths", "_stage")))
+    return cast(_Function, compiled)
+
+
+@cache
+def _stamp(package: str) -> int:
+    files = sorted((Path(__file__).parents[1] / package).rglob("*.py"))
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]

@@ -24,6 +24,7 @@ class Song(Table):
     base_bpm: Bpm | None = None
     note_speed: Annotated[float, Field(ge=1, le=10)] = 4.5
     scheme: Literal["parked", "near"] = "parked"
+    total_budget: Annotated[int, Field(ge=1)] | None = None
     max_arcs: Annotated[int, Field(ge=1)] = 500_000
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     allow_outside: bool = False
@@ -33,7 +34,16 @@ class Actor(Table):
     model: str
     play: str | int | None = None
     beats: Positive | None = None
-    style: Literal["auto", "wire", "bones"] = "auto"
+    style: Literal["auto", "wire", "contour", "bones"] = "auto"
+    budget: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    detail: Annotated[float, Field(ge=0, le=1)] | None = None
+    favor: list[str] = []
+    steady: bool = True
+    hidden_lines: bool = True
+    flat: bool | None = None
+    place: Literal["center", "left", "right"] = "center"
+    depth: Annotated[float, Field(ge=1, le=95)] | None = None
+    mirror: bool = False
     yaw: float | None = None
     size: Annotated[float, Field(ge=0.001, le=100)] = 1
     hide: list[str] = []

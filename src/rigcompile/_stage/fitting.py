@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import reject, unit
 from rigcompile._stage.camera import PHONE, TABLET
 from rigcompile._stage.space import TRACK_HALF_WIDTH, deepened
@@ -47,9 +48,11 @@ def fit(hull: Floats, place: Place, depth: float | None, size: float) -> Fit:
         scale = _largest(hull, lambda s: _on_screen(hull, _on_track(hull, s, depth), _CENTER_SPEEDS)) * size
         return _on_track(hull, scale, depth)
     side, tilt = (-1 if place == "left" else 1), np.eye(3)
+    # A low, flat figure seen from its own level would be a sliver.
+    elevation = np.radians(np.interp(np.ptp(hull[:, 1]) / (np.ptp(hull[:, 2]) or 1), (0.25, 0.8), (30, 5)))
     for _ in range(4):  # The tilt depends on where the figure stands, which depends a little on the tilt.
         found = _beside_track(hull, side, depth or _SIDE_DEPTH, tilt)
-        tilt = _facing_the_eye(found.apply(np.array([0, hull[:, 1].max() / 2, 0])))
+        tilt = _facing_the_eye(found.apply(np.array([0, hull[:, 1].max() / 2, 0])), elevation)
     return Fit(found.position, found.scale * size, found.tilt)
 
 
@@ -98,8 +101,9 @@ def _beside_track(hull: Floats, side: int, depth: float, tilt: Floats) -> Fit:
     return cornered(_largest(hull, fits))
 
 
-def _facing_the_eye(middle: Floats) -> Floats:
-    """The rotation that stands a figure upright on screen, seen from its own level."""
+def _facing_the_eye(middle: Floats, elevation: float) -> Floats:
+    """The rotation that stands a figure upright on screen, seen from an angle above its own level."""
     front = unit(PHONE.eye - middle)
     up = unit(reject(PHONE.axes[1], front))
-    return np.column_stack([np.cross(up, front), up, front])
+    level = np.column_stack([np.cross(up, front), up, front])
+    return np.asarray(level @ quaternions.to_matrix(quaternions.about((1, 0, 0), elevation)))

@@ -189,6 +189,7 @@ class Document(Property):
     samplers: Any = None
     images: Any = None
     extensions: Any = None
+    asset: dict[str, Any]
 
 
 def damaged(fault: str) -> RigError:

@@ -1,0 +1,96 @@
+"""A depth buffer. Pixel (row, column) has its centre at (x, y) = (column, row); smaller depths are nearer."""
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._stage.camera import PHONE
+
+EMPTY = -1
+MARGIN = 6  # empty pixels on every side, so that nothing that looks at its neighbours needs a bounds check
+_RESOLUTION = 400  # pixels across a figure, to within a third of an octave
+_EYE_HEIGHT, _EYE_DISTANCE = PHONE.eye[1:].tolist()
+
+
+@kernel
+def rasterize(screen: Floats, faces: Ints, shown: Bools, height: int, width: int) -> tuple[Floats, Ints]:
+    """The depth and the face at each pixel, from (V, 3) x, y and depth. Both sides of a face count."""
+    depth, ids = np.full((height, width), np.inf, np.float32), np.full((height, width), EMPTY, np.int32)
+    for face in range(len(faces)):
+        if shown[face]:
+            _fill(screen, faces[face, 0], faces[face, 1], faces[face, 2], face, depth, ids)
+    return depth, ids
+
+
+@inlined
+def _fill(screen: Floats, a: int, b: int, c: int, face: int, depth: Floats, ids: Ints) -> None:
+    x, y, z = screen[unsigned(a), 0], screen[unsigned(a), 1], screen[unsigned(a), 2]
+    x1, y1, z1 = screen[unsigned(b), 0] - x, screen[unsigned(b), 1] - y, screen[unsigned(b), 2] - z
+    x2, y2, z2 = screen[unsigned(c), 0] - x, screen[unsigned(c), 1] - y, screen[unsigned(c), 2] - z
+    area = x1 * y2 - y1 * x2
+    if not abs(area) > 1e-9:
+        return
+    left, right = max(x + min(0.0, x1, x2), MARGIN), min(x + max(0.0, x1, x2), depth.shape[1] - 1 - MARGIN)
+    low, high = max(y + min(0.0, y1, y2), MARGIN), min(y + max(0.0, y1, y2), depth.shape[0] - 1 - MARGIN)
+    if not (left <= right and low <= high):
+        return
+    ux, uy, vx, vy = y2 / area, -x2 / area, -y1 / area, x1 / area
+    for row in range(int(np.ceil(low)), int(high) + 1):
+        for column in range(int(np.ceil(left)), int(right) + 1):
+            u, v = (column - x) * ux + (row - y) * uy, (column - x) * vx + (row - y) * vy
+            # The slack closes the cracks that rounding would leave along shared edges.
+            if min(u, v, 1 - u - v) >= -1e-7 and z + u * z1 + v * z2 < depth[unsigned(row), unsigned(column)]:
+                depth[unsigned(row), unsigned(column)] = z + u * z1 + v * z2
+                ids[unsigned(row), unsigned(column)] = face
+
+
+@inlined
+def barycentric(screen: Floats, a: int, b: int, c: int, x: float, y: float) -> tuple[float, float]:
+    """The weights of corners b and c at a point of the screen, kept within their triangle."""
+    x, y = x - screen[a, 0], y - screen[a, 1]
+    x1, y1 = screen[b, 0] - screen[a, 0], screen[b, 1] - screen[a, 1]
+    x2, y2 = screen[c, 0] - screen[a, 0], screen[c, 1] - screen[a, 1]
+    area = x1 * y2 - y1 * x2
+    u = min(max((x * y2 - y * x2) / area, 0.0), 1.0)
+    return u, min(max((y * x1 - x * y1) / area, 0.0), 1 - u)
+
+
+@kernel
+def frame_figure(vertices: Floats, faces: Ints, shown: Bools, plane: float) -> tuple[Floats, Floats, int, int]:
+    """Project (V, 3) stage vertices through the phone's camera on to the plane at a depth, in pixels.
+
+    Returns the (V, 3) screen vertices; a frame of (left, bottom, pixels a stage unit, the figure's size in
+    pixels); and the image's height and width. The scale moves in steps and the origin in whole pixels, so a
+    part that stands still keeps its pixels while the rest moves.
+    """
+    screen, reach = np.empty((len(vertices), 3)), _EYE_DISTANCE + plane
+    left = bottom = np.inf
+    right = top = -np.inf
+    for index in range(len(vertices)):
+        factor = reach / max(_EYE_DISTANCE - vertices[index, 2], 0.5)
+        x, y = vertices[index, 0] * factor, _EYE_HEIGHT + (vertices[index, 1] - _EYE_HEIGHT) * factor
+        # This depth is linear across the screen, and near the plane it is in stage units.
+        screen[index, 0], screen[index, 1], screen[index, 2] = x, y, reach * (1 - factor)
+    for face in range(len(faces)):
+        for corner in range(3 if shown[face] else 0):
+            x, y = screen[unsigned(faces[face, corner]), 0], screen[unsigned(faces[face, corner]), 1]
+            left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
+    size = max(right - left, top - bottom)
+    if not 1e-4 < size < 1e6:  # Nothing is shown, or it is scaled away to a point.
+        return screen, np.ones(4), 2 * MARGIN, 2 * MARGIN
+    scale = 2 ** (np.rint(3 * np.log2(_RESOLUTION / size)) / 3)
+    left, bottom = np.floor(left * scale) - MARGIN, np.floor(bottom * scale) - MARGIN
+    for index in range(len(vertices)):
+        screen[index, 0] = screen[index, 0] * scale - left
+        screen[index, 1] = screen[index, 1] * scale - bottom
+        screen[index, 2] *= scale
+    frame = np.empty(4)
+    frame[0], frame[1], frame[2], frame[3] = left / scale, bottom / scale, scale, size * scale
+    return screen, frame, int(top * scale - bottom) + MARGIN + 2, int(right * scale - left) + MARGIN + 2
+
+
+def lift(points: Floats, planes: Floats) -> Floats:
+    """Undo the projection: (..., 3) points on their planes, with depths in stage units, to stage space."""
+    reach = _EYE_DISTANCE + planes
+    on_plane = np.concatenate([points[..., :2], np.broadcast_to(-planes, points.shape[:-1])[..., None]], -1)
+    return PHONE.flatten(on_plane, reach / (1 - points[..., 2] / reach) - _EYE_DISTANCE)
