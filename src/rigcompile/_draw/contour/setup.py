@@ -46,4 +46,4 @@ def _default_detail(triangles: Floats) -> float:
     """More detail where there is more room for it: a slim figure on the track has none, a bulky one enough for
     its strongest borders, and one far back enough for creases too."""
     area = length(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])).sum() / 2
-    return float(np.interp(np.sqrt(area) / TRACE_WIDTH, (10, 27, 36, 100), (0.1, 0.25, 0.38, 0.65)))
+    return float(np.interp(np.sqrt(area) / TRACE_WIDTH, (10, 27, 36, 55, 100), (0.1, 0.25, 0.38, 0.38, 0.6)))

@@ -16,7 +16,7 @@ MISSING = 1.0  # the error for each unit of length, and of worth, of a stroke th
 _LOWEST_PRICE = 0.12  # Finer than this, arcs would only follow the pixels.
 _RISE = 1.2
 _FEW = 5  # arcs
-_MARK_CARE = 8.0  # A small error changes a face's expression.
+_MARK_CARE = 4.0  # A small error changes a face's expression.
 _X, _Y, _DEPTH, _CARE = range(4)
 _GRID_X, _GRID_Y = CHART_ORIGIN.tolist()
 
@@ -68,7 +68,7 @@ def _gather(sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: flo
                 heads[strokes] = index - 1
                 strokes += 1
             tails[strokes - 1] = index
-            values[strokes - 1] += step * MISSING * max(sketches.worths[point] + bonus[point], 0.01)
+            values[strokes - 1] += step * MISSING * sketches.worths[point] ** 2 * (1 + bonus[point])
     return chain, heads[:strokes], tails[:strokes], values[:strokes]
 
 

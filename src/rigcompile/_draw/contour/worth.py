@@ -9,10 +9,12 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.raster import EMPTY, MARGIN
-from rigcompile._maths.kernel import inlined, kernel
+from rigcompile._maths.kernel import inlined, kernel, unsigned
 
 THRESHOLD = 0.45
 _FAINTEST = 0.08  # Lines between this and THRESHOLD are kept in case the neighbouring frames draw them.
+_FAINTEST_DETAIL = 0.375  # Borders and creases do not fade in and out as occlusions do.
+_DETAIL, _CREASE = 1.4, 0.7  # the strongest border's worth at detail 1, and a crease's share of that
 _SHALLOW, _DEEP = 0.008, 0.032  # gaps in depth, as shares of the figure, that are worth nothing and 1
 _SOFT, _SHARP = np.cos(np.radians(25)), np.cos(np.radians(55))
 
@@ -30,32 +32,40 @@ class Surface(NamedTuple):
 
 @kernel
 def worth_map(surface: Surface, screen: Floats, depth: Floats, ids: Ints, size: float) -> Floats:
-    """An image of worths, on the nearer pixel of each pair of neighbours that show different faces."""
-    worth, normals = np.zeros(depth.shape, np.float32), _normals(screen, surface.faces)
-    _, parts, colours, details, favours, _ = surface
-    for row in range(MARGIN, depth.shape[0] - MARGIN):
-        for column in range(MARGIN, depth.shape[1] - MARGIN):
-            a = ids[row, column]
-            for up in range(2 if a != EMPTY else 0):
-                over = 1 - up
-                b = ids[row + up, column + over]
-                if b == a or b < 0:
+    """An image of worths, on the nearer pixel of each pair of neighbours that a line could run between."""
+    worth = np.zeros(depth.shape, np.float32)
+    faces, parts, colours, details, favours, _ = surface
+    most = _DETAIL * details.max()
+    normals = _normals(screen, faces[: len(faces) if most * _CREASE > _FAINTEST_DETAIL else 0])
+    for up in range(2):
+        over = 1 - up
+        for row in range(MARGIN, depth.shape[0] - MARGIN):
+            for column in range(MARGIN, depth.shape[1] - MARGIN):
+                here, there = (unsigned(row), unsigned(column)), (unsigned(row + up), unsigned(column + over))
+                a, b, gap = ids[here], ids[there], depth[there] - depth[here]
+                if min(a, b) == EMPTY:
                     continue
-                gap = depth[row + up, column + over] - depth[row, column]
-                # On a steep slope every pixel is a step, so only the largest of its neighbours counts.
-                before = (depth[row, column] - depth[row - up, column - over]) * np.sign(gap)
-                after = (depth[row + 2 * up, column + 2 * over] - depth[row + up, column + over]) * np.sign(gap)
-                steepest = not (abs(gap) < before < np.inf or abs(gap) < after < np.inf)
-                value = _ramp(abs(gap) / size, _SHALLOW, _DEEP) if steepest else 0.0
-                detail = max(details[a], details[b])
-                if detail > 0 and value < 1:
-                    facing = normals[a, 0] * normals[b, 0] + normals[a, 1] * normals[b, 1] + normals[a, 2] * normals[b, 2]
-                    crease = 0.7 * _ramp(facing, _SOFT, _SHARP)
-                    value = max(value, min(1.4 * detail * max(crease, _border(parts, colours, a, b)), 1.0))
+                value = 0.0
+                if abs(gap) > _SHALLOW * size and a != b:
+                    # On a steep slope every pixel is a step, so only the largest of its neighbours counts.
+                    before = (depth[here] - depth[row - up, column - over]) * np.sign(gap)
+                    after = (depth[row + 2 * up, column + 2 * over] - depth[there]) * np.sign(gap)
+                    if not (abs(gap) < before < np.inf or abs(gap) < after < np.inf):
+                        value = _ramp(abs(gap) / size, _SHALLOW, _DEEP)
+                if most > _FAINTEST_DETAIL and a != b:
+                    strength = max(_border(parts, colours, a, b), _crease(normals, a, b) if len(normals) else 0.0)
+                    strength *= _DETAIL * max(details[a], details[b])
+                    value = max(value, min(strength, 1.0) if strength > _FAINTEST_DETAIL else 0.0)
                 if value > _FAINTEST:
-                    y, x = (row, column) if gap > 0 else (row + up, column + over)
-                    worth[y, x] = max(worth[y, x], value * max(favours[a], favours[b]))
+                    nearer = here if gap > 0 else there
+                    worth[nearer] = max(worth[nearer], value * max(favours[a], favours[b]))
     return worth
+
+
+@inlined
+def _crease(normals: Floats, a: int, b: int) -> float:
+    facing = normals[a, 0] * normals[b, 0] + normals[a, 1] * normals[b, 1] + normals[a, 2] * normals[b, 2]
+    return _CREASE * _ramp(facing, _SOFT, _SHARP)
 
 
 @inlined
