@@ -11,11 +11,12 @@ from rigcompile._errors import RigError
 if TYPE_CHECKING:
     from rigcompile._api.bake import Baked, bake
     from rigcompile._api.build import Build, build
+    from rigcompile._api.explain import explain
     from rigcompile._api.preview import preview
     from rigcompile._api.rig import Rig, load
     from rigcompile._deform.skinner import Skinner
 
-__all__ = ["Baked", "Build", "Rig", "RigError", "Skinner", "bake", "build", "load", "preview"]
+__all__ = ["Baked", "Build", "Rig", "RigError", "Skinner", "bake", "build", "explain", "load", "preview"]
 
 # Names are imported on first use, so that `--help` and `inspect` do not wait for Numba.
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "bake": "_api.bake",
     "Build": "_api.build",
     "build": "_api.build",
+    "explain": "_api.explain",
     "preview": "_api.preview",
     "Rig": "_api.rig",
     "load": "_api.rig",

@@ -1,18 +1,19 @@
 """Baking posed vertices and joints."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rigcompile._api.inputs import Input, open_input
-from rigcompile._compiler.bake import bake_arrays
-from rigcompile._compiler.cast import cast
+from rigcompile._compiler.bake import Baking
+from rigcompile._errors import RigError, unknown
 from rigcompile._files import check_output, replacing
+from rigcompile._scene.library import REST
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +34,50 @@ class Baked:
     """(J,)."""
     parents: NDArray[np.int64]
     """(J,): the parent's index, or -1."""
+    _baking: Baking = field(repr=False)
 
     def write(self, path: str | PathLike[str]) -> Path:
-        """Write the arrays as an .npz file, whole or not at all."""
-        with replacing(check_output(path, ".npz")) as file:
-            np.savez(file, **vars(self))
-        return Path(path)
+        """Write the arrays as .npz, or the model with this motion as its one clip as .glb; whole or not at all."""
+        target, actor = check_output(path, ".npz", ".glb"), self._baking.actor
+        if target.resolve() == (actor.source.path.parent / actor.spec.model).resolve():
+            raise RigError(f"{path} is the model itself, which would lose its other clips. Choose another name.")
+        with replacing(target) as file:
+            if target.suffix.lower() == ".glb":
+                file.write(self._baking.glb())
+            else:
+                np.savez(file, **{name: value for name, value in vars(self).items() if name != "_baking"})
+        return target
 
 
 def bake(
     source: Input,
     *,
-    at: Sequence[float] | None = None,
+    at: ArrayLike | None = None,
     rest: bool = False,
-    space: Literal["model", "stage"] = "model",
+    space: str = "model",
+    actor: str | None = None,
     **options: Any,
 ) -> Baked:
-    (actor,) = cast(open_input(source, options)).values()
-    seconds, stored = actor.frames.seconds, actor.model.skeleton.rest
+    """Pose and skin one actor. The other keywords are the options of `rigcompile build`.
+
+    `at` picks instants: beats for a scene, and for a model seconds on its clip's own time line. By default
+    they are the frames of `build`. `rest` gives the stored pose. `space` is "model" or "stage".
+    """
+    if space not in ("model", "stage"):
+        raise RigError(f"--space: {unknown('space', space, ['model', 'stage'])}")
+    if rest and (at is not None or options.get("clip") is not None):
+        raise RigError("--rest plays no clip, so it goes with neither --at nor --clip.")
     if rest:
-        seconds, actor.pose = np.zeros(1), lambda times: stored.repeated(len(times))
-    elif at is not None:
-        seconds, actor.pose = np.array(at, float), lambda times: actor.clip.sample(stored, times)
-    return Baked(**bake_arrays(actor, seconds, space == "stage"))
+        options["clip"] = REST
+    baking = Baking.of(open_input(source, options), actor, _instants(at), rest, space == "stage")
+    return Baked(**baking.arrays(), _baking=baking)
+
+
+def _instants(at: ArrayLike | None) -> NDArray[np.float64] | None:
+    if at is None:
+        return None
+    with suppress(TypeError, ValueError):
+        times = np.atleast_1d(np.array(at, float))
+        if times.ndim == 1 and len(times) and np.isfinite(times).all():
+            return times
+    raise RigError("--at: give one or more numbers, such as 0,0.5,1")

@@ -28,7 +28,7 @@ class Build:
 
 
 def build(source: Input, *, progress: Callable[[str, int, int], None] | None = None, **options: Any) -> Build:
-    """Compile a model into a chart. The keywords are the options of `rigcompile build`.
+    """Compile a model or a scene file into a chart. The keywords are the options of `rigcompile build`.
 
     `progress` is called with an actor's name, how many of its poses are drawn, and how many there are.
     """

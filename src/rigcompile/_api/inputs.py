@@ -12,4 +12,6 @@ Input: TypeAlias = str | PathLike[str] | Rig
 
 
 def open_input(source: Input, options: Mapping[str, object]) -> Source:
-    return open_source(source._path if isinstance(source, Rig) else Path(source), options)
+    if isinstance(source, Rig):
+        return open_source(source._path, options, source._model)
+    return open_source(Path(source), options)

@@ -12,7 +12,8 @@ import typer
 
 import rigcompile
 from rigcompile._cli import printing
-from rigcompile._cli.options import with_shared_options
+from rigcompile._cli.options import keywords, with_shared_options
+from rigcompile._files import check_output, replacing
 
 app = typer.Typer(
     help="Compile rigged glTF characters into line animations for Arcaea charts. Start with `rigcompile demo`.",
@@ -23,7 +24,7 @@ app = typer.Typer(
 )
 
 Input = Annotated[
-    Path, typer.Argument(metavar="INPUT", help="A .glb, .gltf or .vrm model.", show_default=False)
+    Path, typer.Argument(metavar="INPUT", help="A .glb, .gltf or .vrm model, or a .toml scene.", show_default=False)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -36,11 +37,11 @@ def _output(text: str) -> Any:
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path("demo"),
 ) -> None:
-    """Write the bundled character, a chart of her dancing and an animated preview."""
+    """Write the bundled scene, its chart and an animated preview."""
     from rigcompile._cli.demo import copy_demo
 
     chart = folder / "demo.aff"
-    build(copy_demo(folder), chart, clip="Dance", style="bones")
+    build(copy_demo(folder), chart, )
     preview(chart, folder / "demo.gif")
 
 
@@ -68,7 +69,7 @@ def build(
 ) -> None:
     """Compile a chart."""
     with printing.progress_bars() as progress:
-        result = rigcompile.build(source, progress=progress, **options)
+        result = rigcompile.build(source, progress=progress, **keywords(options))
     result.write(output)
     printing.warn(result.report["warnings"])
     print(json.dumps(result.report, indent=2) if as_json else printing.build_summary(result.report, output))
@@ -78,20 +79,53 @@ def build(
 @with_shared_options
 def bake(
     source: Input,
-    output: Annotated[Path, _output("The .npz file to write.")],
+    output: Annotated[Path, _output("An .npz of arrays, or a .glb with the motion as one clip.")],
     at: Annotated[
-        str | None, typer.Option(metavar="T,T,...", help="Seconds on the clip's own time line.")
+        str | None, typer.Option(metavar="T,T,...", help="Beats for a scene; seconds of the clip for a model.")
     ] = None,
     rest: Annotated[bool, typer.Option("--rest", help="The pose stored in the file, with no clip.")] = False,
     space: Annotated[str, typer.Option(metavar="model|stage", help="The space of the results.")] = "model",
+    actor: Annotated[str | None, typer.Option(metavar="NAME", help="Which of a scene's actors.")] = None,
     **options: Any,
 ) -> None:
     """Write the posed vertices and joints."""
     times: Any = None if at is None else at.split(",")
-    baked = rigcompile.bake(source, at=times, rest=rest, space=space, **options)  # type: ignore[arg-type]
+    baked = rigcompile.bake(source, at=times, rest=rest, space=space, actor=actor, **keywords(options))
     baked.write(output)
     frames, vertices, _ = baked.vertices.shape
     print(f"Wrote {output}: {frames:,} frames of {vertices:,} vertices and {len(baked.parents):,} joints")
+
+
+@app.command()
+def init(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", show_default=False)],
+    output: Annotated[Path, _output("Default: scene.toml.")] = Path("scene.toml"),
+) -> None:
+    """Write a commented scene file that already builds."""
+    from rigcompile._cli.starter import starter_scene
+
+    if check_output(output, ".toml").exists():
+        raise rigcompile.RigError(f"{output} is there already. Delete it, or choose another name with -o.")
+    text = starter_scene(rigcompile.load(model).describe(), model, output)
+    with replacing(output) as file:
+        file.write(text.encode("utf-8", "replace"))
+    print(f"Wrote {output}. Build it with: rigcompile build {output} -o {output.with_suffix('.aff')}")
+
+
+@app.command()
+@with_shared_options
+def explain(source: Input, as_json: AsJson = False, **options: Any) -> None:
+    """Show when each state plays."""
+    facts = rigcompile.explain(source, **keywords(options))
+    print(json.dumps(facts, indent=2) if as_json else printing.timeline(facts))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of scene files, for an editor to check and complete them."""
+    from rigcompile._scene.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=2))
 
 
 @app.command()

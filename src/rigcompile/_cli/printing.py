@@ -78,6 +78,25 @@ def model_summary(facts: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def timeline(facts: dict[str, Any]) -> str:
+    lines = []
+    for name, actor in facts["actors"].items():
+        rows = [("track", "beats", "chart ms", "state", "fade", "why")]
+        rows += [
+            (
+                state["track"],
+                f"{state['start']:.5g} to {state['end']:.5g}",
+                f"{state['start_ms']:.0f}",
+                " > ".join(state["path"]),
+                f"{state['fade']:.4g} {state['mode']}" if state["fade"] else "-",
+                state["cause"],
+            )
+            for state in actor["states"]
+        ]
+        lines += ["{} ({}), beats {:.5g} to {:.5g}".format(name, actor["model"], *actor["span"]), *_table(rows), ""]
+    return "\n".join(lines[:-1])
+
+
 def _table(rows: list[Any]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,80 +1,131 @@
 """One actor of a scene, with its model loaded and its names resolved."""
 
+from dataclasses import replace
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
 from rigcompile._compiler.frames import Frames
-from rigcompile._compiler.placing import Sweep, pivot, three_quarter_yaw
+from rigcompile._compiler.placing import Placement, Staging, Sweep, fitting_grid
 from rigcompile._deform.deformer import rest_vertices
 from rigcompile._errors import RigError
-from rigcompile._graph.clips import Loop
-from rigcompile._maths import transforms
-from rigcompile._rig.clip import STILL
-from rigcompile._rig.model import Model
-from rigcompile._scene.source import Source
-from rigcompile._stage.fitting import Fit, fit
+from rigcompile._graph.clips import ClipNode
+from rigcompile._graph.clock import time_of
+from rigcompile._rig.mesh import Mesh
+from rigcompile._rig.pose import Pose
+from rigcompile._scene.context import Context
+from rigcompile._scene.motion import Motion, assemble
 from rigcompile._tempo import Tempo
+
+_DEFAULT_FPS = 24.0
+_BAR = 4  # beats
 
 
 class Actor:
-    def __init__(self, source: Source, name: str, model: Model) -> None:
-        self.source, self.name, self.model, self.spec = source, name, model, source.scene.actor[name]
-        song, spec = source.scene.song, self.spec
-        with source.at("actor", name, "play"):
-            clip = model.find_clip(spec.play or 0) if model.clips or spec.play is not None else STILL
-        self.clip = clip
-        cycle = spec.beats * 60 / song.bpm if spec.beats else clip.duration or 1.0
-        self.pose = Loop(clip, model.skeleton.rest, cycle).pose
-        self.span = (0.0, cycle)
-        self.rate = max(1, round(cycle * song.fps)) / cycle if song.reuse else song.fps
-        window = (0.0, song.duration / 1000 if song.duration else cycle)
-        self.frames = Frames.of(Tempo([(0, 60)]), self.rate, window, song.start)
-        self.loops_whole = song.reuse and window[1] >= cycle
-        self.mesh = model.mesh
-        if model.mesh:
-            hidden = np.zeros(len(model.mesh.parts), bool)
-            with source.at("actor", name, "hide"):
-                for glob in spec.hide:
-                    hidden |= model.find_parts(glob)
-                if hidden.all():
-                    raise RigError("that hides the whole model. Narrow the pattern.")
-            self.mesh = model.mesh.only(~hidden)
+    """Its times are seconds from beat 0. It is usable only if the scene turned out to have no mistakes."""
 
-    def parts(self, key):
-        found = np.zeros(len(self.model.mesh.parts), bool)
-        for glob in getattr(self.spec, key):
-            found |= self.model.find_parts(glob)
-        return found
+    song_span: tuple[float, float]  # These two are set once the whole cast is known.
+    song_end: float
+
+    def __init__(self, context: Context) -> None:
+        self.source, self.name, self.model, self.spec = context.source, context.name, context.model, context.spec
+        self.song, self.tempo = context.source.scene.song, context.tempo
+        self.favoured = context.parts(self.spec.favor, "favor")
+        self._switches = [
+            (context.parts([glob], "show", glob), context.curve(value, ("show", glob), True))
+            for glob, value in self.spec.show.items()
+        ]
+        self.mesh = self._visible_mesh(context)
+        self._staging = Staging(context)
+        self._motion = assemble(context)
+        self._last_beat, self._keyed = context.last_beat, context.keyed
+
+    def _visible_mesh(self, context: Context) -> Mesh | None:
+        hidden = context.parts(self.spec.hide, "hide")
+        for parts, curve in self._switches:
+            hidden |= parts & (not curve.values.any())
+        if not (mesh := self.model.mesh):
+            return None
+        with context.at("hide"):
+            if hidden.all():
+                raise RigError("that hides the whole model. Narrow the pattern.")
+            mesh = mesh.only(~hidden)
+        return replace(mesh, points=replace(mesh.points, dual=self.spec.skinning == "dual_quaternion"))
 
     @property
-    def scale(self):
-        return self._placement[0].scale
+    def motion(self) -> Motion:
+        assert self._motion
+        return self._motion
+
+    def pose(self, seconds: Floats) -> Pose:
+        return self.motion.pose(seconds)
 
     def shown(self, seconds: Floats) -> Bools:
-        return np.ones((len(seconds), len(self.mesh.parts) if self.mesh else 0), bool)
+        """(F, parts)."""
+        shown = np.ones((len(seconds), len(self.favoured)), bool)
+        for parts, curve in self._switches:
+            shown[:, parts] = curve(self.tempo.beats(seconds))[:, None]
+        return shown
+
+    @cached_property
+    def cycle(self) -> float | None:
+        """The length of its cycle, if all that it plays is one looping clip."""
+        base = self.motion.base
+        return base.cycle if isinstance(base, ClipNode) and base.timing.loop and not self.spec.layer else None
+
+    @property
+    def _repeats(self) -> bool:
+        return bool(self.cycle) and not self._keyed and self.spec.root_motion != "accumulate"
+
+    @cached_property
+    def natural_end(self) -> float:
+        """When it has shown all that it has: after one cycle, or at the end of the bar after its last key."""
+        base = self.motion.base
+        if self.cycle and not self._keyed:
+            return self.cycle
+        if not self._keyed and base.cyclic and (once := time_of(base.phase_from(0), 1, 0)) < np.inf:
+            return once
+        return float(self.tempo.seconds(_BAR * ceil(self._last_beat / _BAR + 1)))
+
+    @cached_property
+    def window(self) -> tuple[float, float]:
+        """The stretch that is compiled."""
+        if not self.spec.span:
+            return self.song_span
+        start, end = self.tempo.seconds(self.spec.span).tolist()
+        return start, min(end, self.song_span[1]) if self.song.duration else end
+
+    @cached_property
+    def frames(self) -> Frames:
+        song = self.song
+        if song.frames_per_beat:
+            return Frames.of(self.tempo, song.frames_per_beat, self.window, song.start)
+        rate = song.fps or _DEFAULT_FPS
+        if song.reuse and self.cycle:  # A whole number of frames in a cycle makes every cycle the same.
+            rate = max(1, round(self.cycle * rate)) / self.cycle
+        return Frames.of(Tempo([(0, 60)]), rate, self.window, song.start)
+
+    @property
+    def closes_loop(self) -> bool:
+        """Whether its frames are exactly one cycle, so that the last leads to the first."""
+        return self._repeats and self.song.reuse and abs(self.window[1] - self.window[0] - (self.cycle or 0)) < 1e-6
 
     @cached_property
     def rest_vertices(self) -> Floats:
+        """(V, 3) in model space; the joints, if it has no mesh."""
         skeleton = self.model.skeleton
         if not self.mesh:
-            return skeleton.rest_world[:, :3, 3]
+            return np.asarray(skeleton.rest_world[:, :3, 3])
         return rest_vertices(self.mesh.points, skeleton.rest_world, skeleton.rest.morphs)
 
     @cached_property
-    def _placement(self) -> tuple[Fit, Floats]:
-        yaw = self.spec.yaw
-        if yaw is None:
-            yaw = three_quarter_yaw(self.rest_vertices) * (-1 if self.spec.place == "right" else 1)
-        turn = transforms.affine(transforms.turn(np.radians(yaw) + self.model.facing))
-        sweep = Sweep(self.model.skeleton, self.mesh and self.mesh.points, self.pose, self.span)
-        hull = sweep.hull(lambda seconds: np.tile(turn, (len(seconds), 1, 1)))
-        found = fit(transforms.apply(pivot(hull), hull), self.spec.place, self.spec.depth, self.spec.size)
-        return found, transforms.affine(found.scale * found.tilt, found.position) @ pivot(hull) @ turn
-
-    def to_stage(self, seconds: Floats) -> Floats:
-        return np.tile(self._placement[1], (len(seconds), 1, 1))
-
-    def plane(self, seconds: Floats) -> Floats:
-        return np.full(len(seconds), -self._placement[0].position[2])
+    def placement(self) -> Placement:
+        if self.spec.span:
+            start, end = self.tempo.seconds(self.spec.span).tolist()
+        else:
+            start, end = min(0, self.window[0]), max(self.song_end, self.window[1])
+        grid = fitting_grid(start, end, self.cycle if self._repeats else None)
+        sweep = Sweep(self.model.skeleton, self.mesh.points if self.mesh else None, self.pose, grid)
+        return self._staging.fit(sweep, self.rest_vertices)

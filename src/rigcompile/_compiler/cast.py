@@ -1,12 +1,25 @@
 """All the actors of a scene."""
 
-from functools import cache
-
 from rigcompile._compiler.actor import Actor
-from rigcompile._formats.models import read_model
+from rigcompile._scene.context import Context
 from rigcompile._scene.source import Source
 
 
 def cast(source: Source) -> dict[str, Actor]:
-    load = cache(lambda name: read_model(source.path.parent / name, source.scene.song.allow_outside))
-    return {name: Actor(source, name, load(spec.model)) for name, spec in source.scene.actor.items()}
+    """Load and resolve every actor, or report all that is wrong with them."""
+    actors = {}
+    for name, spec in source.scene.actor.items():
+        model = None
+        with source.problems.at("actor", name, "model"):
+            model = source.model(spec.model)
+        if model:
+            actors[name] = Actor(Context(source, name, model))
+    source.problems.stop_if_any()
+
+    song, tempo = source.scene.song, source.tempo
+    ends = [float(tempo.seconds(actor.spec.span[1])) if actor.spec.span else actor.natural_end for actor in actors.values()]
+    start, end = tempo.seconds(song.span).tolist() if song.span else (0.0, max(ends))
+    for actor in actors.values():
+        actor.song_span = (start, start + song.duration / 1000 if song.duration else end)
+        actor.song_end = max(end, *ends)
+    return actors

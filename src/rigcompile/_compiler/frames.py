@@ -17,6 +17,8 @@ class Frames:
     seconds: Floats  # (F,) from beat 0, unrounded
     edges: Ints  # (F + 1,) chart milliseconds: frame n is shown from edge n until edge n + 1
 
+    rate: float  # frames a second, at the start
+
     def __len__(self) -> int:
         return len(self.seconds)
 
@@ -26,9 +28,11 @@ class Frames:
 
         They are counted from beat 0, at chart time `start`, so a shorter window gives a slice of a longer.
         """
+        _limits.check(max(map(abs, window)), _limits.SECONDS, "seconds", "Shorten the animation.")
         first, last = (clock.beats(window) * per_tick).tolist()
         _limits.check(last - first, _limits.FRAMES, "frames", "Lower --fps or shorten the animation.")
         numbers = np.arange(floor(first + _SLACK), max(ceil(last - _SLACK), floor(first + _SLACK) + 1))
         seconds = clock.seconds(numbers / per_tick)
+        rate = per_tick / float(clock.beat_length(window[0]))
         offsets = np.round(1000 * np.array([window[0], *seconds[1:], window[1]]), 6)
-        return Frames(seconds, floor(start) + np.rint(start % 1 + offsets).astype(np.int64))
+        return Frames(seconds, floor(start) + np.rint(start % 1 + offsets).astype(np.int64), rate)

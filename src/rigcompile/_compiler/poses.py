@@ -19,7 +19,7 @@ def distinct_poses(actor: Actor) -> tuple[Poses, Ints]:
     kept: list[tuple[Floats, ...]] = []
     sizes = None
     for block in chunks(len(seconds), _BLOCK):
-        pose, matrices = actor.pose(seconds[block]), actor.to_stage(seconds[block])
+        pose, matrices = actor.pose(seconds[block]), actor.placement.matrices(seconds[block])
         joints = (matrices[:, None] @ actor.model.skeleton.world(pose))[..., :3, :]
         shown = actor.shown(seconds[block])
         if sizes is None:  # A joint's axes are as long as its mesh's units are odd, so measure them first.
@@ -28,12 +28,12 @@ def distinct_poses(actor: Actor) -> tuple[Poses, Ints]:
         new_prints = _fingerprints(np.hstack([(joints / sizes).reshape(len(joints), -1), pose.morphs, shown]))
         first = np.sort(np.unique(new_prints, return_index=True)[1])
         first = first[~np.isin(new_prints[first], prints)]
-        planes = actor.plane(seconds[block])
+        planes = actor.placement.planes(seconds[block])
         kept.append((joints[first].astype(np.float32), pose.morphs[first], shown[first], planes[first]))
         prints = np.concatenate([prints, new_prints])
     sequence = distinct_rows(prints[:, None])[1]
     joints, morphs, shown, planes = map(np.concatenate, zip(*kept, strict=True))
-    return Poses(joints, morphs, shown, planes, _neighbours(sequence, actor.loops_whole)), sequence
+    return Poses(joints, morphs, shown, planes, _neighbours(sequence, actor.closes_loop)), sequence
 
 
 def _fingerprints(values: Floats) -> Ints:

@@ -38,7 +38,7 @@ def choose_style(actor: Actor, budget: int | None, cell: Floats) -> tuple[str, S
     elif name == "wire":
         style = wire_within(mesh, rest, budget if spec.style == "wire" else limit, spec.hidden_lines)
     else:
-        surface, marks = study(actor.model, mesh, rest, actor.scale, spec.detail, actor.parts("favor"))
+        surface, marks = study(actor.model, mesh, rest, actor.placement.scale, spec.detail, actor.favoured)
         style = Contour(mesh.points, surface, marks, limit, spec.steady, cell)
     return name, _Flat(style) if spec.flat or (spec.flat is None and name == "contour") else style
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths.kernel import inlined, kernel, unsigned
-from rigcompile._maths.simd import LANES, Lanes, fma, load, prefetch, splat, store, transpose8
+from rigcompile._maths.simd import LANES, Lanes, copysign, fma, load, prefetch, splat, store, transpose8
 
 TILE = 64
+DUAL_ENTRIES = 20  # a 3x4 matrix for the stretch, then a dual quaternion for the rest
 
 
 class Layout(NamedTuple):
@@ -62,15 +63,41 @@ def _morphed(
 
 @inlined
 def _blend_matrices(
-    palette: Floats, joints: Ints, weights: Floats, first: int, last: int, x: Lanes, y: Lanes, z: Lanes
+    palette: Floats, size: int, joints: Ints, weights: Floats, first: int, last: int, x: Lanes, y: Lanes, z: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
     out_x = out_y = out_z = splat(0.0)
     for entry in range(first, last):
-        row, weight = joints[entry] * (12 * LANES), splat(weights[entry])
+        row, weight = joints[entry] * size, splat(weights[entry])
         out_x = fma(weight, _row(palette, row, x, y, z), out_x)
         out_y = fma(weight, _row(palette, row + 4 * LANES, x, y, z), out_y)
         out_z = fma(weight, _row(palette, row + 8 * LANES, x, y, z), out_z)
     return out_x, out_y, out_z
+
+
+@inlined
+def _blend_dual(
+    palette: Floats, joints: Ints, weights: Floats, first: int, last: int, x: Lanes, y: Lanes, z: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Kavan et al., "Geometric Skinning with Approximate Dual Quaternion Blending" (2008)."""
+    lead = (joints[first] * DUAL_ENTRIES + 12) * LANES
+    rx = ry = rz = rw = dx = dy = dz = dw = splat(0.0)
+    for entry in range(first, last):
+        at, agreement = (joints[entry] * DUAL_ENTRIES + 12) * LANES, splat(0.0)
+        for offset in range(0, 4 * LANES, LANES):
+            agreement = fma(load(palette, at + offset), load(palette, lead + offset), agreement)
+        weight = copysign(splat(weights[entry]), agreement)
+        rx, ry = fma(weight, load(palette, at), rx), fma(weight, load(palette, at + LANES), ry)
+        rz, rw = fma(weight, load(palette, at + 2 * LANES), rz), fma(weight, load(palette, at + 3 * LANES), rw)
+        dx, dy = fma(weight, load(palette, at + 4 * LANES), dx), fma(weight, load(palette, at + 5 * LANES), dy)
+        dz, dw = fma(weight, load(palette, at + 6 * LANES), dz), fma(weight, load(palette, at + 7 * LANES), dw)
+    # Dividing once by the squared norm spares the square root.
+    twice = splat(2.0) / (rx * rx + ry * ry + rz * rz + rw * rw)
+    ux, uy, uz = ry * z - rz * y + rw * x + dx, rz * x - rx * z + rw * y + dy, rx * y - ry * x + rw * z + dz
+    return (
+        fma(twice, ry * uz - rz * uy + rw * dx - dw * rx, x),
+        fma(twice, rz * ux - rx * uz + rw * dy - dw * ry, y),
+        fma(twice, rx * uy - ry * ux + rw * dz - dw * rz, z),
+    )
 
 
 @inlined
@@ -97,14 +124,18 @@ def _out_of_lanes(tile: Floats, values: int, frames: int, out: Floats, at: int, 
 
 @kernel
 def skin(mesh: Layout, matrices: Floats, morph_weights: Floats, out: Floats) -> None:
-    """Morph and skin by (F, J, 16) matrices and (F, M, 1) weights into the flat (F * V * 3,) `out`."""
+    """Morph and skin by (F, J, 16) matrices and (F, M, 1) weights into the flat (F * V * 3,) `out`.
+
+    With (F, J, DUAL_ENTRIES) in place of the matrices, it blends dual quaternions.
+    """
     positions, slots, starts, joints, weights, morph_starts, morphs, offsets = mesh
     count, frames = len(slots), len(matrices)
-    palette = _aligned(matrices.shape[1] * 12 * LANES)
+    entries = DUAL_ENTRIES if matrices.shape[2] == DUAL_ENTRIES else 12
+    palette = _aligned(matrices.shape[1] * entries * LANES)
     morph_lanes = _aligned(morph_weights.shape[1] * LANES)
     tile = _aligned(TILE * 3 * LANES)
     for frame in range(0, frames, LANES):
-        _into_lanes(matrices, 12, frame, palette)
+        _into_lanes(matrices, entries, frame, palette)
         _into_lanes(morph_weights, 1, frame, morph_lanes)
         for first in range(0, count, TILE):
             size, at = min(TILE, count - first), 3 * (frame * count + first)
@@ -116,7 +147,9 @@ def skin(mesh: Layout, matrices: Floats, morph_weights: Floats, out: Floats) -> 
                 vertex = first + index
                 x, y, z = _morphed(positions, morph_starts, morphs, offsets, morph_lanes, vertex)
                 begin, end = starts[unsigned(vertex)], starts[unsigned(vertex + 1)]
-                x, y, z = _blend_matrices(palette, joints, weights, begin, end, x, y, z)
+                x, y, z = _blend_matrices(palette, entries * LANES, joints, weights, begin, end, x, y, z)
+                if entries == DUAL_ENTRIES:
+                    x, y, z = _blend_dual(palette, joints, weights, begin, end, x, y, z)
                 slot = slots[unsigned(vertex)] * (3 * LANES)
                 store(tile, slot, x)
                 store(tile, slot + LANES, y)

@@ -12,7 +12,7 @@ from rigcompile._rig.weights import normalized
 
 
 class Skinner:
-    """Linear blend skinning of one mesh over batches of frames.
+    """Linear blend or dual-quaternion skinning of one mesh over batches of frames.
 
     `positions` is (V, 3). `joints` and `weights` are (V, K), for any K. Each vertex's weights are divided
     by their sum; a vertex without any follows its first joint.
@@ -20,7 +20,9 @@ class Skinner:
 
     __module__ = "rigcompile"
 
-    def __init__(self, positions: ArrayLike, joints: ArrayLike, weights: ArrayLike) -> None:
+    def __init__(self, positions: ArrayLike, joints: ArrayLike, weights: ArrayLike, *, skinning: str = "linear") -> None:
+        if skinning not in ("linear", "dual_quaternion"):
+            raise RigError(f'skinning must be "linear" or "dual_quaternion", not {skinning!r}.')
         points, indices = _numbers(positions, "positions"), _numbers(joints, "joints")
         shares = _numbers(weights, "weights")
         if points.ndim != 2 or points.shape[1] != 3:
@@ -37,7 +39,7 @@ class Skinner:
         if ((used < 0) | (used >= 1 << 31) | (used != np.floor(used))).any():
             raise RigError("joints must be whole numbers from 0 up, which index the matrices.")
         self._joint_count = int(used.max()) + 1 if used.size else 0
-        self._deformer = Deformer(points, indices, shares, MorphDeltas.none())
+        self._deformer = Deformer(points, indices, shares, MorphDeltas.none(), skinning != "linear")
 
     def skin(
         self, matrices: ArrayLike, out: NDArray[np.float32] | None = None, threads: int | None = None
@@ -56,7 +58,7 @@ class Skinner:
             )
         shape = (len(palette), self._deformer.count, 3)
         if out is not None and not (
-            isinstance(out, np.ndarray) and (out.shape, out.dtype) == (shape, np.float32) and out.flags.carray
+            isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float32 and out.flags.carray
         ):
             raise RigError(f"out must be a writable, C-contiguous float32 array of the shape {shape}.")
         if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):

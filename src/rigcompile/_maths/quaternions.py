@@ -55,6 +55,12 @@ def aligned(q: Floats, reference: Floats) -> Floats:
     return np.where(dot(q, reference)[..., None] < 0, -q, q)
 
 
+def unwound(q: Floats) -> Floats:
+    """Flip signs along the first axis so that each rotation is the short way round from the one before."""
+    flips = np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0)
+    return np.concatenate([q[:1], q[1:] * np.cumprod(flips, axis=0)[..., None]])
+
+
 def arc(a: Floats, b: Floats, share: Floats) -> Floats:
     """Move from `a` towards `b` at a constant rate, along the arc that their signs choose."""
     # atan2 keeps its precision for nearly equal rotations, where acos does not.

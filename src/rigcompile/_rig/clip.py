@@ -64,6 +64,10 @@ class Clip:
     def tracks(self) -> list[Track]:
         return self.decode()
 
+    def trimmed(self, start: float, end: float) -> "Clip":
+        """A part of the clip, on the same time line."""
+        return Clip(self.name, start, end, lambda: self.tracks)
+
     def sample(self, rest: Pose, times: Floats) -> Pose:
         """The pose at (F,) times on the clip's own time line. What the clip does not key stays at rest."""
         pose = rest.repeated(len(times))

@@ -59,6 +59,7 @@ class Points:
     deltas: MorphDeltas
     bound_joints: Ints  # (B,)
     inverse_binds: Floats  # (B, 4, 4)
+    dual: bool = False  # whether they blend as dual quaternions, which keeps a twisted limb's volume
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -28,23 +28,25 @@ class Model:
     expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # name -> morph -> weight
     warnings: tuple[str, ...] = ()
 
+    def clips_like(self, name: str) -> list[Clip]:
+        """The first clip of this name, in any letter case if need be, or else all that contain it."""
+        wanted = name.casefold()
+        exact = [clip for clip in self.clips if clip.name == name]
+        folded = [clip for clip in self.clips if clip.name.casefold() == wanted]
+        if name.isdecimal() and not exact:
+            return list(self.clips[int(name[:9]) :][:1])
+        return (exact or folded)[:1] or [clip for clip in self.clips if wanted in clip.name.casefold()]
+
     def find_clip(self, clip: str | int) -> Clip:
-        """A clip by its index, its name in any letter case, or a part of its name that no other has."""
+        """A clip by its index, its name, or a part of its name that no other has."""
         if isinstance(clip, str):
-            wanted = clip.casefold()
-            exact = [each for each in self.clips if each.name == clip]
-            folded = [each for each in self.clips if each.name.casefold() == wanted]
-            partial = [each for each in self.clips if wanted in each.name.casefold()]
-            if exact or folded:
-                return (exact or folded)[0]
-            if clip.isdecimal():
-                return self.find_clip(int(clip))
-            if len(partial) > 1:
-                names = ", ".join(each.name for each in partial)
+            found = self.clips_like(clip)
+            if len(found) > 1:
+                names = ", ".join(each.name for each in found)
                 raise RigError(f'"{clip}" matches several clips. Choose one of: {names}')
-            if not partial:
+            if not found:
                 raise unknown("clip", clip, self.clip_labels, self.name)
-            return partial[0]
+            return found[0]
         if not 0 <= clip < len(self.clips):
             has = f"clips 0 to {len(self.clips) - 1}" if self.clips else "no clips. Leave the clip out"
             raise RigError(f"no clip {clip}: {self.name} has {has}.")

@@ -8,7 +8,6 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 
 Channel: TypeAlias = Literal["translation", "rotation", "scale", "morphs"]
-CHANNELS: tuple[Channel, ...] = ("translation", "rotation", "scale", "morphs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +22,10 @@ class Pose:
 
     def __getitem__(self, frames: Ints | Bools | slice) -> "Pose":
         return Pose(*(channel[frames] for channel in self.channels()))
+
+    def __setitem__(self, frames: Ints | Bools | slice, other: "Pose") -> None:
+        for channel, values in zip(self.channels(), other.channels(), strict=True):
+            channel[frames] = values
 
     def channels(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.translation, self.rotation, self.scale, self.morphs

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -38,6 +38,12 @@ class Skeleton:
         for level in self.levels[1:]:
             matrices[:, level] = matrices[:, self.parents[level]] @ matrices[:, level]
         return matrices
+
+    def world_of(self, pose: Pose, joint: int) -> Floats:
+        """One joint's matrix in model space: (F, 4, 4). Joint -1, the parent of roots, is the identity."""
+        path = self.lineage(joint)
+        local = transforms.compose(pose.translation[:, path], pose.rotation[:, path], pose.scale[:, path])
+        return np.asarray(reduce(np.matmul, local.swapaxes(0, 1), np.tile(np.eye(4), (len(pose), 1, 1))))
 
     @cached_property
     def rest_world(self) -> Floats:

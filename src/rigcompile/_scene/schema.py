@@ -1,54 +1,272 @@
-"""What a scene can say. A model with options becomes a scene of one actor."""
+"""What a scene can say. docs/scene.md is the reference, and docs/scene.schema.json is made from these classes.
 
-from typing import Annotated, Literal
+This is a stored format: a key's meaning never changes, and a key that goes needs a migration by `version`.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Annotated, Any, Literal, TypeAlias
 
-Positive = Annotated[float, Field(gt=0, le=1e7)]
-Bpm = Annotated[float, Field(ge=1, le=10_000)]
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+
+from rigcompile._errors import unknown
+from rigcompile._graph.curves import Curve, Trigger
+from rigcompile._scene import values
+from rigcompile._scene.values import Amount, Ease, File, Names, Number, Point, Range, Share, Size, Switch, Tempos
+
+VERSION = 1
+
+Beats: TypeAlias = Annotated[float, Field(ge=0, le=1e5)]
+Length: TypeAlias = Annotated[float, Field(ge=1e-3, le=1e5)]
+Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Joint: TypeAlias = str | int
+Joints: TypeAlias = Annotated[list[Joint], BeforeValidator(values.listed, json_schema_input_type=Joint | list[Joint])]
+
+
+def _constant(value: Any) -> Any:
+    return Field(default_factory=lambda: Curve.constant(value))
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+
+
+class Fade(Table):
+    """How one state gives way to another. What is left out comes from the machine, then from the actor."""
+
+    fade: Beats | None = None
+    """The fade's length in beats. 0 cuts."""
+    ease: Ease | None = None
+    """The fade's curve. Default: smooth."""
+    mode: Literal["smooth", "frozen", "inertial"] | None = None
+    """Whether the source plays on, holds still, or only lends its momentum."""
+    sync: bool | None = None
+    """Enter at the source's phase, and share one phase during the fade."""
+
+
+def _cues(value: Any) -> Any:
+    """Name the columns of [[beat, name, fade?], ...], so that each is checked, and reported, on its own."""
+    if not values.is_keys(value):
+        return [{"name": value}]
+    keys = values.rows(value, 'cues such as [[0, "Walk"], [8, "Run", { fade = 2 }]]')
+    extras = [extra if isinstance(extra := key[2] if key[2:] else {}, dict) else {"ease": extra} for key in keys]
+    return [{**extra, "beat": key[0], "name": key[1]} for key, extra in zip(keys, extras, strict=True)]
+
+
+class Cue(Fade):
+    beat: float = 0
+    name: str | int
+
+
+_NAME = {"type": ["string", "integer"]}
+Play: TypeAlias = Annotated[
+    list[Cue],
+    BeforeValidator(_cues),
+    WithJsonSchema({"anyOf": [_NAME, values.keys_schema(_NAME, {"type": ["object", "string"]})]}),
+]
+
+
+def _parameter(value: Any) -> Curve | Trigger:
+    if isinstance(value, dict):
+        for key in value.keys() - {"trigger"}:
+            raise ValueError(str(unknown("key", key, ["trigger"])))
+        beats = value.get("trigger", [])
+        return Trigger(np.sort([values.number(-1e5, 1e5)(beat) for beat in (beats if isinstance(beats, list) else [beats])]))
+    first = values.rows(value, "keys such as [[0, 0], [4, 1]]")[0][1] if values.is_keys(value) else value
+    checks = {bool: values.switch, str: _name, list: values.point, tuple: values.point}
+    return values.curve(value, checks.get(type(first), values.number()))
+
+
+def _name(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{values.shown(value)} is not a name in quotes, as the first key's value is")
+    return value
+
+
+_TRIGGER = {"type": "object", "properties": {"trigger": {"type": ["array", "number"]}}, "additionalProperties": False}
+Param: TypeAlias = Annotated[
+    Any,
+    PlainValidator(_parameter),
+    WithJsonSchema({"anyOf": [{"type": ["number", "boolean", "string", "array"]}, _TRIGGER]}),
+]
+
+
+class Clip(Table):
+    source: str | int | None = None
+    """The clip in the model. Default: the one that this table is named after."""
+    range: Range | None = None
+    """The part to play, in seconds on the clip's own time line."""
+    beats: Length | None = None
+    """Stretch one cycle to this many beats."""
+    speed: Number = _constant(1)
+    """A factor on its speed. A negative constant plays it backwards."""
+    loop: bool = True
+    """If false, it holds its last pose."""
+    offset: Annotated[float, Field(ge=-1e5, le=1e5)] = 0
+    """The moment, in seconds from the start of the range, that lands on the beat."""
+    lands: Beats = 0
+    """How many beats after the clip is entered that moment comes."""
+
+
+class Blend(Table):
+    by: Annotated[Names, Field(min_length=1, max_length=2)] | None = None
+    """The parameter, or the two, that move through a blend space."""
+    clips: dict[str, Annotated[list[float], BeforeValidator(lambda at: at if isinstance(at, list) else [at], json_schema_input_type=float | list[float])]] = {}
+    """Each member's place in the blend space."""
+    weights: dict[str, Amount] = {}
+    """Each member's weight, for a direct blend."""
+    sync: bool = True
+    """Whether the members share one phase."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "Blend":
+        if bool(self.weights) == bool(self.by or self.clips) or bool(self.by) != bool(self.clips):
+            raise ValueError("a blend needs either `by` and `clips`, or `weights`")
+        seen: dict[tuple[float, ...], str] = {}
+        for name, place in self.clips.items():
+            if len(place) != len(self.by or ()) or max(map(abs, place)) > 1e9:
+                raise ValueError(f"{name} needs one number for each name in `by`, and has {values.shown(place)}")
+            if (other := seen.setdefault(tuple(place), name)) != name:
+                raise ValueError(f"{other} and {name} are at the same place. Move one of them")
+        return self
+
+
+class Transition(Fade):
+    from_: Names = Field(alias="from")
+    """A state, several, or "*" for any but the target."""
+    to: str
+    when: str | None = None
+    """A condition on parameters and `beat`."""
+    exit: Annotated[float, Field(ge=0, le=1e5)] | None = None
+    """Wait until the state has played this many cycles."""
+    after: Beats | None = None
+    """Wait until the state has played this many beats."""
+    snap: Length | None = None
+    """Then wait for the next multiple of this many beats."""
+
+
+class Machine(Fade):
+    start: str
+    """The first state: a clip, a blend or another machine."""
+    transitions: list[Transition] = []
+
+
+class Layer(Fade):
+    play: Play
+    """A clip, blend or machine, or a sequence of them."""
+    mask: Annotated[dict[Joint, Annotated[float, Field(ge=0, le=1)]], BeforeValidator(lambda mask: mask if isinstance(mask, dict) else _as_mask(mask), json_schema_input_type=Joint | list[Joint] | dict[str, float])] | None = None
+    """Joints that it acts on, each with all below it; or a table of their weights. Default: all."""
+    feather: Annotated[int, Field(ge=0, le=1000)] = 0
+    """How many joints it takes to reach a mask's full weight."""
+    weight: Number = _constant(1)
+    additive: bool = False
+    """Add the difference from a reference pose, instead of overriding."""
+    reference: str | None = None
+    """"rest", or a clip whose first frame is the reference. Default: each clip's own first frame."""
+    space: Literal["local", "model"] = "local"
+    """With "model", the masked joints do not sway with the base."""
+
+
+def _as_mask(joints: Any) -> dict[Any, float]:
+    if not isinstance(joints := values.listed(joints), list) or not all(isinstance(each, str | int) for each in joints):
+        raise ValueError("must be a joint, a list of joints, or a table of joints and weights")
+    return dict.fromkeys(joints, 1.0)
+
+
+class Actor(Fade):
+    model: File
+    """A .glb, .gltf or .vrm file, relative to the scene file."""
+    play: Play | None = None
+    """A clip, blend or machine, or a sequence of them. Default: the first clip."""
+    beats: Length | None = None
+    """The length of one cycle of every clip that does not give its own."""
+    span: Range | None = None
+    """The beats between which it is shown. Default: the song's."""
+    root_motion: Literal["pin", "keep", "accumulate"] = "pin"
+    """Whether a clip's travel is taken out, played as stored, or added up."""
+    skinning: Literal["linear", "dual_quaternion"] = "linear"
+
+    style: Literal["auto", "wire", "contour", "bones"] = "auto"
+    budget: Count | None = None
+    """The most arcs in one frame. Default: 150, or no limit for `wire`."""
+    detail: Annotated[float, Field(ge=0, le=1)] | None = None
+    """0 draws outlines and occlusions only, 1 every crease and border."""
+    favor: Names = []
+    """Globs of meshes whose lines come first."""
+    steady: bool = True
+    """Choose strokes over the sequence, so that they do not blink."""
+    hidden_lines: bool = True
+    """Whether `wire` draws the lines that its own faces hide."""
+    flat: bool | None = None
+    """Project on to one plane. Default: only for `contour`."""
+    hide: Names = []
+    """Globs of meshes or nodes to leave out."""
+    show: dict[str, Switch] = {}
+    """Globs of meshes or nodes, and when each is shown."""
+
+    place: Literal["center", "left", "right"] = "center"
+    size: Size = _constant(1)
+    """Relative to the size that fits."""
+    depth: Annotated[float, Field(ge=1, le=95)] | None = None
+    """Stage units behind the judgement line."""
+    yaw: Number | None = None
+    """Degrees; 0 faces the viewer. Default: a three-quarter view."""
+    mirror: bool = False
+    position: Point | None = None
+    """Where its feet stand, in stage space."""
+
+    param: dict[str, Param] = {}
+    clip: dict[str, Clip] = {}
+    blend: dict[str, Blend] = {}
+    machine: dict[str, Machine] = {}
+    layer: list[Layer] = []
+    morph: dict[str, Number] = {}
+    """The weights of morph targets and expressions."""
+    expression: dict[str, dict[str, Annotated[float, Field(ge=-100, le=100)]]] = {}
+    """Named mixes of morph targets."""
 
 
 class Song(Table):
     name: str | None = None
-    bpm: Bpm = 120
+    """Tells this scene's groups from another's in one chart. Default: the file's name."""
+    bpm: Tempos | None = None
+    """The tempo, or [[beat, bpm], ...]. Default: 120."""
     start: Annotated[float, Field(ge=-1e7, le=1e7)] = 0
-    duration: Positive | None = None
-    fps: Annotated[float, Field(ge=0.01, le=500)] = 24
+    """The chart millisecond of beat 0."""
+    span: Range | None = None
+    """The beats to compile. Default: from 0 until everything has played."""
+    duration: Annotated[float, Field(gt=0, le=1e7)] | None = None
+    """Milliseconds to compile, from the start of the span."""
+    fps: Annotated[float, Field(ge=0.01, le=500)] | None = None
+    """Frames a second. Default: 24."""
+    frames_per_beat: Annotated[float, Field(ge=0.01, le=500)] | None = None
     reuse: bool = True
-    base_bpm: Bpm | None = None
+    """Whether equal poses share one group."""
+    base_bpm: Annotated[float, Field(ge=1, le=10_000)] | None = None
+    """The project's base bpm. Default: the first tempo."""
     note_speed: Annotated[float, Field(ge=1, le=10)] = 4.5
+    """The note speed at which depth is true."""
     scheme: Literal["parked", "near"] = "parked"
-    total_budget: Annotated[int, Field(ge=1)] | None = None
-    max_arcs: Annotated[int, Field(ge=1)] = 500_000
+    total_budget: Count | None = None
+    """Choose the arcs a frame so that the whole animation has no more than this."""
+    max_arcs: Count = 500_000
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     allow_outside: bool = False
+    """Let models use files outside their own folders."""
 
-
-class Actor(Table):
-    model: str
-    play: str | int | None = None
-    beats: Positive | None = None
-    style: Literal["auto", "wire", "contour", "bones"] = "auto"
-    budget: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
-    detail: Annotated[float, Field(ge=0, le=1)] | None = None
-    favor: list[str] = []
-    steady: bool = True
-    hidden_lines: bool = True
-    flat: bool | None = None
-    place: Literal["center", "left", "right"] = "center"
-    depth: Annotated[float, Field(ge=1, le=95)] | None = None
-    mirror: bool = False
-    yaw: float | None = None
-    size: Annotated[float, Field(ge=0.001, le=100)] = 1
-    hide: list[str] = []
+    @model_validator(mode="after")
+    def _one_rate(self) -> "Song":
+        if self.fps and self.frames_per_beat:
+            raise ValueError("give `fps` or `frames_per_beat`, not both")
+        return self
 
 
 class Scene(Table):
-    song: Song = Song()
-    actor: dict[str, Actor]
+    """A rigcompile scene."""
+
+    version: Literal[1] = 1
+    song: Song = Field(default_factory=Song)
+    actor: Annotated[dict[str, Actor], Field(min_length=1)]
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Scene.model_json_schema()}

@@ -88,4 +88,4 @@ class Animations:
         if values.size != np.prod(shape):
             raise damaged(f"a {path} channel has {keys} key times but {len(values)} values")
         values = values.reshape(shape)
-        return quaternions.normalize(values) if path == "rotation" and not cubic else values
+        return quaternions.unwound(quaternions.normalize(values)) if path == "rotation" and not cubic else values

@@ -8,6 +8,7 @@ import re
 import struct
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from rigcompile._errors import RigError, located
@@ -40,7 +41,8 @@ class Container:
     def __init__(self, path: Path, data: bytes, allow_outside: bool) -> None:
         self._folder, self._allow_outside = path.absolute().parent, allow_outside
         text, self._chunk = _split_glb(data) if data.startswith(b"glTF") else (data, None)
-        self.document = schema.validate(_parse(text))
+        self.tree = _parse(text)
+        self.document = schema.validate(self.tree)
         self._buffers: dict[int, memoryview] = {}
         for name in self.document.extensions_required:
             if name not in _READ and not any(fnmatchcase(name, glob) for glob in _LEAVES_GEOMETRY_ALONE):
@@ -112,7 +114,7 @@ def _split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
     return bytes(found[b"JSON"]).rstrip(b"\0"), found.get(b"BIN\0")
 
 
-def _parse(text: bytes) -> object:
+def _parse(text: bytes) -> dict[str, Any]:
     try:
         tree = json.loads(decode_text(text))
     except json.JSONDecodeError as error:
@@ -120,7 +122,7 @@ def _parse(text: bytes) -> object:
     except (RecursionError, ValueError):
         raise damaged("its JSON is nested too deeply or holds an endless number") from None
     asset = tree.get("asset") if isinstance(tree, dict) else None
-    if not isinstance(asset, dict):
+    if not isinstance(tree, dict) or not isinstance(asset, dict):
         raise RigError('this JSON file has no "asset", so it is not glTF. Give a .gltf, .glb or .vrm file.')
     version = str(asset.get("version", "2.0"))
     if not version.startswith("2"):
