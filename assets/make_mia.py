@@ -42,9 +42,7 @@ class Writer:
         for name, (parent, _) in JOINTS.items():
             children = [index for index, child in enumerate(NAMES) if JOINTS[child][0] == name]
             offset = PLACES[name] - PLACES.get(parent, 0)
-            self.document.nodes.append(
-                gltf.Node(name=name, children=children, translation=offset.round(6).tolist())
-            )
+            self.document.nodes.append(gltf.Node(name=name, children=children, translation=offset.round(6).tolist()))
         binds = np.array([trimesh.transformations.translation_matrix(-PLACES[name]).T for name in NAMES])
         self.document.skins = [
             gltf.Skin(joints=list(range(len(NAMES))), inverseBindMatrices=self.accessor(binds, "MAT4"))
@@ -53,9 +51,7 @@ class Writer:
 
     def add_mesh(self, name: str, shapes: list[Shape]) -> None:
         materials = dict.fromkeys(shape.material for shape in shapes)
-        primitives = [
-            self._primitive([shape for shape in shapes if shape.material == each]) for each in materials
-        ]
+        primitives = [self._primitive([shape for shape in shapes if shape.material == each]) for each in materials]
         extras = {"targetNames": MORPHS} if shapes[0].morphs else {}
         self.document.scenes[0].nodes.append(len(self.document.nodes))
         self.document.nodes.append(gltf.Node(name=name, mesh=len(self.document.meshes), skin=0))
@@ -107,8 +103,7 @@ def main(path: Path) -> None:
     writer = Writer()
     writer.document.materials = [
         gltf.Material(
-            name=name,
-            pbrMetallicRoughness=gltf.PbrMetallicRoughness(baseColorFactor=[*colour, 1], metallicFactor=0),
+            name=name, pbrMetallicRoughness=gltf.PbrMetallicRoughness(baseColorFactor=[*colour, 1], metallicFactor=0)
         )
         for name, colour in COLOURS.items()
     ]

@@ -20,13 +20,7 @@ COLOURS = {
     BOOTS: (0.85, 0.85, 0.95),
 }
 HEAD_CENTRE, HEAD_RADII = np.array([0, 1.19, 0.01]), np.array([0.275, 0.25, 0.245])
-TAIL = [
-    (0, 0.58, -0.08),
-    (-0.05, 0.48, -0.26),
-    (-0.19, 0.4, -0.38),
-    (-0.37, 0.43, -0.43),
-    (-0.45, 0.58, -0.43),
-]
+TAIL = [(0, 0.58, -0.08), (-0.05, 0.48, -0.26), (-0.19, 0.4, -0.38), (-0.37, 0.43, -0.43), (-0.45, 0.58, -0.43)]
 
 
 def _skeleton() -> dict[str, tuple[str | None, tuple[float, ...]]]:
@@ -36,9 +30,7 @@ def _skeleton() -> dict[str, tuple[str | None, tuple[float, ...]]]:
         for name, place in zip(names, places, strict=True):
             joints[name], parent = (parent, place), name
 
-    chain(
-        "Root", ["Hips", "Spine", "Chest", "Neck", "Head"], [(0, y, 0) for y in (0.6, 0.69, 0.79, 0.9, 0.97)]
-    )
+    chain("Root", ["Hips", "Spine", "Chest", "Neck", "Head"], [(0, y, 0) for y in (0.6, 0.69, 0.79, 0.9, 0.97)])
     for side, x in SIDES.items():
         arm = [(x * reach, 0.86, 0) for reach in (0.04, 0.12, 0.31, 0.49)]
         chain("Chest", [side + name for name in ("Shoulder", "Arm", "ForeArm", "Hand")], arm)
@@ -171,12 +163,7 @@ def _limbs(side: str, x: int) -> list[Shape]:
     return [
         _tube([((x * at, 0.86, 0), radius, side + joint) for at, radius, joint in arm], SKIN),
         _tube([((x * 0.095, at, 0), radius, side + joint) for at, radius, joint in leg], SKIN),
-        _tube(
-            [((x * 0.095, 0.062, at), radius, side + joint) for at, radius, joint in boot],
-            BOOTS,
-            (1, 0, 0),
-            1.15,
-        ),
+        _tube([((x * 0.095, 0.062, at), radius, side + joint) for at, radius, joint in boot], BOOTS, (1, 0, 0), 1.15),
     ]
 
 
@@ -189,9 +176,7 @@ def _ear(side: str) -> Shape:
         (0.85, 0.03, f"{side}Ear"),
         (1, 0, f"{side}Ear"),
     ]
-    return _tube(
-        [(base + at * (tip - base), radius, joint) for at, radius, joint in profile], HAIR, squash=0.6
-    )
+    return _tube([(base + at * (tip - base), radius, joint) for at, radius, joint in profile], HAIR, squash=0.6)
 
 
 def _tail() -> Shape:
@@ -204,9 +189,7 @@ def _tail() -> Shape:
         (3.5, 0.06, "Tail4"),
         (4.1, 0, "Tail4"),
     ]
-    return _tube(
-        [(path(at), radius, joint) for at, radius, joint in profile], HAIR, (1, 0, 1), around=10, steps=3
-    )
+    return _tube([(path(at), radius, joint) for at, radius, joint in profile], HAIR, (1, 0, 1), around=10, steps=3)
 
 
 def meshes() -> dict[str, list[Shape]]:
@@ -214,19 +197,10 @@ def meshes() -> dict[str, list[Shape]]:
     mouth = {"rest": (0.028, 0.007, 0.008), "Blink": (0.028, 0.007, 0.008), "Smile": (0.068, 0.013, 0.04)}
     neck = [
         ((0, y, 0), radius, joint)
-        for y, radius, joint in (
-            (0.85, 0, "Chest"),
-            (0.91, 0.05, "Neck"),
-            (0.97, 0.05, "Head"),
-            (1.0, 0, "Head"),
-        )
+        for y, radius, joint in ((0.85, 0, "Chest"), (0.91, 0.05, "Neck"), (0.97, 0.05, "Head"), (1.0, 0, "Head"))
     ]
     return {
-        "Body": [
-            _head(),
-            _tube(neck, SKIN),
-            *(shape for side, x in SIDES.items() for shape in _limbs(side, x)),
-        ],
+        "Body": [_head(), _tube(neck, SKIN), *(shape for side, x in SIDES.items() for shape in _limbs(side, x))],
         "Dress": [_dress()],
         "Hair": [_hair(), *map(_ear, SIDES)],
         "Tail": [_tail()],

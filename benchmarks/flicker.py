@@ -26,7 +26,7 @@ import rigcompile
 
 EYE = np.array([0, 9, 9])
 TRACE = 0.225  # stage units
-CELL = TRACE / 4
+CELL = TRACE / 3
 MIA = Path(__file__).parents[1] / "assets" / "mia.glb"
 OPTIONS = {"style": "contour", "fps": 24, "duration": 3000, "reuse": False}
 
@@ -49,7 +49,7 @@ class Surface:
 
     def __init__(self, baked, depth):
         mesh = trimesh.Trimesh(baked.vertices[0], baked.faces, process=False)
-        points, faces = trimesh.sample.sample_surface(mesh, 150_000, seed=0)
+        points, faces = trimesh.sample.sample_surface(mesh, 60_000, seed=0)
         self.weights = trimesh.triangles.points_to_barycentric(mesh.triangles[faces], points)
         self.corners, self.vertices, self.depth = baked.faces[faces], baked.vertices, depth
 

@@ -62,9 +62,7 @@ def compare(shares):
     out = ours.skin(matrices, threads=1)
     homogeneous = np.c_[positions, np.ones(VERTICES)]
     for frame in range(FRAMES):
-        blended = np.einsum(
-            "vk,vkij->vij", weights.astype(float), matrices[frame, :, :3].astype(float)[joints]
-        )
+        blended = np.einsum("vk,vkij->vij", weights.astype(float), matrices[frame, :, :3].astype(float)[joints])
         expected = np.einsum("vij,vj->vi", blended, homogeneous)
         np.testing.assert_allclose(out[frame], expected, atol=1e-5)
         np.testing.assert_allclose(np.array(usd.skin(frame)[0]), expected, atol=1e-5)

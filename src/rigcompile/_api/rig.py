@@ -46,13 +46,9 @@ class Rig:
             "vertices": len(mesh.points) if mesh else 0,
             "triangles": len(mesh.faces) if mesh else 0,
             "lines": len(mesh.lines) if mesh else 0,
-            "clips": [
-                {"name": clip.name, "start": clip.start, "duration": clip.duration} for clip in model.clips
-            ],
+            "clips": [{"name": clip.name, "start": clip.start, "duration": clip.duration} for clip in model.clips],
             "meshes": list(meshes.values()),
-            "joints": [
-                {"name": name, "parent": parent, "in_skin": in_skin} for name, parent, in_skin in joints
-            ],
+            "joints": [{"name": name, "parent": parent, "in_skin": in_skin} for name, parent, in_skin in joints],
             "morphs": list(dict.fromkeys(model.morph_names)),
             "expressions": list(model.expressions),
             "warnings": list(model.warnings),

@@ -33,9 +33,7 @@ class Grid:
     @property
     def steps(self) -> Floats:
         """One step of depth, x and y, in stage units."""
-        return np.array(
-            [2 * self.slow_bpm / self.base_bpm * depth_rate(self.note_speed) / 1000, *CHART_UNIT / 100]
-        )
+        return np.array([2 * self.slow_bpm / self.base_bpm * depth_rate(self.note_speed) / 1000, *CHART_UNIT / 100])
 
     def snap(self, ends: Floats, counts: Ints) -> list[Ints]:
         """Turn (S, 2, 3) segments into an (n, 2, 3) array of depth, x and y for each drawing.

@@ -32,7 +32,7 @@ class Groups:
 
     @property
     def last_ends(self) -> Ints:
-        return self.showings[self.showing_starts[1:] - 1, 1]
+        return np.asarray(self.showings[self.showing_starts[1:] - 1, 1])
 
 
 def group(mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints) -> Groups:

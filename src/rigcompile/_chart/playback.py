@@ -51,9 +51,7 @@ class _Lane:
     def _position(self, times: Floats) -> Floats:
         """How far the group has scrolled, in stage units."""
         step = np.maximum(np.searchsorted(self._changes, times, side="right") - 1, 0)
-        return np.asarray(
-            (self._travelled[step] + (times - self._changes[step]) * self._bpms[step]) * self._rate
-        )
+        return np.asarray((self._travelled[step] + (times - self._changes[step]) * self._bpms[step]) * self._rate)
 
     def in_range(self, times: Floats) -> Bools:
         hidden = self._hides[np.searchsorted(self._hides[:, 0], times, side="right") - 1, 1] > 0
@@ -73,7 +71,5 @@ class _Lane:
     def stills(self) -> Floats:
         spans = np.stack([self._changes[:-1], self._changes[1:]], 1)[self._bpms[:-1] == 0]
         spans = spans[self.in_range(spans[:, 0])]
-        spans[:, 1] += self.in_range(
-            spans[:, 1]
-        )  # In its first millisecond, a jump has yet to move anything.
-        return spans
+        spans[:, 1] += self.in_range(spans[:, 1])  # In its first millisecond, a jump has yet to move anything.
+        return np.asarray(spans)

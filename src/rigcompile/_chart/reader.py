@@ -30,9 +30,7 @@ class Chart:
     @property
     def base_bpm(self) -> float:
         """The one that our groups were written for, or else the first timing's."""
-        ranked = sorted(
-            (group for group in self.groups if group.timings), key=lambda group: not group.generated
-        )
+        ranked = sorted((group for group in self.groups if group.timings), key=lambda group: not group.generated)
         return abs(min(ranked[0].timings)[1]) or 100.0
 
 

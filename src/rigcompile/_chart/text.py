@@ -14,9 +14,7 @@ from rigcompile._maths.kernel import inlined, kernel, unsigned
 from rigcompile._maths.simd import LANES, load, store
 
 _STEP = 4 * LANES  # bytes in one copy
-_OPEN, _TIMING, _ARRIVE, _HOLD, _LEAVE, _SCENE, _ACTOR, _HIDE, _ARC, _COMMA, _EASING, _ARC_END, _CLOSE = (
-    range(13)
-)
+_OPEN, _TIMING, _ARRIVE, _HOLD, _LEAVE, _SCENE, _ACTOR, _HIDE, _ARC, _COMMA, _EASING, _ARC_END, _CLOSE = range(13)
 _PLAIN = 13  # then 0 to 9999
 _PADDED = _PLAIN + 10_000  # then 0000 to 9999
 _COORDINATES = _PADDED + 10_000  # then a comma and each x or y, from the lowest
@@ -48,13 +46,9 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> bytes:
 
     # Times have at most 8 digits and coordinates 8 characters, so these sizes are never exceeded.
     fixed = sum(map(len, words))
-    out = np.empty(
-        len(groups.arcs) * 80 + (len(groups) + len(groups.showings)) * (fixed + 40) + _STEP, np.uint8
-    )
+    out = np.empty(len(groups.arcs) * 80 + (len(groups) + len(groups.showings)) * (fixed + 40) + _STEP, np.uint8)
     showings, origins = groups.showings.astype(np.int64), origins.astype(np.int64)
-    size = _write(
-        out, table, starts, lowest, groups.arcs, groups.arc_starts, showings, groups.showing_starts, origins
-    )
+    size = _write(out, table, starts, lowest, groups.arcs, groups.arc_starts, showings, groups.showing_starts, origins)
     return out[:size].tobytes()
 
 

@@ -34,14 +34,12 @@ def _output(text: str) -> Any:
 
 
 @app.command()
-def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path("demo"),
-) -> None:
+def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path("demo")) -> None:
     """Write the bundled scene, its chart and an animated preview."""
     from rigcompile._cli.demo import copy_demo
 
     chart = folder / "demo.aff"
-    build(copy_demo(folder), chart, )
+    build(copy_demo(folder), chart)
     preview(chart, folder / "demo.gif")
 
 
@@ -62,10 +60,7 @@ def inspect(
 @app.command()
 @with_shared_options
 def build(
-    source: Input,
-    output: Annotated[Path, _output("The .aff chart to write.")],
-    as_json: AsJson = False,
-    **options: Any,
+    source: Input, output: Annotated[Path, _output("The .aff chart to write.")], as_json: AsJson = False, **options: Any
 ) -> None:
     """Compile a chart."""
     with printing.progress_bars() as progress:
@@ -134,16 +129,12 @@ def preview(
     output: Annotated[Path, _output("A .gif, or a .png: a contact sheet, unless --time is given.")],
     time: Annotated[float | None, typer.Option(metavar="MS", help="Draw this one instant.")] = None,
     start: Annotated[float | None, typer.Option(metavar="MS", help="Default: the first frame.")] = None,
-    duration: Annotated[
-        float | None, typer.Option(metavar="MS", help="Default: all, or 20 s for a GIF.")
-    ] = None,
+    duration: Annotated[float | None, typer.Option(metavar="MS", help="Default: all, or 20 s for a GIF.")] = None,
     aspect: Annotated[str, typer.Option(metavar="W:H", help="The screen's shape; a tablet is 4:3.")] = "16:9",
     note_speed: Annotated[float, typer.Option(metavar="S", help="The player's setting.")] = 4.5,
     base_bpm: Annotated[float | None, typer.Option(metavar="B", help="Default: from the chart.")] = None,
     width: Annotated[int | None, typer.Option(metavar="PIXELS", help="Of the whole picture.")] = None,
-    crop: Annotated[
-        bool | None, typer.Option(help="Show only the part with ink. Default: for a sheet.")
-    ] = None,
+    crop: Annotated[bool | None, typer.Option(help="Show only the part with ink. Default: for a sheet.")] = None,
 ) -> None:
     """Draw what a player shows, from the chart alone."""
     rigcompile.preview(

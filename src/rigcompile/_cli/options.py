@@ -72,14 +72,10 @@ def with_shared_options(command: _Command) -> _Command:
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     for panel, options in _OPTIONS.items():
         for keyword, kind, flags, value, text in options:
-            option = typer.Option(
-                flags, metavar=value or None, help=text, rich_help_panel=panel, show_default=False
-            )
+            option = typer.Option(flags, metavar=value or None, help=text, rich_help_panel=panel, show_default=False)
             annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
             parameters.append(
-                inspect.Parameter(
-                    keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-                )
+                inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
             )
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -59,12 +59,10 @@ def model_summary(facts: dict[str, Any]) -> str:
         f"{len(joints):,} nodes ({skinned:,} joints in skins)"
     ]
     clips = [
-        (str(i), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s")
-        for i, clip in enumerate(facts["clips"])
+        (str(i), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s") for i, clip in enumerate(facts["clips"])
     ]
     meshes = [
-        (mesh["node"] or "-", mesh["name"] or "-", f"{mesh['triangles']:,} triangles")
-        for mesh in facts["meshes"]
+        (mesh["node"] or "-", mesh["name"] or "-", f"{mesh['triangles']:,} triangles") for mesh in facts["meshes"]
     ]
     for title, count, body in (
         ("Clips", len(clips), _table(clips)),
@@ -103,9 +101,7 @@ def _table(rows: list[Any]) -> list[str]:
 
 
 def _wrapped(names: list[str]) -> list[str]:
-    return textwrap.wrap(
-        ", ".join(names), 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
-    )
+    return textwrap.wrap(", ".join(names), 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _tree(joints: list[dict[str, Any]]) -> list[str]:

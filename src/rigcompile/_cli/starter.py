@@ -56,7 +56,11 @@ def starter_scene(facts: dict[str, Any], model: Path, scene: Path) -> str:
         first = next((index for index, clip in enumerate(clips) if clip["duration"] > 0.1), 0)
         beats = max(1, round(2 * clips[first]["duration"]))
         text += _CLIPS.format(
-            names=_comment("Clips", names), first=_text(names[first]), key=_key(names[first]), beats=beats, last=_text(names[-1])
+            names=_comment("Clips", names),
+            first=_text(names[first]),
+            key=_key(names[first]),
+            beats=beats,
+            last=_text(names[-1]),
         )
     if morphs := facts["expressions"] + facts["morphs"]:
         text += _MORPHS.format(names=_comment("Morph targets", morphs), key=_key(morphs[0]))
@@ -73,4 +77,6 @@ def _key(name: str) -> str:
 
 def _comment(title: str, names: list[str]) -> str:
     listed = re.sub(r"[\x00-\x1f\x7f]", " ", ", ".join(names))
-    return textwrap.fill(f"{title}: {listed}", 100, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False)
+    return textwrap.fill(
+        f"{title}: {listed}", 100, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False
+    )

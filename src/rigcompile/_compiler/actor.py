@@ -30,7 +30,7 @@ class Actor:
     song_end: float
 
     def __init__(self, context: Context) -> None:
-        self.source, self.name, self.model, self.spec = context.source, context.name, context.model, context.spec
+        self.source, self.name, self.model, self.spec = (context.source, context.name, context.model, context.spec)
         self.song, self.tempo = context.source.scene.song, context.tempo
         self.favoured = context.parts(self.spec.favor, "favor")
         self._switches = [

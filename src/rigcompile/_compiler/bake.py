@@ -41,7 +41,9 @@ class Baking:
         actor = actors[name or next(iter(actors))]
         stored, base = actor.model.skeleton.rest, actor.motion.base
         if rest:
-            return Baking(actor, np.array([-actor.song.start / 1000]), lambda times: stored.repeated(len(times)), on_stage, None)
+            return Baking(
+                actor, np.array([-actor.song.start / 1000]), lambda times: stored.repeated(len(times)), on_stage, None
+            )
         if at is None:
             return Baking(actor, actor.frames.seconds, actor.pose, on_stage, actor.window[1])
         if source.is_scene_file or not isinstance(base, ClipNode):

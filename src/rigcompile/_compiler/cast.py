@@ -17,7 +17,9 @@ def cast(source: Source) -> dict[str, Actor]:
     source.problems.stop_if_any()
 
     song, tempo = source.scene.song, source.tempo
-    ends = [float(tempo.seconds(actor.spec.span[1])) if actor.spec.span else actor.natural_end for actor in actors.values()]
+    ends = [
+        float(tempo.seconds(actor.spec.span[1])) if actor.spec.span else actor.natural_end for actor in actors.values()
+    ]
     start, end = tempo.seconds(song.span).tolist() if song.span else (0.0, max(ends))
     for actor in actors.values():
         actor.song_span = (start, start + song.duration / 1000 if song.duration else end)

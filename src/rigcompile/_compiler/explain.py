@@ -22,7 +22,9 @@ def _explain(actor: Actor) -> dict[str, Any]:
     states = []
     for track, (node, playing) in actor.motion.tracks.items():
         whole = Span((node.name,), 0, end, 0, "smooth", "start")
-        spans = playing.spans(end) if node.has_states else [whole, *(span.within(node.name) for span in playing.spans(end))]
+        spans = (
+            playing.spans(end) if node.has_states else [whole, *(span.within(node.name) for span in playing.spans(end))]
+        )
         states += [
             {
                 "track": track,

@@ -12,7 +12,7 @@ from rigcompile._draw.contour.setup import study
 from rigcompile._draw.contour.style import Contour
 from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.segments import Poses, Segments, Style
-from rigcompile._draw.wire import Wire, wire_within
+from rigcompile._draw.wire import wire_within
 from rigcompile._stage.camera import PHONE
 
 DEFAULT_BUDGET = 150

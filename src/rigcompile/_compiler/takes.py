@@ -30,7 +30,7 @@ class Take:
 
 def perform(
     actor: Actor, poses: Poses, sequence: Ints, budget: int | None, grid: Grid, spent: int, progress: Progress
-) -> Take:  # fmt: skip
+) -> Take:
     """Frame n shows `poses[sequence[n]]`. Earlier actors have `spent` some of the arcs that the chart may have."""
     song = actor.song
     style_name, style = choose_style(actor, budget, grid.steps[1:])

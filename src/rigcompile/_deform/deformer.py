@@ -41,9 +41,7 @@ class Deformer:
         deltas = points.deltas[np.asarray(morphs.any(0))[points.deltas.morphs]]
         return Deformer(points.positions, points.bindings, points.weights, deltas, points.dual)
 
-    def __call__(
-        self, matrices: Floats, morphs: Floats, out: Floats | None = None, threads: int = 1
-    ) -> Floats:
+    def __call__(self, matrices: Floats, morphs: Floats, out: Floats | None = None, threads: int = 1) -> Floats:
         """(F, J, 4, 4) matrices and (F, M) morph weights -> (F, V, 3) float32."""
         frames = len(matrices)
         result = np.empty((frames, self.count, 3), np.float32) if out is None else out

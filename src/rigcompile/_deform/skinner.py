@@ -20,7 +20,9 @@ class Skinner:
 
     __module__ = "rigcompile"
 
-    def __init__(self, positions: ArrayLike, joints: ArrayLike, weights: ArrayLike, *, skinning: str = "linear") -> None:
+    def __init__(
+        self, positions: ArrayLike, joints: ArrayLike, weights: ArrayLike, *, skinning: str = "linear"
+    ) -> None:
         if skinning not in ("linear", "dual_quaternion"):
             raise RigError(f'skinning must be "linear" or "dual_quaternion", not {skinning!r}.')
         points, indices = _numbers(positions, "positions"), _numbers(joints, "joints")

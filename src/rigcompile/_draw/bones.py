@@ -32,9 +32,7 @@ def stick_figure(skeleton: Skeleton, flesh: Points | None, vertices: Floats, bud
 
     pairs, rest = np.array(edges, int).reshape(-1, 2), np.array(places)
     longest = np.argsort(-length(rest[pairs[:, 0]] - rest[pairs[:, 1]]), kind="stable")[:budget]
-    local = np.einsum(
-        "nij,nj->ni", np.linalg.pinv(skeleton.rest_world[joints, :3, :3]), rest - origins[joints]
-    )
+    local = np.einsum("nij,nj->ni", np.linalg.pinv(skeleton.rest_world[joints, :3, :3]), rest - origins[joints])
     points = Points(
         local.astype(np.float32),
         np.array(joints)[:, None],

@@ -50,5 +50,5 @@ def _diagonals(vertices: Floats, faces: Ints) -> Bools:
         rank, first = np.arange(len(twins))[:, None], np.full(len(faces), len(twins))
         np.minimum.at(first, twins // 3, rank)
         diagonal[twins[(first[twins // 3] == rank).all(1)]] = True
-        twins = twins[~diagonal.reshape(-1, 3).any(1)[twins // 3].any(1)]
+        twins = twins[~diagonal.reshape(-1, 3)[twins // 3].any((1, 2))]
     return diagonal

@@ -14,7 +14,7 @@ _SHORTEST = 4  # steps; a shorter piece of a partly hidden edge is a speck
 @kernel
 def visible_pieces(
     vertices: Floats, faces: Ints, faces_shown: Bools, edges: Ints, edges_shown: Bools, planes: Floats
-) -> Floats:  # fmt: skip
+) -> Floats:
     """For (N, V, 3) stage vertices, rows of: pose, edge, from and until as shares of it, length on screen."""
     pieces, count = np.empty((2 * len(vertices) * len(edges), 5)), 0
     for pose in range(len(vertices)):
@@ -31,7 +31,7 @@ def visible_pieces(
                 if step < steps and _in_sight(screen, a, b, (step + 0.5) / steps, depth):
                     continue
                 if step - since >= min(_SHORTEST, steps) and count < room:
-                    pieces[count, 0], pieces[count, 1], pieces[count, 4] = pose, edge, size * (step - since) / steps
+                    pieces[count, 0], pieces[count, 1], pieces[count, 4] = (pose, edge, size * (step - since) / steps)
                     pieces[count, 2], pieces[count, 3] = since / steps, step / steps
                     count += 1
                 since = step + 1

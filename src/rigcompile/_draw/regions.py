@@ -16,7 +16,10 @@ def components(count: int, pairs: Ints) -> Ints:
 def image_regions(labels: Ints) -> Ints:
     """Number the connected regions of equal labels, each by its first pixel. Negative labels give -1."""
     index = np.arange(labels.size).reshape(labels.shape)
-    down, across = (labels[1:] == labels[:-1]) & (labels[1:] >= 0), (labels[:, 1:] == labels[:, :-1]) & (labels[:, 1:] >= 0)
+    down, across = (
+        (labels[1:] == labels[:-1]) & (labels[1:] >= 0),
+        (labels[:, 1:] == labels[:, :-1]) & (labels[:, 1:] >= 0),
+    )
     firsts = np.concatenate([index[:-1][down], index[:, :-1][across]])
     seconds = np.concatenate([index[1:][down], index[:, 1:][across]])
     return np.where(labels < 0, -1, components(labels.size, np.stack([firsts, seconds], 1)).reshape(labels.shape))

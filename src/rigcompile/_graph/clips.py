@@ -56,7 +56,9 @@ class ClipNode(Node):
 
     def play(self, since: float, phase: Phase) -> Playing:
         timing = self.timing
-        lead = self.phase_from(since)(self.tempo.seconds(self.tempo.beats([since]) + timing.lands)) if timing.lands else 0
+        lead = (
+            self.phase_from(since)(self.tempo.seconds(self.tempo.beats([since]) + timing.lands)) if timing.lands else 0
+        )
         direction = -1 if timing.speed.values[0] < 0 else 1
         start = timing.offset / self.clip.duration if timing.offset and self.cyclic else direction < 0
 
@@ -76,7 +78,9 @@ class ClipNode(Node):
         """The pose at (F,) shares of the cycle."""
         pose = self.clip.sample(self.rest, self.clip.start + shares * self.clip.duration)
         if self.root and self.stride.any():
-            pose = displaced(self.root.skeleton, pose, self.root.mover(self.clip), covered(-shares[:, None] * self.stride))
+            pose = displaced(
+                self.root.skeleton, pose, self.root.mover(self.clip), covered(-shares[:, None] * self.stride)
+            )
         return pose if self.reference is None else mixing.signed(mixing.difference(pose, self.reference), self._unwound)
 
     @cached_property

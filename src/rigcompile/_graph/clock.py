@@ -1,6 +1,7 @@
 """Counting cycles at a rate that changes."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -23,7 +24,7 @@ class Clock:
         breaks = np.unique(breaks) if len(breaks) else np.zeros(1)
         pieces = [
             np.linspace(start, end, min(ceil((end - start) / _STEP), _MOST_STEPS), endpoint=False)
-            for start, end in zip(breaks[:-1], breaks[1:], strict=True)
+            for start, end in pairwise(breaks)
         ]
         self._knots = np.concatenate([*pieces, breaks[-1:]])
         self._totals = np.concatenate([[0], np.cumsum(self._between(self._knots[:-1], self._knots[1:]))])

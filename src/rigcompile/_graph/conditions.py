@@ -111,7 +111,10 @@ class Condition:
                 amount, factor = self._number(operand), -1 if isinstance(sign, ast.USub) else 1
                 return lambda beats: factor * amount(beats)
             case ast.BoolOp(joint, operands):
-                truths, join = [self._truth(each) for each in operands], np.all if isinstance(joint, ast.And) else np.any
+                truths, join = (
+                    [self._truth(each) for each in operands],
+                    np.all if isinstance(joint, ast.And) else np.any,
+                )
                 return lambda beats: join([truth(beats) for truth in truths], axis=0)
             case ast.BinOp(left, symbol, right) if type(symbol) in _ARITHMETIC:
                 a, b, apply = self._number(left), self._number(right), _ARITHMETIC[type(symbol)]
@@ -161,5 +164,10 @@ def _parse(text: str) -> ast.expr:
             tree = ast.parse(" ".join(spelled.split()), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise RigError(f'cannot read the condition "{text}". {_GRAMMAR}') from None
-    _limits.check(sum(isinstance(node, ast.expr) for node in ast.walk(tree)), _limits.CONDITION_TERMS, "terms in a condition", "Split it between transitions.")
+    _limits.check(
+        sum(isinstance(node, ast.expr) for node in ast.walk(tree)),
+        _limits.CONDITION_TERMS,
+        "terms in a condition",
+        "Split it between transitions.",
+    )
     return tree

@@ -26,10 +26,10 @@ class Inertia:
     @staticmethod
     def between(
         seen: Pose, source: Callable[[Floats], Pose] | None, target: Callable[[Floats], Pose], start: float, end: float
-    ) -> "Inertia":  # fmt: skip
+    ) -> "Inertia":
         """`seen` is the source at the switch. Without a `source`, it was standing still."""
         steps = np.array([_STEP, 2 * _STEP])
-        past, coming = source(start - steps) if source else seen.repeated(2), target(start + np.append(0, steps))
+        past, coming = (source(start - steps) if source else seen.repeated(2), target(start + np.append(0, steps)))
         offsets = _gap(seen, coming[:1])
         # Where the source would be one step on, against where the target will be.
         later = _gap(_shifted(seen, _gap(past[:1], past[1:])), _shifted(coming[:1], _gap(coming[2:], coming[1:2])))

@@ -52,7 +52,9 @@ class Layer:
                 pose[rows] = mixing.add(base, own, shares, morph_shares)
             else:
                 starts, signs = self._overlaps
-                own = mixing.signed(self._aimed(own, base), signs[np.maximum(np.searchsorted(starts, beats[rows], side="right") - 1, 0)])
+                own = mixing.signed(
+                    self._aimed(own, base), signs[np.maximum(np.searchsorted(starts, beats[rows], side="right") - 1, 0)]
+                )
                 pose[rows] = mixing.crossfade(base, own, shares, morph_shares)
         return pose
 
@@ -72,6 +74,8 @@ class Layer:
         for top in np.flatnonzero((self.mask > 0) & (parents >= 0) & (self.mask[parents] == 0)):
             turn = quaternions.IDENTITY
             for joint in self.skeleton.lineage(int(parents[top])):  # the base's parent, undone; then the layer's
-                turn = quaternions.multiply(quaternions.inverse(base.rotation[:, joint]), quaternions.multiply(turn, own.rotation[:, joint]))
+                turn = quaternions.multiply(
+                    quaternions.inverse(base.rotation[:, joint]), quaternions.multiply(turn, own.rotation[:, joint])
+                )
             rotation[:, top] = quaternions.multiply(turn, own.rotation[:, top])
         return replace(own, rotation=rotation)

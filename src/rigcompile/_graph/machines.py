@@ -79,7 +79,9 @@ class _Run:
         """The earliest transition wins. The order of the list only breaks ties."""
         best, beat = None, np.inf
         for transition in self._machine.transitions:
-            leaves = state.node is not transition.target if transition.sources is None else state.node in transition.sources
+            leaves = (
+                state.node is not transition.target if transition.sources is None else state.node in transition.sources
+            )
             if leaves and (due := self._due(transition, state)) < beat - SAME_INSTANT:
                 best, beat = transition, due
         if best is None:

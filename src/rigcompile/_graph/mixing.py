@@ -54,7 +54,9 @@ def average(frames: int, members: list[tuple[Ints, Floats, Pose]]) -> Pose:
 def difference(pose: Pose, reference: Pose) -> Pose:
     """What `add` must put on the reference to make the pose."""
     if ((reference.scale == 0) & (pose.scale != 0)).any():
-        raise RigError("the reference pose scales a joint to zero, so nothing can be measured from it. Choose another `reference`.")
+        raise RigError(
+            "the reference pose scales a joint to zero, so nothing can be measured from it. Choose another `reference`."
+        )
     return Pose(
         pose.translation - reference.translation,
         quaternions.multiply(quaternions.inverse(reference.rotation), pose.rotation),
@@ -67,7 +69,9 @@ def add(base: Pose, change: Pose, amount: Floats, morph_amount: Floats) -> Pose:
     """Put (F, J) amounts of a difference on a pose. An amount of 0 is exact, and -w undoes w."""
     each = amount[..., None]
     turned = quaternions.multiply(base.rotation, quaternions.from_vector(each * quaternions.to_vector(change.rotation)))
-    stretch = np.where(change.scale > 0, np.where(change.scale > 0, change.scale, 1) ** each, 1 + each * (change.scale - 1))
+    stretch = np.where(
+        change.scale > 0, np.where(change.scale > 0, change.scale, 1) ** each, 1 + each * (change.scale - 1)
+    )
     return Pose(
         base.translation + each * change.translation,
         np.where(each == 0, base.rotation, turned),

@@ -6,7 +6,7 @@ resolved only as far as it is asked for, and never depends on which times those 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -142,7 +142,9 @@ class Timeline(Playing):
 
     def _resolve(self, until: float) -> None:
         while self._next and self._next.time <= until + SAME_INSTANT:
-            _limits.check(len(self._entries), _limits.TRANSITIONS, "transitions", "Look for states that swap endlessly.")
+            _limits.check(
+                len(self._entries), _limits.TRANSITIONS, "transitions", "Look for states that swap endlessly."
+            )
             self._enter(self._next)
             self._next = self._following(self._entries[-1].state)
 
@@ -156,7 +158,9 @@ class Timeline(Playing):
         if state.fade.beats and state.fade.mode == "frozen":
             entry.source = seen
         elif state.fade.beats and state.fade.mode == "inertial":
-            entry.source = Inertia.between(seen, self._mixture if back else None, state.playing.pose, state.start, state.fade_end)
+            entry.source = Inertia.between(
+                seen, self._mixture if back else None, state.playing.pose, state.start, state.fade_end
+            )
         hidden = state.fade_end if state.fade.mode == "smooth" else state.start
         for earlier in reversed(self._entries):
             if earlier.gone <= hidden:

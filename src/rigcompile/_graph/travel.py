@@ -30,7 +30,9 @@ class Root:
 
     def stride(self, clip: Clip) -> Floats:
         """(3,) for one cycle."""
-        first, last = self.skeleton.world_of(clip.sample(self.skeleton.rest, np.array([clip.start, clip.end])), self.hips)
+        first, last = self.skeleton.world_of(
+            clip.sample(self.skeleton.rest, np.array([clip.start, clip.end])), self.hips
+        )
         turn = 0.0
         if self.turns:
             start, end = (transforms.nearest_rotation(each[:3, :3]) for each in (first, last))

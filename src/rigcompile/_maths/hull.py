@@ -14,7 +14,7 @@ def outermost(points: Floats, groups: Ints | None = None) -> Ints:
     """The indices of the (N, 3) points that are outermost within their group in some direction."""
     groups = np.zeros(len(points), np.int64) if groups is None else groups.astype(np.int64)
     best = np.full((groups.max(initial=0) + 1, _DIRECTIONS.shape[1]), -1)
-    _search(np.require(points, np.float32, "CW"), groups, _DIRECTIONS, best)
+    _search(np.require(points, np.float32, ["C", "W"]), groups, _DIRECTIONS, best)
     return np.unique(best[best >= 0])
 
 

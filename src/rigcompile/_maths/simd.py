@@ -124,8 +124,7 @@ def transpose8(builder: Any, source: Any, start: Any, target: Any, offset: Any, 
         (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
     ):
         rows = [
-            _shuffle(builder, rows[i & ~distance], rows[i | distance], high if i & distance else low)
-            for i in range(8)
+            _shuffle(builder, rows[i & ~distance], rows[i | distance], high if i & distance else low) for i in range(8)
         ]
     for index, source_row in enumerate((0, 2, 1, 3, 4, 6, 5, 7)):
         builder.store(rows[source_row], row(target, offset, stride, index), align=4)

@@ -34,9 +34,7 @@ class Canvas:
 
     def _pixels(self, points: Floats) -> Floats:
         """Stage points on the supersampled image."""
-        x, y = np.moveaxis(
-            (self.camera.project(points) - self.window[0]) / np.ptp(self.window, axis=0), -1, 0
-        )
+        x, y = np.moveaxis((self.camera.project(points) - self.window[0]) / np.ptp(self.window, axis=0), -1, 0)
         return np.asarray(np.stack([x, 1 - y], -1) * self.size * _SUPERSAMPLING)
 
     def _blend(self, image: Image.Image, quads: Floats, colour: tuple[int, ...], alpha: float) -> None:

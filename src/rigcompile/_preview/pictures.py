@@ -55,23 +55,14 @@ class View:
         palette = Image.fromarray(np.concatenate(samples)).quantize(64)
         first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
         durations = (ticks * _GIF_TICK).astype(int).tolist()
-        first.save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations if rest else durations[0],
-            loop=0,
-        )
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations if rest else durations[0], loop=0)
 
     def _changes(self, start: float, end: float, first_showings: bool = False) -> Floats:
         """The times from `start` until `end` at which the picture changes."""
         stills = self.playback.stills()
         stills = stills[(stills[:, 1] > start) & (stills[:, 0] < end)]
         if not len(stills):
-            return np.arange(
-                start, max(end, start + 1), max(_SCROLLING_STEP, (end - start) // _limits.FRAMES)
-            )
+            return np.arange(start, max(end, start + 1), max(_SCROLLING_STEP, (end - start) // _limits.FRAMES))
         if first_showings:
             return np.unique(stills[np.unique(stills[:, 2], return_index=True)[1], 0].clip(start))
         times = np.unique(np.append(stills[:, :2], start))
@@ -82,9 +73,7 @@ class View:
         _limits.check(len(times) * width * width / self.aspect, _limits.PREVIEW_PIXELS, "pixels", way_out)
         drawn = self.playback.segments(times)
         window = self._window(drawn)
-        canvas = Canvas(
-            Camera.default(self.aspect), (width, max(round(width / self._shape(window)), 1)), window
-        )
+        canvas = Canvas(Camera.default(self.aspect), (width, max(round(width / self._shape(window)), 1)), window)
         return [canvas.paint(segments) for segments in drawn]
 
     def _shape(self, window: Floats) -> float:

@@ -21,7 +21,11 @@ def hips_and_body(model: Model) -> tuple[int, int]:
     top = max(skeleton.levels[0].tolist(), key=lambda root: flesh[root])
     body = next(joint for joint in reversed(order) if flesh[joint] == flesh[top] and top in skeleton.lineage(joint))
     inside = skeleton.below(top)
-    named = (joint for joint in order if inside[joint] and flesh[joint] > flesh[top] / 8 and _HIPS.search(skeleton.names[joint]))
+    named = (
+        joint
+        for joint in order
+        if inside[joint] and flesh[joint] > flesh[top] / 8 and _HIPS.search(skeleton.names[joint])
+    )
     hips = model.humanoid.get("hips", next(named, body))
     shared = [joint for joint in skeleton.lineage(hips) if joint in skeleton.lineage(body)]
     return hips, shared[-1] if shared else hips

@@ -73,9 +73,7 @@ class Clip:
         pose = rest.repeated(len(times))
         for track in self.tracks:
             values = track.sample(times)
-            getattr(pose, track.channel)[:, track.targets] = (
-                values[..., 0] if track.channel == "morphs" else values
-            )
+            getattr(pose, track.channel)[:, track.targets] = values[..., 0] if track.channel == "morphs" else values
         return pose
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from rigcompile._errors import RigError, unknown
 from rigcompile._scene import schema
+from rigcompile._scene.values import BACKSLASH_HINT
 
 Keys: TypeAlias = tuple[str | int, ...]
 Tree: TypeAlias = dict[str, Any]
@@ -16,10 +17,12 @@ Tree: TypeAlias = dict[str, Any]
 _ALIASES = {"solid": ("flat", True), "no_reuse": ("reuse", True)}
 _RIVALS = {"fps": "frames_per_beat", "frames_per_beat": "fps"}
 _HINTS = {
-    r'"[^"]*\\': "In double quotes a backslash starts an escape. Write the path with forward slashes, or put it in 'single quotes'.",
+    r'"[^"]*\\': BACKSLASH_HINT,
     "[\u201c\u201d\u2018\u2019]": 'Use straight quotes (") in place of the curly ones.',
-    "[\uff01-\uff5e\u3000\u3001\u3010\u3011\xa0]": "It has full-width punctuation or spaces. Type them again with the input method off.",
-    r"^[^\"'=#]*[^\x00-\x7f]|[{,]\s*[^\"'\s=]*[^\x00-\x7f][^\"'=]*=": 'A name with letters outside A-Z needs quotes, as in [actor."name"].',
+    "[\uff01-\uff5e\u3000\u3001\u3010\u3011\xa0]": "Type the full-width punctuation or spaces again as plain ones.",
+    r"^[^\"'=#]*[^\x00-\x7f]|[{,]\s*[^\"'\s=]*[^\x00-\x7f][^\"'=]*=": (
+        'A name with letters outside A-Z needs quotes, as in [actor."name"].'
+    ),
     r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
     r"=\s*(?!true|false)[^\s\d\"'\[{+-]": "Text needs quotes around it.",
 }
@@ -59,7 +62,9 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
             raise unknown("option", name, [*schema.Song.model_fields, *schema.Actor.model_fields, *_ALIASES, "set"])
         if given is not None:
             value = not given if opposite else _plain(given)
-            paths = [("song", key)] if key in schema.Song.model_fields else [("actor", each, key) for each in _actors(tree)]
+            paths = (
+                [("song", key)] if key in schema.Song.model_fields else [("actor", each, key) for each in _actors(tree)]
+            )
             for path in paths:
                 _assign(tree, path, value)
                 flags[path] = "--" + name.replace("_", "-")
@@ -68,7 +73,11 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
 
 def apply_settings(tree: Tree, settings: str | Iterable[str] | Mapping[str, Any]) -> None:
     """Apply KEY=VALUE settings. A number in a key picks an item of a list, from 0."""
-    pairs = settings.items() if isinstance(settings, Mapping) else map(_split, [settings] if isinstance(settings, str) else settings)
+    pairs = (
+        settings.items()
+        if isinstance(settings, Mapping)
+        else map(_split, [settings] if isinstance(settings, str) else settings)
+    )
     for key, value in pairs:
         try:
             path, table = [], tomllib.loads(f"{key} = 0")

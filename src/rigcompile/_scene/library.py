@@ -55,7 +55,10 @@ class Library:
             return self.node(0 if self._context.model.clips else REST, keys)
         parameter = self._spec.param.get(str(cues[0].name))
         if len(cues) == 1 and isinstance(parameter, Curve) and parameter.values.dtype.kind == "U":
-            cues = [schema.Cue(beat=beat, name=name) for beat, name in zip(parameter.beats, parameter.values.tolist(), strict=True)]
+            cues = [
+                schema.Cue(beat=beat, name=name)
+                for beat, name in zip(parameter.beats, parameter.values.tolist(), strict=True)
+            ]
         if len(cues) == 1 and cues[0].beat == 0:
             return self.node(cues[0].name, keys)
         tempo, switches = self._context.tempo, []
@@ -81,7 +84,9 @@ class Library:
             label = model.clip_labels[model.clips.index(clip)]
             return self._find(self._tables[clip]) if clip in self._tables else self._plain(clip, label)
         if name in self._open:
-            raise RigError(f"{' -> '.join([*self._open[self._open.index(name) :], name])} contains itself. Rename or remove one.")
+            raise RigError(
+                f"{' -> '.join([*self._open[self._open.index(name) :], name])} contains itself. Rename or remove one."
+            )
         _limits.check(len(self._open), _limits.NESTING, "levels of blends and machines", "Nest them less deeply.")
         self._open.append(name)
         try:
@@ -120,7 +125,9 @@ class Library:
             with self._context.at("clip", name, "range"):
                 start, end = max(table.range[0], clip.start), min(table.range[1], clip.end)
                 if start >= end or table.range[0] < min(clip.start, 0) or table.range[1] > clip.end + _RANGE_SLACK:
-                    raise RigError(f"the clip runs from {clip.start:.4g} to {clip.end:.4g} seconds. Keep the range within that.")
+                    raise RigError(
+                        f"the clip runs from {clip.start:.4g} to {clip.end:.4g} seconds. Keep the range within that."
+                    )
                 clip = clip.trimmed(start, end)
         return self._leaf(name, clip, table)
 
@@ -142,15 +149,19 @@ class Library:
         if table.weights:
             curves = [context.curve(table.weights[member], ("blend", name, kind, member)) for member in names]
             members.append(self._plain(STILL, REST))
-            mix = direct_weights
+            mix: Callable[[Floats], Floats] = direct_weights
         else:
-            curves = [context.curve(values.Parameter(by, values.number()), ("blend", name, "by")) for by in table.by or ()]
+            curves = [
+                context.curve(values.Parameter(by, values.number()), ("blend", name, "by")) for by in table.by or ()
+            ]
             mix = Samples(np.array([table.clips[member] for member in names])).weights
 
         def weights(seconds: Floats) -> Floats:
             return mix(np.stack([curve(tempo.beats(seconds)) for curve in curves], 1))
 
-        return Blend(name, members, weights, tempo.seconds(np.concatenate([curve.beats for curve in curves])), table.sync)
+        return Blend(
+            name, members, weights, tempo.seconds(np.concatenate([curve.beats for curve in curves])), table.sync
+        )
 
     def _machine(self, name: str) -> Node:
         table, context = self._spec.machine[name], self._context
@@ -166,12 +177,19 @@ class Library:
                 if rule.exit and any(isinstance(source, Machine) for source in sources or ()):
                     raise RigError("a machine has no cycles to count. Use `after`, which counts beats.")
             target = self.node(rule.to, (*keys, "to"))
-            transitions.append(Transition(sources, target, _fade(rule, table, self._spec), when, rule.exit, rule.after, rule.snap))
+            transitions.append(
+                Transition(sources, target, _fade(rule, table, self._spec), when, rule.exit, rule.after, rule.snap)
+            )
         start = self.node(table.start, ("machine", name, "start"))
         return Machine(name, start, transitions, context.tempo, context.place("machine", name))
 
 
 def _fade(*tables: schema.Fade) -> Fade:
     """Each setting from the first table that gives it."""
-    given = {key: value for table in reversed(tables) for key in schema.Fade.model_fields if (value := getattr(table, key)) is not None}
+    given = {
+        key: value
+        for table in reversed(tables)
+        for key in schema.Fade.model_fields
+        if (value := getattr(table, key)) is not None
+    }
     return Fade(given.pop("fade", 0.0), **given)

@@ -110,7 +110,9 @@ def _face(context: Context) -> Face:
 
     def morphs(name: str, choices: list[str]) -> Ints:
         if name not in names:
-            raise unknown("morph target" + " or expression" * bool(choices), name, [*names.tolist(), *choices], model.name)
+            raise unknown(
+                "morph target" + " or expression" * bool(choices), name, [*names.tolist(), *choices], model.name
+            )
         return np.flatnonzero(names == name)
 
     recipes = {name: np.zeros(len(names)) for name in (*model.expressions, *spec.expression)}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 from rigcompile._errors import unknown
 from rigcompile._graph.curves import Curve, Trigger
 from rigcompile._scene import values
-from rigcompile._scene.values import Amount, Ease, File, Names, Number, Point, Range, Share, Size, Switch, Tempos
+from rigcompile._scene.values import Amount, Ease, File, Names, Number, Point, Range, Size, Switch, Tempos
 
 VERSION = 1
 
@@ -70,7 +70,9 @@ def _parameter(value: Any) -> Curve | Trigger:
         for key in value.keys() - {"trigger"}:
             raise ValueError(str(unknown("key", key, ["trigger"])))
         beats = value.get("trigger", [])
-        return Trigger(np.sort([values.number(-1e5, 1e5)(beat) for beat in (beats if isinstance(beats, list) else [beats])]))
+        return Trigger(
+            np.sort([values.number(-1e5, 1e5)(beat) for beat in (beats if isinstance(beats, list) else [beats])])
+        )
     first = values.rows(value, "keys such as [[0, 0], [4, 1]]")[0][1] if values.is_keys(value) else value
     checks = {bool: values.switch, str: _name, list: values.point, tuple: values.point}
     return values.curve(value, checks.get(type(first), values.number()))
@@ -110,7 +112,15 @@ class Clip(Table):
 class Blend(Table):
     by: Annotated[Names, Field(min_length=1, max_length=2)] | None = None
     """The parameter, or the two, that move through a blend space."""
-    clips: dict[str, Annotated[list[float], BeforeValidator(lambda at: at if isinstance(at, list) else [at], json_schema_input_type=float | list[float])]] = {}
+    clips: dict[
+        str,
+        Annotated[
+            list[float],
+            BeforeValidator(
+                lambda at: at if isinstance(at, list) else [at], json_schema_input_type=float | list[float]
+            ),
+        ],
+    ] = {}
     """Each member's place in the blend space."""
     weights: dict[str, Amount] = {}
     """Each member's weight, for a direct blend."""
@@ -153,7 +163,16 @@ class Machine(Fade):
 class Layer(Fade):
     play: Play
     """A clip, blend or machine, or a sequence of them."""
-    mask: Annotated[dict[Joint, Annotated[float, Field(ge=0, le=1)]], BeforeValidator(lambda mask: mask if isinstance(mask, dict) else _as_mask(mask), json_schema_input_type=Joint | list[Joint] | dict[str, float])] | None = None
+    mask: (
+        Annotated[
+            dict[Joint, Annotated[float, Field(ge=0, le=1)]],
+            BeforeValidator(
+                lambda mask: mask if isinstance(mask, dict) else _as_mask(mask),
+                json_schema_input_type=Joint | list[Joint] | dict[str, float],
+            ),
+        ]
+        | None
+    ) = None
     """Joints that it acts on, each with all below it; or a table of their weights. Default: all."""
     feather: Annotated[int, Field(ge=0, le=1000)] = 0
     """How many joints it takes to reach a mask's full weight."""

@@ -11,6 +11,8 @@ from rigcompile._errors import unknown
 from rigcompile._graph.curves import Curve
 from rigcompile._maths.easing import EASES
 
+BACKSLASH_HINT = "In \"double quotes\" a backslash starts an escape. Use forward slashes, or 'single quotes'."
+
 _HUGE = 1e9
 _LAST_BEAT = 1e5
 _NUMBER: dict[str, Any] = {"type": "number"}
@@ -78,19 +80,26 @@ def rows(value: Any, example: str) -> list[list[Any]]:
     keys = [[number(-_LAST_BEAT, _LAST_BEAT)(key[0]), *key[1:]] for key in value]
     for first, second in pairwise(keys):
         if second[0] < first[0]:
-            raise ValueError(f"the key at beat {second[0]:g} comes after the one at beat {first[0]:g}. Put them in order")
+            raise ValueError(
+                f"the key at beat {second[0]:g} comes after the one at beat {first[0]:g}. Put them in order"
+            )
     return keys
 
 
 def curve(value: Any, check: Callable[[Any], Any]) -> Curve:
     if not is_keys(value):
         return Curve.constant(check(value))
-    keys = rows(value, "keys such as [[0, value], [4, value, \"smooth\"]]")
+    keys = rows(value, 'keys such as [[0, value], [4, value, "smooth"]]')
     return Curve.of([(beat, check(each), ease(rest[0]) if rest else "linear") for beat, each, *rest in keys])
 
 
 def keys_schema(value: dict[str, Any], extra: dict[str, Any] | None = None) -> dict[str, Any]:
-    key = {"type": "array", "prefixItems": [_NUMBER, value, extra or {"enum": list(EASES)}], "minItems": 2, "maxItems": 3}
+    key = {
+        "type": "array",
+        "prefixItems": [_NUMBER, value, extra or {"enum": list(EASES)}],
+        "minItems": 2,
+        "maxItems": 3,
+    }
     return {"type": "array", "items": key, "minItems": 1}
 
 
@@ -127,7 +136,9 @@ Tempos: TypeAlias = Annotated[
 
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:
     if not -_LAST_BEAT <= pair[0] < pair[1] <= _LAST_BEAT:
-        raise ValueError(f"must run from a lower number to a higher one, both within {_LAST_BEAT:,.0f}, not {shown(list(pair))}")
+        raise ValueError(
+            f"must run from a lower number to a higher one, both within {_LAST_BEAT:,.0f}, not {shown(list(pair))}"
+        )
     return pair
 
 
@@ -136,10 +147,7 @@ Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_rising)]
 
 def _file(name: str) -> str:
     if any(character < " " for character in name):
-        raise ValueError(
-            "in double quotes a backslash starts an escape, such as \\n or \\t. Write the path with forward slashes, "
-            "or put it in 'single quotes'"
-        )
+        raise ValueError(f"{shown(name)} holds a control character. {BACKSLASH_HINT}")
     return name.replace("\\", "/")
 
 

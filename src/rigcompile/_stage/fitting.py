@@ -86,9 +86,7 @@ def _beside_track(hull: Floats, side: int, depth: float, tilt: Floats) -> Fit:
         for axis, sign in ((1, 1), (0, side)):
             points = deepened(Fit(position, scale, tilt).apply(hull), _SIDE_SPEEDS[:, None])
             edges = [(camera.edge(axis, sign * (_SCREEN - 0.02)), camera.eye) for camera in (PHONE, TABLET)]
-            position[axis] += sign * min(
-                -((points - eye) @ edge).max() / abs(edge[axis]) for edge, eye in edges
-            )
+            position[axis] += sign * min(-((points - eye) @ edge).max() / abs(edge[axis]) for edge, eye in edges)
         return Fit(position, scale, tilt)
 
     def fits(scale: float) -> bool:

@@ -122,7 +122,9 @@ class _Portrait:
         ]
         mouths = sorted(mouths, key=lambda patch: -patch.strength * patch.extent[0] ** 2 / patch.extent[1] ** 0.5)[:1]
         drop = middle[1] - mouths[0].centre[1] if mouths else 0
-        return Face(list(map(self._sample, eyes)), list(map(self._sample, mouths)), gap / self._scale, drop / self._scale)
+        return Face(
+            list(map(self._sample, eyes)), list(map(self._sample, mouths)), gap / self._scale, drop / self._scale
+        )
 
     def _image(self, values: Floats, blank: float) -> Floats:
         image = np.full(self._ids.shape, blank, np.result_type(values, blank))

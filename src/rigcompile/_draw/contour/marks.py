@@ -37,7 +37,11 @@ def trace_marks(
             x = y = z = 0.0
             for corner in range(3):
                 vertex, weight = faces[marks.faces[sample], corner], marks.weights[sample, corner]
-                x, y, z = x + weight * screen[vertex, 0], y + weight * screen[vertex, 1], z + weight * screen[vertex, 2]
+                x, y, z = (
+                    x + weight * screen[vertex, 0],
+                    y + weight * screen[vertex, 1],
+                    z + weight * screen[vertex, 2],
+                )
             if 0 <= y < ids.shape[0] - 1 and 0 <= x < ids.shape[1] - 1:
                 row, column = int(y + 0.5), int(x + 0.5)
                 if ids[row, column] == marks.faces[sample] or abs(z - depth[row, column]) <= _SINK:

@@ -16,7 +16,7 @@ from rigcompile._maths.kernel import inlined, kernel, unsigned
 ROUNDS = 4
 MEMORY = 2  # frames that a point looks back, and ahead
 _PULL = 0.75  # what full agreement of those frames adds to a point's worth, and full disagreement takes away
-_SAME_SPOT = 0.035  # of the model's size
+_SAME_SPOT = 0.03  # of the model's size
 _CELLS = int(0.5 / _SAME_SPOT) + 3
 _CROWDED_INK = 0.75  # A crowded point is not drawn, but there is probably ink beside it.
 NO_LINK, NO_FRAME = -1, -2
@@ -104,7 +104,10 @@ def choose(sketches: Sketches, bonus: Floats, fees: Floats) -> Floats:
                 step = np.hypot(points[point, 0] - points[last, 0], points[point, 1] - points[last, 1])
                 carried = inked + step * (sketches.worths[point] - THRESHOLD + bonus[point])
                 came_from_ink[point, 0], came_from_ink[point, 1] = inked > blank, carried > blank - fees[pose]
-                blank, inked = max(blank, inked), max(carried, blank - fees[pose]) if kinds[point] == INNER else -np.inf
+                blank, inked = (
+                    max(blank, inked),
+                    max(carried, blank - fees[pose]) if kinds[point] == INNER else -np.inf,
+                )
             drawn = inked > blank
             for point in range(end - 1, first - 1, -1):
                 ink[point] = drawn if kinds[point] == INNER else _CROWDED_INK if kinds[point] == CROWDED else 1

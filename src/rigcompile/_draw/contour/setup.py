@@ -20,7 +20,7 @@ _EVERY_FACE = 0.9  # From this detail on, a face is drawn however small.
 
 def study(
     model: Model, mesh: Mesh, rest: Floats, scale: float, detail: float | None, favoured: Bools
-) -> tuple[Surface, Marks]:  # fmt: skip
+) -> tuple[Surface, Marks]:
     """`rest` is the (V, 3) mesh in model space, `scale` takes it to stage units, and `favoured` is by part."""
     size = float(np.ptp(rest, axis=0).max()) or 1.0
     if detail is None:

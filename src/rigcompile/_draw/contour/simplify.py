@@ -24,7 +24,7 @@ _GRID_X, _GRID_Y = CHART_ORIGIN.tolist()
 @kernel
 def simplify(
     sketches: Sketches, ink: Floats, bonus: Floats, first: int, end: int, budget: int, cell: Floats
-) -> tuple[Floats, Ints, Floats]:  # fmt: skip
+) -> tuple[Floats, Ints, Floats]:
     """Fit these poses to a budget each, on a grid of (2,) `cell`s, or on none if that is empty.
 
     Returns the (S, 2, 3) arcs in the space of `Sketches.points`, each pose's count, and each pose's price.
@@ -52,7 +52,9 @@ def simplify(
 
 
 @kernel
-def _gather(sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: float) -> tuple[Floats, Ints, Ints, Floats]:
+def _gather(
+    sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: float
+) -> tuple[Floats, Ints, Ints, Floats]:
     """A pose's inked points, with each unbroken stroke's first and last point and its value."""
     start, count = sketches.starts[pose], sketches.starts[pose + 1] - sketches.starts[pose]
     chain, values = np.empty((count, 4)), np.zeros(count)
@@ -61,7 +63,11 @@ def _gather(sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: flo
         point = start + index
         for axis in range(3):
             chain[index, axis] = sketches.points[point, axis] / unit
-        step = 0.0 if sketches.firsts[point] else np.sqrt(_squared(chain, index, chain[index - 1, _X], chain[index - 1, _Y]))
+        step = (
+            0.0
+            if sketches.firsts[point]
+            else np.sqrt(_squared(chain, index, chain[index - 1, _X], chain[index - 1, _Y]))
+        )
         chain[index, _CARE] = step * (_MARK_CARE if sketches.kinds[point] == MARK else max(sketches.worths[point], 1.0))
         if ink[point] == 1 and not sketches.firsts[point] and ink[point - 1] == 1:
             if not strokes or tails[strokes - 1] != index - 1:
@@ -91,7 +97,9 @@ def _thin(chain: Floats, heads: Ints, tails: Ints, values: Floats, budget: int) 
                 if corner != tails[stroke] and (price < _LOWEST_PRICE or arcs > budget):
                     beyond = following[corner]
                     if merged[corner] < 0:
-                        merged[corner] = _error(chain, at, beyond, chain[at, _X], chain[at, _Y], chain[beyond, _X], chain[beyond, _Y])
+                        merged[corner] = _error(
+                            chain, at, beyond, chain[at, _X], chain[at, _Y], chain[beyond, _X], chain[beyond, _Y]
+                        )
                     if merged[corner] - errors[at] - errors[corner] < price:
                         following[at], errors[at], arcs = beyond, merged[corner], arcs - 1
                         merged[at] = merged[beyond] = -1
@@ -99,7 +107,12 @@ def _thin(chain: Floats, heads: Ints, tails: Ints, values: Floats, budget: int) 
             # A stroke is judged by the arcs that it has left, so only once the cheap corners are gone.
             # A long one is kept however rough it has become: a coarse outline is better than none.
             explained = values[stroke] - error if pieces <= _FEW else values[stroke]
-            if pieces and price >= _LOWEST_PRICE and arcs > budget and explained < price * pieces * (1 if pieces <= _FEW else 0.5):
+            if (
+                pieces
+                and price >= _LOWEST_PRICE
+                and arcs > budget
+                and explained < price * pieces * (1 if pieces <= _FEW else 0.5)
+            ):
                 values[stroke], arcs = 0, arcs - pieces
     return following, price
 
@@ -119,7 +132,10 @@ def _settle(chain: Floats, corners: Floats, following: Ints, head: int, tail: in
             reach, best = 0 if closed and at in (head, tail) else 1 + sweep, np.inf
             for i in range(-reach, reach + 1):
                 for j in range(-reach, reach + 1):
-                    x, y = (_GRID_X + (column + i * across) * cell[0]) / unit, (_GRID_Y + (row + j * up) * cell[1]) / unit
+                    x, y = (
+                        (_GRID_X + (column + i * across) * cell[0]) / unit,
+                        (_GRID_Y + (row + j * up) * cell[1]) / unit,
+                    )
                     error = _squared(chain, at, x, y) * (1.0 if at in (head, tail) else 0.25)
                     error += _error(chain, before, at, corners[before, _X], corners[before, _Y], x, y)
                     error += _error(chain, at, after, x, y, corners[after, _X], corners[after, _Y])

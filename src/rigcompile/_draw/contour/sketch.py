@@ -16,7 +16,7 @@ OUTLINE, MARK, INNER, CROWDED = range(4)  # A crowded point lies under the ink o
 _MOST_POINTS = 8000  # in one pose; a figure usually has about a thousand
 _CLEARANCE = 0.6  # trace widths between strokes
 _ROOM = 2.6  # A faint line, such as a border, needs this many clearances, or it only clots the picture.
-_FAINT = 0.75
+_FAINT, _CRAMPED = 0.75, 0.6
 _BESIDE, _UNDER = 1, 2  # how near to ink a pixel is
 
 
@@ -36,7 +36,9 @@ def sketch(surface: Surface, marks: Marks, vertices: Floats, shown: Bools, plane
     """Sketch (N, V, 3) stage vertices, of which (N, parts) are shown."""
     room = len(vertices) * _MOST_POINTS
     out = Sketches(
-        *(np.empty((room, *shape), np.float32) for shape in ((3,), (3,), ())),
+        np.empty((room, 3), np.float32),
+        np.empty((room, 3), np.float32),
+        np.empty(room, np.float32),
         np.empty(room, np.uint8),
         np.empty(room, bool),
         np.zeros(len(vertices) + 1, np.int64),
@@ -65,10 +67,11 @@ def _sketch(surface: Surface, marks: Marks, vertices: Floats, shown: Bools, plan
         out.starts[pose + 1], out.sizes[pose] = start + count, frame[3] / frame[2]
         for index in range(count):
             out.kinds[start + index] = OUTLINE if index < outline else MARK if index < marked else INNER
-            out.worths[start + index], out.firsts[start + index] = path[index, WORTH], path[index, STARTS] > 0
-        _locate(surface, screen, depth, ids, frame, path[:count], out.points[start:], out.anchors[start:])
         clearance = min(max(_CLEARANCE * TRACE_WIDTH * frame[2], STEP), frame[3] / 20)
         _crowd(path[:count], out.kinds[start:], height, width, clearance)
+        for index in range(count):
+            out.worths[start + index], out.firsts[start + index] = path[index, WORTH], path[index, STARTS] > 0
+        _locate(surface, screen, depth, ids, frame, path[:count], out.points[start:], out.anchors[start:])
 
 
 @inlined
@@ -87,7 +90,9 @@ def _locate(
         a, b, c = surface.faces[face, 0], surface.faces[face, 1], surface.faces[face, 2]
         u, v = barycentric(screen, a, b, c, x, y)
         for axis in range(3):
-            anchors[index, axis] = (1 - u - v) * surface.rest[a, axis] + u * surface.rest[b, axis] + v * surface.rest[c, axis]
+            anchors[index, axis] = (
+                (1 - u - v) * surface.rest[a, axis] + u * surface.rest[b, axis] + v * surface.rest[c, axis]
+            )
 
 
 @kernel
@@ -107,16 +112,24 @@ def _crowd(path: Floats, kinds: Ints, height: int, width: int, clearance: float)
         first, end, merits[stroke] = bounds[stroke], bounds[stroke + 1], -1
         for index in range(first, end if kinds[first] == INNER else first):
             # A stroke may run into ink far enough to touch it, but no further.
-            faint, free = path[index, WORTH] < _FAINT, False
-            touch = int(clearance * (_ROOM if faint else 1) / STEP)
-            for near in range(max(index - touch, first), min(index + touch + 1, end)):
-                free |= ink[int(path[near, Y] / 2 + 0.5), int(path[near, X] / 2 + 0.5)] < (_BESIDE if faint else _UNDER)
-            kinds[index] = INNER if free else CROWDED
+            if _least_ink(ink, path, index, first, end, clearance) == _UNDER:
+                kinds[index] = CROWDED
+            elif path[index, WORTH] < _FAINT and _least_ink(ink, path, index, first, end, _ROOM * clearance):
+                path[index, WORTH] *= _CRAMPED  # Not a veto, which would blink: the sequence decides.
         for index in range(first, end):
             if kinds[index] != CROWDED and path[index, WORTH] > THRESHOLD:
-                _dab(ink, path[index, X], path[index, Y], clearance * (2 if kinds[index] == MARK else 1), _UNDER)
+                _dab(ink, path[index, X], path[index, Y], clearance, _UNDER)
                 if (index - first) % 2 == 0:
                     _dab(ink, path[index, X], path[index, Y], clearance * _ROOM, _BESIDE)
+
+
+@inlined
+def _least_ink(ink: Ints, path: Floats, index: int, first: int, end: int, reach: float) -> int:
+    """The least ink at the points of a stroke that lie within reach of one of them."""
+    least, steps = _UNDER, int(reach / STEP)
+    for near in range(max(index - steps, first), min(index + steps + 1, end)):
+        least = min(least, ink[int(path[near, Y] / 2 + 0.5), int(path[near, X] / 2 + 0.5)])
+    return least
 
 
 @inlined

@@ -80,9 +80,7 @@ class Accessors:
             raise damaged(f"accessor {index} has {width} components where {widths[0]} are needed")
         if index in self._draco:
             return self._draco[index]
-        _limits.check(
-            accessor.count * width, _limits.ACCESSOR_VALUES, "values in one accessor", "Simplify the model."
-        )
+        _limits.check(accessor.count * width, _limits.ACCESSOR_VALUES, "values in one accessor", "Simplify the model.")
         kind = np.dtype(_COMPONENTS[accessor.component_type])
         if accessor.buffer_view is None:
             values = np.zeros((accessor.count, width), kind)

@@ -25,14 +25,7 @@ _READ = (
     "KHR_animation_pointer",
     "KHR_node_visibility",
 )
-_LEAVES_GEOMETRY_ALONE = (
-    "*_materials_*",
-    "*_texture_*",
-    "*_lights_*",
-    "KHR_techniques_*",
-    "KHR_xmp*",
-    "VRM*",
-)
+_LEAVES_GEOMETRY_ALONE = ("*_materials_*", "*_texture_*", "*_lights_*", "KHR_techniques_*", "KHR_xmp*", "VRM*")
 
 
 class Container:

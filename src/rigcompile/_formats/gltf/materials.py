@@ -73,4 +73,5 @@ def _uv_transform(change: dict[str, Any]) -> Floats:
     with np.errstate(all="ignore"):
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         linear = np.array(change.get("scale", (1, 1)), float).reshape(2, 1) * turn
-        return np.nan_to_num(np.vstack([linear, change.get("offset", (0, 0))]).astype(float)).clip(-1e6, 1e6)
+        rows = np.vstack([linear, change.get("offset", (0, 0))]).astype(float)
+    return np.asarray(np.nan_to_num(rows).clip(-1e6, 1e6))

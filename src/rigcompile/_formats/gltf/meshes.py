@@ -38,12 +38,8 @@ def read_mesh(accessors: Accessors, nodes: Ints, morphs: Morphs) -> Mesh | None:
         for geometry in geometry_of(mesh):
             deltas = replace(geometry.deltas, morphs=geometry.deltas.morphs + morphs.of_node[index].start)
             for influences in bindings.copies(index, geometry):
-                _limits.check(
-                    vertices := vertices + len(geometry.positions), _limits.VERTICES, "vertices", _SIMPLIFY
-                )
-                _limits.check(
-                    triangles := triangles + len(geometry.faces), _limits.TRIANGLES, "triangles", _SIMPLIFY
-                )
+                _limits.check(vertices := vertices + len(geometry.positions), _limits.VERTICES, "vertices", _SIMPLIFY)
+                _limits.check(triangles := triangles + len(geometry.faces), _limits.TRIANGLES, "triangles", _SIMPLIFY)
                 parts.append(Part(index, document.meshes[mesh].name, geometry.material))
                 pieces.append((replace(geometry, deltas=deltas), *influences))
     return weld(_join(parts, pieces, bindings)) if parts else None
@@ -78,19 +74,13 @@ class _Bindings:
         if skin.inverse_bind_matrices is not None:
             stored = self._accessors.floats(skin.inverse_bind_matrices, 16).reshape(-1, 4, 4).swapaxes(1, 2)
             if len(stored) < len(matrices):
-                raise damaged(
-                    f"skin {index} has {len(matrices)} joints but {len(stored)} inverse bind matrices"
-                )
+                raise damaged(f"skin {index} has {len(matrices)} joints but {len(stored)} inverse bind matrices")
             matrices[:, :3] = stored[: len(matrices), :3]
         return self._add(skin.joints, matrices)
 
     def _add_rigid(self, node: int) -> range:
         extensions = self._accessors.document.nodes[node].extensions
-        matrices = (
-            self._instances(extensions.instancing)
-            if extensions and extensions.instancing
-            else np.eye(4)[None]
-        )
+        matrices = self._instances(extensions.instancing) if extensions and extensions.instancing else np.eye(4)[None]
         return self._add([node] * len(matrices), matrices)
 
     def _instances(self, instancing: schema.Instancing) -> Floats:
@@ -129,9 +119,7 @@ def _join(parts: list[Part], pieces: list[tuple[Geometry, Ints, Floats]], bindin
         np.concatenate([shape.positions for shape in shapes]),
         numbers.reshape(bound.shape),
         weights,
-        MorphDeltas.join(
-            [replace(shape.deltas, vertices=shape.deltas.vertices + at) for shape, at in placed]
-        ),
+        MorphDeltas.join([replace(shape.deltas, vertices=shape.deltas.vertices + at) for shape, at in placed]),
         np.array(bindings.joints)[used],
         np.concatenate(bindings.matrices)[used],
     )

@@ -39,8 +39,8 @@ def _attributes(stream: Ints, count: int, stride: int) -> Ints:
     version = int(stream[0]) - 0xA0
     _require(version in (0, 1) and stride % 4 == 0)
     tail = stride + version * stride // 4
-    body = stream[1 : len(stream) - max(tail, 24 if version else 32)]
-    _require(len(stream) > tail and count * stride <= 1024 * len(stream))
+    body = stream[1 : -max(tail, 24 if version else 32)]
+    _require(len(stream) > max(tail, 24 if version else 32) and count * stride <= 1024 * len(stream))
     baseline = stream[-tail:][:stride]
     modes = stream[-tail:][stride:] if version else np.zeros(stride // 4, np.uint8)
     deltas = np.zeros((count + 15 & ~15, stride), np.uint8)
@@ -168,7 +168,7 @@ def _read_triangles(stream: Ints, table: Ints, out: Ints) -> int:
                 value, at = _varint(stream, at)
                 corners[corner] = last = _step(last, value)
             elif shared and source >= 13:
-                corners[corner] = last = last + 2 * source - 27 & _UINT32
+                corners[corner] = last = last + 2 * int(source) - 27 & _UINT32
             else:
                 corners[corner] = vertices[newest - source & 15]
                 continue
@@ -195,7 +195,7 @@ def _unfilter(data: Ints, name: str) -> Ints:
         small = words[:, :3] / (words[:, 3:] | 3) / np.sqrt(2)
         largest = np.sqrt(np.maximum(1 - (small**2).sum(1, keepdims=True), 0))
         order = (np.arange(4) - (words[:, 3:] & 3)) % 4
-        return np.rint(np.take_along_axis(np.c_[largest, small], order, 1).clip(-1, 1) * 32767).astype("<i2")
+        return np.asarray(np.rint(np.take_along_axis(np.c_[largest, small], order, 1).clip(-1, 1) * 32767), "<i2")
     if name == "COLOR":
         _require(data.shape[1] in (4, 8))
         size = data.shape[1] // 4
@@ -203,8 +203,6 @@ def _unfilter(data: Ints, name: str) -> Ints:
         _, orange, green, _ = data.view(f"<i{size}").astype(np.int64).T
         full = (1 << np.frexp(np.maximum(alpha, 1))[1]) - 1  # The top bit of alpha tells the precision.
         alpha = (alpha & full >> 1) << 1 | alpha & 1
-        rgba = (
-            np.stack([luma + orange - green, luma + green, luma - orange - green, alpha], 1) / full[:, None]
-        )
-        return np.rint(rgba.clip(0, 1) * (256**size - 1)).astype(f"<u{size}")
+        rgba = np.stack([luma + orange - green, luma + green, luma - orange - green, alpha], 1) / full[:, None]
+        return np.asarray(np.rint(rgba.clip(0, 1) * (256**size - 1)), f"<u{size}")
     return data

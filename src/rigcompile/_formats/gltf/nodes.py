@@ -70,9 +70,7 @@ def read_skeleton(document: schema.Document, morphs: Morphs) -> Skeleton:
     if given := [index for index, node in enumerate(nodes) if node.matrix not in (None, identity)]:
         matrices = np.array([nodes[index].matrix for index in given]).reshape(-1, 4, 4).swapaxes(1, 2)
         translation[given], rotation[given], scale[given] = transforms.decompose(matrices)
-    rest = Pose(
-        translation[None], quaternions.normalize(rotation)[None], scale[None], np.array([morphs.defaults])
-    )
+    rest = Pose(translation[None], quaternions.normalize(rotation)[None], scale[None], np.array([morphs.defaults]))
 
     skeleton = Skeleton(tuple(node.name for node in nodes), parents, rest, in_skin)
     if len(stray := np.flatnonzero(~skeleton.below(skeleton.levels[0]))):

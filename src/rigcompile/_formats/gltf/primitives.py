@@ -27,9 +27,7 @@ class Geometry:
     material: Material
 
 
-def read_primitive(
-    accessors: Accessors, materials: Materials, primitive: schema.Primitive
-) -> Geometry | None:
+def read_primitive(accessors: Accessors, materials: Materials, primitive: schema.Primitive) -> Geometry | None:
     """None if it has nothing to draw. Only the vertices in use are kept: VRM primitives share one list."""
     attributes = {name: index for name, index in primitive.attributes.items() if index is not None}
     if "POSITION" not in attributes or primitive.mode == POINTS:
@@ -53,9 +51,10 @@ def read_primitive(
     def rows(values: Floats) -> Floats:
         if len(values) != len(positions):
             raise damaged(f"a mesh has {len(positions):,} positions but {len(values):,} of another attribute")
-        return values[used]
+        return np.asarray(values[used])
 
-    joints, weights = [], []
+    joints: list[Ints] = []
+    weights: list[Floats] = []
     while (name := f"JOINTS_{len(joints)}") in attributes and f"WEIGHTS_{len(joints)}" in attributes:
         weights.append(rows(accessors.floats(attributes[f"WEIGHTS_{len(joints)}"], 4)))
         joints.append(rows(accessors.integers(attributes[name], 4)))
@@ -76,8 +75,8 @@ def read_primitive(
         colours = rows(accessors.floats(attributes["COLOR_0"], 3, 4, forgiving=True))[:, :3]
     return Geometry(
         positions[used],
-        elements if elements.shape[1] == 3 else np.zeros((0, 3), int),
-        elements if elements.shape[1] == 2 else np.zeros((0, 2), int),
+        elements if len(elements[0]) == 3 else np.zeros((0, 3), int),
+        elements if len(elements[0]) == 2 else np.zeros((0, 2), int),
         (np.hstack(joints), normalized(np.hstack(weights).clip(0))) if joints else None,
         MorphDeltas.join(deltas),
         uvs,

@@ -23,13 +23,9 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
     has_points = any(each.mode == POINTS for mesh in document.meshes for each in mesh.primitives)
     mesh = read_mesh(accessors, np.flatnonzero(drawn_nodes(document, skeleton)), morphs)
     if mesh is None and has_points:
-        raise RigError(
-            "it holds only bare points, which have no edges to draw. Use a model with faces or lines."
-        )
+        raise RigError("it holds only bare points, which have no edges to draw. Use a model with faces or lines.")
     if not len(skeleton):
-        raise RigError(
-            "it has no nodes, so there is nothing in it. Export it again with the character selected."
-        )
+        raise RigError("it has no nodes, so there is nothing in it. Export it again with the character selected.")
     model = Model(
         path.name,
         skeleton,
@@ -39,8 +35,6 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
         tuple(morphs.nodes),
         # glTF models face +z, but Blockbench keeps Minecraft's "north", which is -z.
         facing=np.pi if "Blockbench" in str(document.asset.get("generator")) else 0.0,
-        warnings=(f"{path.name}: its bare points are left out, as they have no edges.",)
-        if has_points
-        else (),
+        warnings=(f"{path.name}: its bare points are left out, as they have no edges.",) if has_points else (),
     )
     return with_vrm(model, document, morphs)

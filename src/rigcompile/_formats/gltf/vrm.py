@@ -26,9 +26,7 @@ def with_vrm(model: Model, document: schema.Document, morphs: Morphs) -> Model:
             model = replace(model, facing=pi)
             bones, binds = _version_0(old, document)
         else:
-            bones, binds = _version_1(
-                document.extensions.get("VRMC_vrm") or document.extensions["VRMC_vrm_animation"]
-            )
+            bones, binds = _version_1(document.extensions.get("VRMC_vrm") or document.extensions["VRMC_vrm_animation"])
         expressions = {
             name: {
                 morphs.of_node[node][target]: weight

@@ -77,7 +77,9 @@ class GlbWriter:
 
         for node, _, _ in channels:
             if nodes[node].pop("matrix", None):  # An animated node may not have a matrix.
-                nodes[node] |= {key: getattr(rest, key)[0, node].tolist() for key in ("translation", "rotation", "scale")}
+                nodes[node] |= {
+                    key: getattr(rest, key)[0, node].tolist() for key in ("translation", "rotation", "scale")
+                }
         keys = self._accessor(times[:, None])
         self._tree["animations"] = [
             {
@@ -94,7 +96,9 @@ class GlbWriter:
         self._tree["buffers"][0] = {"byteLength": len(self._blob)}
         text = json.dumps(self._tree, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
-        body = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self._blob), b"BIN\0") + self._blob
+        body = (
+            struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self._blob), b"BIN\0") + self._blob
+        )
         return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
 
     def _append(self, data: bytes) -> int:

@@ -1,0 +1,97 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import rigcompile
+from tests.documents import Document
+from tests.player import Player
+
+
+@pytest.fixture
+def run(tmp_path):
+    def command(*words, **environment):
+        return subprocess.run(
+            [sys.executable, "-m", "rigcompile", *map(str, words)],
+            cwd=tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, "PYTHONIOENCODING": "utf-8", **environment},
+        )
+
+    return command
+
+
+def test_build_prints_a_summary_and_shows_progress(run, cube, tmp_path):
+    done = run(
+        "build", cube, "-o", "a.aff", "--bpm", 174, "--beats", 2, "--solid", "--no-reuse", "--position", "0,0,-8"
+    )
+    assert all(
+        word in done.stdout for word in ("frames", "arcs a frame", "total arcs", "groups", "bytes", "base bpm to 174")
+    )
+    assert "17/17" in done.stderr
+    assert len(Player(tmp_path / "a.aff").groups) == 17
+
+
+def test_json_is_alone_on_standard_output(run, cube):
+    done = run("build", cube, "-o", "a.aff", "--json", "--scheme", "near")
+    assert json.loads(done.stdout) == rigcompile.build(cube, scheme="near").report
+    assert "warning: the near scheme" in done.stderr
+    assert json.loads(run("inspect", cube, "--json").stdout)["clips"] == [{"name": "Turn", "start": 0, "duration": 1}]
+
+
+def test_bake_writes_the_arrays(run, cube, tmp_path):
+    run("bake", cube, "-o", "a.npz", "--at", "0,0.25")
+    with np.load(tmp_path / "a.npz") as arrays:
+        shapes = {name: array.shape for name, array in arrays.items()}
+    assert shapes == {
+        "times": (2,),
+        "vertices": (2, 8, 3),
+        "faces": (12, 3),
+        "joints": (2, 1, 4, 4),
+        "joint_names": (1,),
+        "parents": (1,),
+    }
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("--clip", "Nope"), ("--fps", "-1"), ("--max-arcs", 5), ("--position", "a"), ("-o", "cube.glb"), ("--nope",)],
+)
+def test_a_mistake_exits_2_without_a_traceback_or_a_file(run, cube, tmp_path, words):
+    before = cube.read_bytes()
+    done = run("build", cube, "-o", "a.aff", *words)
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (2, "", False)
+    assert (list(tmp_path.iterdir()), cube.read_bytes()) == ([cube], before)
+
+
+def test_init_writes_a_scene_that_builds_and_never_overwrites(run, mia, tmp_path):
+    assert run("init", mia).returncode == 0
+    assert rigcompile.build(tmp_path / "scene.toml").report["frames"] == 16 * 12
+    assert run("init", mia).returncode == 2
+
+
+def test_the_demo(run, tmp_path):
+    assert run("demo").returncode == 0
+    assert Image.open(tmp_path / "demo" / "demo.gif").n_frames > 200
+    assert "when dancing, snap 4" in run("explain", "demo/demo.toml").stdout
+    (tmp_path / "demo" / "demo.toml").write_text("# my edits")
+    assert run("demo").returncode == 2
+    assert (tmp_path / "demo" / "demo.toml").read_text() == "# my edits"
+
+
+def test_a_console_that_cannot_print_a_name(run, tmp_path):
+    doc = Document()
+    doc.node("初音", mesh=doc.mesh())
+    doc.save(tmp_path / "ミク.glb")
+    for words in (("inspect",), ("build", "-o", "a.aff")):
+        assert run(*words, "ミク.glb", PYTHONIOENCODING="ascii").returncode == 0
+
+
+def test_inspect_does_not_import_numba(cube):
+    code = f"import rigcompile._cli.app, sys; rigcompile.load({str(cube)!r}).describe(); print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

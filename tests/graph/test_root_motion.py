@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import rigcompile
+from tests.documents import Document, turn
+
+
+@pytest.fixture
+def hips(joint):
+    return lambda actor, mode, at: joint("Hips", f'root_motion = "{mode}"\n{actor}', at)[:, :3, 3]
+
+
+@pytest.mark.parametrize(("mode", "forward"), [("keep", [1, 0, 1]), ("pin", [0, 0, 0]), ("accumulate", [1, 2, 7])])
+def test_the_three_modes_leave_height_and_sway_alone(hips, mode, forward):
+    assert_allclose(
+        hips('play = "Go"', mode, [0.5, 1, 3.5]), np.column_stack([[0.25, 0, 0.25], [1.5, 1, 1.5], forward]), atol=1e-9
+    )
+
+
+def test_pin_leaves_turning_alone(joint):
+    pinned, kept = (joint("Hips", f'play = "Corner"\nroot_motion = "{mode}"', [0.5]) for mode in ("pin", "keep"))
+    assert_allclose(pinned[0, :3], np.column_stack([kept[0, :3, :3], [0, 1, 0]]), atol=1e-9)
+
+
+def test_loops_compose_in_their_own_heading(hips):
+    square = [[0, 1, 0.5], [0, 1, 1], [0.5, 1, 1], [1, 1, 1], [1, 1, 0], [0, 1, 0]]
+    assert_allclose(hips('play = "Corner"', "accumulate", [0.5, 1, 1.5, 2, 3, 4]), square, atol=1e-6)
+
+
+def test_playing_backwards_retraces(hips):
+    actor = 'play = [[0, "Corner"], [2, "back"]]\nclip.back = { source = "Corner", speed = -1 }'
+    assert_allclose(hips(actor, "accumulate", [2.5, 3.25, 4]), hips(actor, "accumulate", [1.5, 0.75, 0]), atol=1e-6)
+
+
+def test_steps_blend_before_they_add_up(hips):
+    """A smooth fade over a second gives each clip half of that second."""
+    assert_allclose(hips('play = [[0, "Go"], [1, "Side", { fade = 1 }]]', "accumulate", [3]), [[3, 1, 3]], atol=1e-6)
+    assert_allclose(hips('play = [[0, "Side"], [0.3333, "At0"]]', "accumulate", [3]), [[0.6666, 1, 0]], atol=1e-9)
+
+
+def test_travel_is_horizontal_in_the_world_under_a_turned_and_scaled_parent(tmp_path):
+    doc = Document()
+    node = doc.node("Hips", doc.node(rotation=turn("x", -90), scale=[0.01] * 3), mesh=doc.mesh())
+    doc.clip("Climb", (node, "translation", [0, 1], [[0, 0, 0], [0, -200, 100]]))
+    path = doc.save(tmp_path / "a.glb")
+    assert_allclose(rigcompile.bake(path, fps=2).joints[1, node, :3, 3], [0, 0.5, 0], atol=1e-9)
+    assert_allclose(rigcompile.bake(path, at=[0.5]).joints[0, node, :3, 3], [0, 0.5, 1], atol=1e-9)
