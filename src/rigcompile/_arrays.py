@@ -28,6 +28,11 @@ def offsets(counts: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
 
 
+def runs(flags: Bools) -> Ints:
+    """(R, 2): where each run of true starts, and where it has ended."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def chunks(count: int, size: int) -> list[slice]:
     """Slices of at most `size` items that cover `count` items."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -21,6 +21,7 @@ _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
         ("bpm", float, "--bpm", "B", "The song's tempo. Default: 120."),
         ("beats", float, "--beats", "N", "Stretch one cycle of the clip to N beats."),
         ("root_motion", str, "--root-motion", "MODE", "pin, keep or accumulate. Default: pin, in place."),
+        ("plant_feet", bool, "--plant-feet/--no-plant-feet", "", "Hold feet still on the ground."),
     ],
     "Drawing": [
         ("style", str, "--style", "STYLE", "auto, contour, wire or bones. Default: auto."),

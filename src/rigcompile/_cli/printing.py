@@ -91,7 +91,8 @@ def timeline(facts: dict[str, Any]) -> str:
             )
             for state in actor["states"]
         ]
-        lines += ["{} ({}), beats {:.5g} to {:.5g}".format(name, actor["model"], *actor["span"]), *_table(rows), ""]
+        lines += ["{} ({}), beats {:.5g} to {:.5g}".format(name, actor["model"], *actor["span"]), *_table(rows)]
+        lines += [*(f"  ! {warning}" for warning in actor["warnings"]), ""]
     return "\n".join(lines[:-1])
 
 

@@ -1,5 +1,6 @@
 """One actor of a scene, with its model loaded and its names resolved."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
@@ -7,16 +8,19 @@ from math import ceil
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
+from rigcompile._compiler.correcting import Corrected, Rules
 from rigcompile._compiler.frames import Frames
 from rigcompile._compiler.placing import Placement, Staging, Sweep, fitting_grid
 from rigcompile._deform.deformer import rest_vertices
 from rigcompile._errors import RigError
 from rigcompile._graph.clips import ClipNode
 from rigcompile._graph.clock import time_of
+from rigcompile._maths import transforms
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.pose import Pose
 from rigcompile._scene.context import Context
 from rigcompile._scene.motion import Motion, assemble
+from rigcompile._stage.camera import PHONE
 from rigcompile._tempo import Tempo
 
 _DEFAULT_FPS = 24.0
@@ -29,7 +33,8 @@ class Actor:
     song_span: tuple[float, float]  # These two are set once the whole cast is known.
     song_end: float
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, cast: Mapping[str, "Actor"]) -> None:
+        self._cast = cast
         self.source, self.name, self.model, self.spec = (context.source, context.name, context.model, context.spec)
         self.song, self.tempo = context.source.scene.song, context.tempo
         self.favoured = context.parts(self.spec.favor, "favor")
@@ -40,6 +45,7 @@ class Actor:
         self.mesh = self._visible_mesh(context)
         self._staging = Staging(context)
         self._motion = assemble(context)
+        self.rules = Rules(context, self._motion.samples if self._motion else self.model.skeleton.rest, self)
         self._last_beat, self._keyed = context.last_beat, context.keyed
 
     def _visible_mesh(self, context: Context) -> Mesh | None:
@@ -60,7 +66,20 @@ class Actor:
         return self._motion
 
     def pose(self, seconds: Floats) -> Pose:
-        return self.motion.pose(seconds)
+        return self.corrected.pose(seconds)
+
+    @cached_property
+    def corrected(self) -> Corrected:
+        cycle = self.cycle if self._repeats and not self.rules.follows else None
+        return self.rules.apply(self.motion, self.window, cycle, float(self.rest_vertices[:, 1].min()))
+
+    def camera(self, seconds: Floats) -> Floats:
+        return transforms.apply(transforms.inverse(self.placement.matrices(seconds)), PHONE.eye)
+
+    def joint(self, actor: str, joint: int, seconds: Floats) -> Floats:
+        other = self._cast[actor]
+        on_stage = other.placement.matrices(seconds) @ other.model.skeleton.world_of(other.pose(seconds), joint)
+        return np.asarray(transforms.inverse(self.placement.matrices(seconds)) @ on_stage)
 
     def shown(self, seconds: Floats) -> Bools:
         """(F, parts)."""
@@ -122,10 +141,11 @@ class Actor:
 
     @cached_property
     def placement(self) -> Placement:
+        """It is fitted before IK, so that IK can aim at the camera or at another actor."""
         if self.spec.span:
             start, end = self.tempo.seconds(self.spec.span).tolist()
         else:
             start, end = min(0, self.window[0]), max(self.song_end, self.window[1])
         grid = fitting_grid(start, end, self.cycle if self._repeats else None)
-        sweep = Sweep(self.model.skeleton, self.mesh.points if self.mesh else None, self.pose, grid)
+        sweep = Sweep(self.model.skeleton, self.mesh.points if self.mesh else None, self.motion.pose, grid)
         return self._staging.fit(sweep, self.rest_vertices)

@@ -1,5 +1,7 @@
 """All the actors of a scene."""
 
+from graphlib import CycleError, TopologicalSorter
+
 from rigcompile._compiler.actor import Actor
 from rigcompile._scene.context import Context
 from rigcompile._scene.source import Source
@@ -7,13 +9,19 @@ from rigcompile._scene.source import Source
 
 def cast(source: Source) -> dict[str, Actor]:
     """Load and resolve every actor, or report all that is wrong with them."""
-    actors = {}
+    actors: dict[str, Actor] = {}
     for name, spec in source.scene.actor.items():
         model = None
         with source.problems.at("actor", name, "model"):
             model = source.model(spec.model)
         if model:
-            actors[name] = Actor(Context(source, name, model))
+            actors[name] = Actor(Context(source, name, model), actors)
+    try:
+        TopologicalSorter({name: actor.rules.follows for name, actor in actors.items()}).prepare()
+    except CycleError as error:
+        names = error.args[1][::-1]
+        message = f"these actors' targets follow each other in a circle: {' -> '.join(names)}. Give one a fixed target."
+        source.problems.add(("actor", names[0], "ik", actors[names[0]].rules.follows[names[1]]), message)
     source.problems.stop_if_any()
 
     song, tempo = source.scene.song, source.tempo

@@ -40,4 +40,6 @@ def _explain(actor: Actor) -> dict[str, Any]:
             for span in spans
             if span.end > start
         ]
-    return {"model": actor.model.name, "span": [beat(start), beat(end)], "states": states}
+    misses, warnings = actor.corrected.review(actor.frames.seconds)
+    span = [beat(start), beat(end)]
+    return {"model": actor.model.name, "span": span, "states": states, "misses": misses, "warnings": warnings}

@@ -63,6 +63,7 @@ def perform(
     groups = group(Mark.of(actor.source.name, actor.name), drawings, shown, actor.frames.edges)
     hull = np.concatenate(hulls)
     speeds = speeds_on_screen(hull[outermost(hull)].astype(float), song.note_speed)
+    misses, warnings = actor.corrected.review(actor.frames.seconds)
     report = {
         "style": style_name,
         "fps": actor.frames.rate,
@@ -71,9 +72,10 @@ def perform(
         "arcs": len(groups.arcs),
         "groups": len(groups),
         "note_speeds": speeds and list(speeds),
+        "misses": misses,
     }
     lost = f"{actor.name} leaves the screen, or the depth that players draw. Try a smaller size, or move it."
-    return Take(groups, report, [*actor.model.warnings, *([] if speeds else [lost])])
+    return Take(groups, report, [*actor.model.warnings, *warnings, *([] if speeds else [lost])])
 
 
 def _too_many(estimate: float, limit: int) -> RigError:

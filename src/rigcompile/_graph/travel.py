@@ -11,6 +11,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions, transforms
+from rigcompile._maths.vectors import unit
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
@@ -57,10 +58,10 @@ class Root:
 def displaced(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pose:
     """The pose with a joint, and all below it, moved by (F, 3) travel in model space."""
     parent = skeleton.world_of(pose, int(skeleton.parents[joint]))
-    change = np.linalg.pinv(parent) @ to_matrix(travel) @ parent
+    change = transforms.inverse(parent) @ to_matrix(travel) @ parent
     # Seen from a mirrored parent, the vertical turn goes the other way.
-    axis = np.linalg.pinv(parent[:, :3, :3])[:, :, 1] * np.sign(np.linalg.det(parent))[:, None]
-    turn = quaternions.about(axis / np.maximum(np.linalg.norm(axis, axis=1, keepdims=True), 1e-300), travel[:, 2])
+    axis = unit(transforms.inverse3(parent[:, :3, :3])[:, :, 1]) * np.sign(np.linalg.det(parent))[:, None]
+    turn = quaternions.about(axis, travel[:, 2])
     moved = pose.repeated(1)
     moved.translation[:, joint] = transforms.apply(change, pose.translation[:, joint])
     moved.rotation[:, joint] = quaternions.multiply(turn, pose.rotation[:, joint])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rigcompile._arrays import Floats
-from rigcompile._maths.vectors import dot, length, unit
+from rigcompile._maths.vectors import dot, length, perpendicular, unit
 
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 
@@ -36,6 +36,15 @@ def rotate(q: Floats, v: Floats) -> Floats:
 def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
     """The right-handed turn about a unit axis."""
     return from_vector(np.asarray(axis, float) * np.asarray(angle, float)[..., None])
+
+
+def between(a: Floats, b: Floats) -> Floats:
+    """The least turn from one direction to another, or none if either has no length."""
+    a, b = np.broadcast_arrays(unit(a), unit(b))
+    across = np.cross(a, b)
+    # Opposite directions have no plane of their own, so any will do.
+    axis = np.where(length(across)[..., None] > 1e-12, unit(across), perpendicular(a))
+    return about(axis, np.arctan2(length(across), dot(a, b) + 0.0))
 
 
 def from_vector(v: Floats) -> Floats:

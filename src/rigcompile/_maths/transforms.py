@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions
-from rigcompile._maths.vectors import length
+from rigcompile._maths.vectors import dot, length
 
 
 def affine(linear: Floats, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Floats:
@@ -38,9 +38,35 @@ def nearest_rotation(linear: Floats) -> Floats:
     return np.asarray(left @ right)
 
 
+def orientation(matrix: Floats) -> Floats:
+    """The rotation of (..., 4, 4) matrices as quaternions. A mirror counts as a negative uniform scale."""
+    linear = matrix[..., :3, :3]
+    return quaternions.from_matrix(
+        nearest_rotation(linear * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None, None])
+    )
+
+
+def inverse3(linear: Floats) -> Floats:
+    """The inverses of (..., 3, 3) matrices. One that flattens space has none, and gives zeros."""
+    x, y, z = np.moveaxis(linear, -1, 0)
+    rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], -2)
+    volume = dot(x, rows[..., 0, :])[..., None, None]
+    return np.asarray(rows / np.where(np.abs(volume) > 1e-200, volume, np.inf))
+
+
+def inverse(matrix: Floats) -> Floats:
+    linear = inverse3(matrix[..., :3, :3])
+    return affine(linear, -times(linear, matrix[..., :3, 3]))
+
+
+def times(linear: Floats, vectors: Floats) -> Floats:
+    """(..., 3, 3) matrices times (..., 3) vectors."""
+    return np.asarray(np.einsum("...ij,...j->...i", linear, vectors))
+
+
 def apply(matrix: Floats, points: Floats) -> Floats:
     """Transform (..., 3) points. The batch axes of the two arguments broadcast."""
-    return np.asarray(np.einsum("...ij,...j->...i", matrix[..., :3, :3], points) + matrix[..., :3, 3])
+    return np.asarray(times(matrix[..., :3, :3], points) + matrix[..., :3, 3])
 
 
 def turn(angle: ArrayLike) -> Floats:

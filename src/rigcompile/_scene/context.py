@@ -64,7 +64,9 @@ class Context:
         return parameter
 
     def joint(self, joint: str | int) -> int:
-        return self.model.skeleton.find(joint, self.model.name)
+        names = self.model.skeleton.names
+        index = isinstance(joint, str) and joint.isdecimal() and joint not in names  # A table's keys are always text.
+        return self.model.skeleton.find(int(str(joint)[:9]) if index else joint, self.model.name)
 
     def parts(self, globs: list[str], *keys: str) -> Bools:
         found = np.zeros(len(self.model.mesh.parts) if self.model.mesh else 0, bool)

@@ -21,12 +21,17 @@ from rigcompile._scene.library import REST, Library
 
 Poser = Callable[[Floats], Pose]  # (F,) seconds from beat 0 -> poses
 
+_SAMPLES = 48
+
 
 @dataclass(frozen=True)
 class Motion:
     pose: Poser
     base: Node
     tracks: dict[str, tuple[Node, Playing]]  # "base", then "layer 0" and so on
+    pinned: Callable[[Floats], Floats]  # (F,) seconds -> (F, 2) x and z of travel that is left out of the poses
+    body: int  # the joint that carries the whole figure
+    samples: Pose  # a few poses of every clip that is played, whatever the span
 
 
 def assemble(context: Context) -> Motion | None:
@@ -47,13 +52,17 @@ def assemble(context: Context) -> Motion | None:
     for index, (node, finish) in enumerate(layers):
         tracks[f"layer {index}"] = (node, playing := node.play(0, node.phase_from(0)))
         pose = finish(pose, playing).pose
-    path = Path(tracks["base"][1]) if spec.root_motion == "accumulate" else None
+    path, travels = Path(tracks["base"][1]), spec.root_motion == "accumulate"
 
     def final(seconds: Floats) -> Pose:
         posed = face.apply(pose(seconds), tempo.beats(seconds))
-        return displaced(skeleton, posed, skeleton.lineage(body)[0], path(seconds)) if path else posed
+        return displaced(skeleton, posed, skeleton.lineage(body)[0], path(seconds)) if travels else posed
 
-    return Motion(final, base, tracks)
+    def pinned(seconds: Floats) -> Floats:
+        return path(seconds)[:, :2] if spec.root_motion == "pin" else np.zeros((len(seconds), 2))
+
+    samples = [node.sample(np.linspace(0, 1, _SAMPLES)).channels() for node in library.clips]
+    return Motion(final, base, tracks, pinned, body, Pose(*map(np.concatenate, zip(*samples, strict=True))))
 
 
 def _plan_layer(context: Context, index: int, root: Root | None) -> tuple[Node, Callable[[Poser, Playing], Layer]]:

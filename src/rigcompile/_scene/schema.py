@@ -6,11 +6,12 @@ This is a stored format: a key's meaning never changes, and a key that goes need
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
 from rigcompile._errors import unknown
 from rigcompile._graph.curves import Curve, Trigger
-from rigcompile._scene import values
+from rigcompile._scene import schema_ik, values
+from rigcompile._scene.tables import Joint, Joints, Table, constant
 from rigcompile._scene.values import Amount, Ease, File, Names, Number, Point, Range, Size, Switch, Tempos
 
 VERSION = 1
@@ -18,16 +19,6 @@ VERSION = 1
 Beats: TypeAlias = Annotated[float, Field(ge=0, le=1e5)]
 Length: TypeAlias = Annotated[float, Field(ge=1e-3, le=1e5)]
 Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000_000)]
-Joint: TypeAlias = str | int
-Joints: TypeAlias = Annotated[list[Joint], BeforeValidator(values.listed, json_schema_input_type=Joint | list[Joint])]
-
-
-def _constant(value: Any) -> Any:
-    return Field(default_factory=lambda: Curve.constant(value))
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
 
 
 class Fade(Table):
@@ -99,7 +90,7 @@ class Clip(Table):
     """The part to play, in seconds on the clip's own time line."""
     beats: Length | None = None
     """Stretch one cycle to this many beats."""
-    speed: Number = _constant(1)
+    speed: Number = constant(1)
     """A factor on its speed. A negative constant plays it backwards."""
     loop: bool = True
     """If false, it holds its last pose."""
@@ -122,7 +113,7 @@ class Blend(Table):
         ],
     ] = {}
     """Each member's place in the blend space."""
-    weights: dict[str, Amount] = {}
+    weights: dict[str, Amount] = Field(default_factory=dict)
     """Each member's weight, for a direct blend."""
     sync: bool = True
     """Whether the members share one phase."""
@@ -131,7 +122,7 @@ class Blend(Table):
     def _one_kind(self) -> "Blend":
         if bool(self.weights) == bool(self.by or self.clips) or bool(self.by) != bool(self.clips):
             raise ValueError("a blend needs either `by` and `clips`, or `weights`")
-        seen: dict[tuple[float, ...], str] = {}
+        seen: dict[tuple[float, ...], str] = Field(default_factory=dict)
         for name, place in self.clips.items():
             if len(place) != len(self.by or ()) or max(map(abs, place)) > 1e9:
                 raise ValueError(f"{name} needs one number for each name in `by`, and has {values.shown(place)}")
@@ -157,7 +148,7 @@ class Transition(Fade):
 class Machine(Fade):
     start: str
     """The first state: a clip, a blend or another machine."""
-    transitions: list[Transition] = []
+    transitions: list[Transition] = Field(default_factory=list)
 
 
 class Layer(Fade):
@@ -176,7 +167,7 @@ class Layer(Fade):
     """Joints that it acts on, each with all below it; or a table of their weights. Default: all."""
     feather: Annotated[int, Field(ge=0, le=1000)] = 0
     """How many joints it takes to reach a mask's full weight."""
-    weight: Number = _constant(1)
+    weight: Number = constant(1)
     additive: bool = False
     """Add the difference from a reference pose, instead of overriding."""
     reference: str | None = None
@@ -209,7 +200,7 @@ class Actor(Fade):
     """The most arcs in one frame. Default: 150, or no limit for `wire`."""
     detail: Annotated[float, Field(ge=0, le=1)] | None = None
     """0 draws outlines and occlusions only, 1 every crease and border."""
-    favor: Names = []
+    favor: Names = Field(default_factory=list)
     """Globs of meshes whose lines come first."""
     steady: bool = True
     """Choose strokes over the sequence, so that they do not blink."""
@@ -217,13 +208,13 @@ class Actor(Fade):
     """Whether `wire` draws the lines that its own faces hide."""
     flat: bool | None = None
     """Project on to one plane. Default: only for `contour`."""
-    hide: Names = []
+    hide: Names = Field(default_factory=list)
     """Globs of meshes or nodes to leave out."""
-    show: dict[str, Switch] = {}
+    show: dict[str, Switch] = Field(default_factory=dict)
     """Globs of meshes or nodes, and when each is shown."""
 
     place: Literal["center", "left", "right"] = "center"
-    size: Size = _constant(1)
+    size: Size = constant(1)
     """Relative to the size that fits."""
     depth: Annotated[float, Field(ge=1, le=95)] | None = None
     """Stage units behind the judgement line."""
@@ -233,15 +224,21 @@ class Actor(Fade):
     position: Point | None = None
     """Where its feet stand, in stage space."""
 
-    param: dict[str, Param] = {}
-    clip: dict[str, Clip] = {}
-    blend: dict[str, Blend] = {}
-    machine: dict[str, Machine] = {}
-    layer: list[Layer] = []
-    morph: dict[str, Number] = {}
+    param: dict[str, Param] = Field(default_factory=dict)
+    clip: dict[str, Clip] = Field(default_factory=dict)
+    blend: dict[str, Blend] = Field(default_factory=dict)
+    machine: dict[str, Machine] = Field(default_factory=dict)
+    layer: list[Layer] = Field(default_factory=list)
+    morph: dict[str, Number] = Field(default_factory=dict)
     """The weights of morph targets and expressions."""
-    expression: dict[str, dict[str, Annotated[float, Field(ge=-100, le=100)]]] = {}
+    expression: dict[str, dict[str, Annotated[float, Field(ge=-100, le=100)]]] = Field(default_factory=dict)
     """Named mixes of morph targets."""
+    limit: dict[str, schema_ik.Limit] = Field(default_factory=dict)
+    plant_feet: bool | Joints = False
+    """Hold the feet still while they are on the ground. A list names the ankles."""
+    floor: schema_ik.Floor = Field(default_factory=schema_ik.Floor)
+    ik: list[schema_ik.Ik] = Field(default_factory=list)
+    spring: list[schema_ik.Spring] = Field(default_factory=list)
 
 
 class Song(Table):
