@@ -67,5 +67,6 @@ if __name__ == "__main__":
         )
         misses = np.concatenate(misses)
         print(
-            f"{solver:10}{len(misses):8}{(misses < 1e-3).mean():13.2%}{misses.max():10.1e}{1000 * np.mean(seconds):28.2f}"
+            f"{solver:10}{len(misses):8}{(misses < 1e-3).mean():13.2%}"
+            f"{misses.max():10.1e}{1000 * np.mean(seconds):28.2f}"
         )

@@ -25,6 +25,23 @@ STYLES: dict[str, dict[str, Any]] = {
 }
 
 
+SOLVERS: dict[str, dict[str, Any]] = {
+    "no IK": {},
+    "two_bone": {"ik": [{"tip": "RightHand", "target": [-0.2, 0.68, 0.08], "pole": [-1, 0.8, -0.3]}]},
+    "aim": {"ik": [{"solver": "aim", "tip": "Head", "root": "Chest", "target": [-1, 1.7, 1]}]},
+    "ccd": {"ik": [{"solver": "ccd", "tip": "TailTip", "target": [-0.6, 0.75, -0.1]}]},
+    "fabrik": {"ik": [{"solver": "fabrik", "tip": "LeftHand", "root": "Spine", "target": [0.5, 1.05, 0.1]}]},
+    "jacobian, both hands": {
+        "ik": [
+            {"solver": "jacobian", "tip": "LeftHand", "root": "Spine", "target": [0.55, 0.55, 0.1]},
+            {"solver": "jacobian", "tip": "RightHand", "root": "Spine", "target": [-0.3, 1.15, 0.15]},
+        ]
+    },
+    "plant_feet, on a slope": {"plant_feet": True, "floor": {"slope": [30, 0]}},
+    "spring, in a jump": {"clip": "Jump", "spring": [{"joint": ["Tail1", "LeftEar", "RightEar"]}]},
+}
+
+
 def cell(scratch: Path, label: str, source: Path, time: float, **options: Any) -> Image.Image:
     chart = rigcompile.build(source, **options).write(scratch / "cell.aff")
     with Image.open(rigcompile.preview(chart, scratch / "cell.png", time=time, crop=True, width=600)) as picture:
@@ -51,6 +68,10 @@ def main(scratch: Path) -> None:
         [cell(scratch, label, ASSETS / "mia.glb", 300, **pose, **each) for label, each in STYLES.items()],
         "styles.png",
         6,
+    )
+    pose = {"clip": "Idle", "yaw": 8, "fps": 8, "place": "left"}
+    save_row(
+        [cell(scratch, label, ASSETS / "mia.glb", 400, **pose | each) for label, each in SOLVERS.items()], "ik.png", 4
     )
 
 

@@ -72,10 +72,16 @@ def test_detail_and_favor_bring_out_creases(cube, play):
     assert min(depths[1:]) > 0.1
 
 
-@pytest.mark.parametrize("budget", [1, 5, 20, 80, 150])
+@pytest.mark.parametrize("budget", [3, 5, 20, 80, 150])
 def test_the_budget_holds_in_every_frame(mia, play, budget):
     _, player = play(mia, clip="Dance", fps=6, budget=budget, detail=1)
     assert budget / 2 <= max(len(group.arcs) for group in player.groups) <= budget
+
+
+@pytest.mark.parametrize("budget", [8, 15, 25])
+def test_a_tiny_budget_keeps_the_outline_in_every_frame(mia, play, budget):
+    _, player = play(mia, clip="Run", budget=budget)
+    assert min(np.ptp(group.arcs[..., 2]) for group in player.groups) > 1.2  # She is 1.6 chart units tall.
 
 
 def test_a_total_budget_is_used_but_never_passed(mia):

@@ -46,3 +46,10 @@ def test_travel_is_horizontal_in_the_world_under_a_turned_and_scaled_parent(tmp_
     path = doc.save(tmp_path / "a.glb")
     assert_allclose(rigcompile.bake(path, fps=2).joints[1, node, :3, 3], [0, 0.5, 0], atol=1e-9)
     assert_allclose(rigcompile.bake(path, at=[0.5]).joints[0, node, :3, 3], [0, 0.5, 1], atol=1e-9)
+
+
+def test_taking_travel_out_and_adding_it_up_gives_the_clip_for_every_joint(scene):
+    kept, summed = (
+        rigcompile.bake(scene('play = "Corner"'), at=[0.3, 0.9], root_motion=mode) for mode in ("keep", "accumulate")
+    )
+    assert_allclose(summed.joints, kept.joints, atol=1e-9)

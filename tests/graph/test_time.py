@@ -71,3 +71,24 @@ def test_each_actor_has_its_own_span(scene, play):
     other = '[actor.q]\nmodel = "puppet.glb"\nplay = "At80"\nplace = "left"\nspan = [1, 2]'
     _, player = play(scene(f'play = "At0"\n{other}', "bpm = 60\nstart = 500\nspan = [0, 3]"))
     assert player.shown([499, 500, 1499, 1500, 2499, 2500, 3499, 3500]).sum(0).tolist() == [0, 1, 1, 2, 2, 1, 1, 0]
+
+
+def test_the_songs_span_cuts_an_actors(scene):
+    baked = rigcompile.bake(scene('play = "One"\nspan = [0, 16]', "bpm = 60\nfps = 1\nspan = [8, 11]"))
+    assert baked.times.tolist() == [8000, 9000, 10_000]
+
+
+@pytest.mark.parametrize(
+    ("actor", "options", "end"),
+    [
+        ('play = "One"\nlayer = [{ play = "Long" }]', {}, 4000),
+        ('play = "One"\nclip.One.beats = 2', {"beats": 8}, 8000),
+        (
+            'play = "m"\nmachine.m = { start = "One", transitions = [{ from = "One", to = "Half", after = 8 }] }',
+            {},
+            12_000,
+        ),
+    ],
+)
+def test_without_a_span_everything_gets_its_turn(scene, actor, options, end):
+    assert rigcompile.build(scene(actor), **options).report["end"] == end

@@ -63,6 +63,7 @@ def build(
     source: Input, output: Annotated[Path, _output("The .aff chart to write.")], as_json: AsJson = False, **options: Any
 ) -> None:
     """Compile a chart."""
+    check_output(output, ".aff")
     with printing.progress_bars() as progress:
         result = rigcompile.build(source, progress=progress, **keywords(options))
     result.write(output)

@@ -49,12 +49,13 @@ class Actor:
         self._last_beat, self._keyed = context.last_beat, context.keyed
 
     def _visible_mesh(self, context: Context) -> Mesh | None:
-        hidden = context.parts(self.spec.hide, "hide")
+        hidden = np.zeros(len(self.favoured), bool)
         for parts, curve in self._switches:
-            hidden |= parts & (not curve.values.any())
+            hidden[parts] = not curve.values.any()
+        hidden |= context.parts(self.spec.hide, "hide")
         if not (mesh := self.model.mesh):
             return None
-        with context.at("hide"):
+        with context.at("hide" if self.spec.hide else "show"):
             if hidden.all():
                 raise RigError("that hides the whole model. Narrow the pattern.")
             mesh = mesh.only(~hidden)
@@ -101,10 +102,11 @@ class Actor:
     @cached_property
     def natural_end(self) -> float:
         """When it has shown all that it has: after one cycle, or at the end of the bar after its last key."""
-        base = self.motion.base
         if self.cycle and not self._keyed:
             return self.cycle
-        if not self._keyed and base.cyclic and (once := time_of(base.phase_from(0), 1, 0)) < np.inf:
+        nodes = [node for node, _ in self.motion.tracks.values()]
+        once = max(time_of(node.phase_from(0), 1, 0) if node.cyclic else np.inf for node in nodes)
+        if not self._keyed and once < np.inf:
             return once
         return float(self.tempo.seconds(_BAR * ceil(self._last_beat / _BAR + 1)))
 
@@ -114,7 +116,7 @@ class Actor:
         if not self.spec.span:
             return self.song_span
         start, end = self.tempo.seconds(self.spec.span).tolist()
-        return start, min(end, self.song_span[1]) if self.song.duration else end
+        return max(start, self.song_span[0]), min(end, self.song_span[1])
 
     @cached_property
     def frames(self) -> Frames:

@@ -45,6 +45,8 @@ class Baking:
                 actor, np.array([-actor.song.start / 1000]), lambda times: stored.repeated(len(times)), on_stage, None
             )
         if at is None:
+            if actor.window[1] <= actor.window[0]:
+                raise RigError(f"the span of {actor.name} lies outside the song's, so it has no frames. Give --at.")
             return Baking(actor, actor.frames.seconds, actor.pose, on_stage, actor.window[1])
         if source.is_scene_file or not isinstance(base, ClipNode):
             seconds = actor.tempo.seconds(at)

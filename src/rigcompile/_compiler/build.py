@@ -27,7 +27,7 @@ def compile_chart(source: Source, progress: Progress) -> tuple[bytes, dict[str, 
     song, tempo = source.scene.song, source.tempo
     actors = [actor for actor in cast(source).values() if actor.window[1] > actor.window[0]]
     if not actors:
-        raise RigError("no actor's span begins within the duration. Lengthen it, or move a span.")
+        raise RigError("no actor's span lies within the song's. Lengthen that, or move an actor's span.")
     grid = Grid(round(song.base_bpm or tempo.changes[0][1], 2), song.note_speed)
     posed = [distinct_poses(actor) for actor in actors]
     drawings = [len(poses) if song.reuse else len(sequence) for poses, sequence in posed]

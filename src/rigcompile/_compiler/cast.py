@@ -28,7 +28,8 @@ def cast(source: Source) -> dict[str, Actor]:
     ends = [
         float(tempo.seconds(actor.spec.span[1])) if actor.spec.span else actor.natural_end for actor in actors.values()
     ]
-    start, end = tempo.seconds(song.span).tolist() if song.span else (0.0, max(ends))
+    earliest = min([0.0, *(actor.spec.span[0] for actor in actors.values() if actor.spec.span)])
+    start, end = tempo.seconds(song.span).tolist() if song.span else (float(tempo.seconds(earliest)), max(ends))
     for actor in actors.values():
         actor.song_span = (start, start + song.duration / 1000 if song.duration else end)
         actor.song_end = max(end, *ends)

@@ -65,7 +65,8 @@ class Solving:
 
     def _run(self, seconds: Floats) -> tuple[Pose, dict[Goal, Floats]]:
         """The solved pose, and each goal's targets."""
-        pose, beats, targets = self.beneath(seconds), self.tempo.beats(seconds), {}
+        pose, beats = self.beneath(seconds), self.tempo.beats(seconds)
+        targets: dict[Goal, Floats] = {}
         for team in self._teams:
             targets |= {goal: goal.target(seconds, pose) for goal in team}
             weights = np.stack([goal.weight(beats) for goal in team], 1)
@@ -153,9 +154,9 @@ def fault_warnings(actor: str, faults: list[dict[str, Any]]) -> list[str]:
         )
         worst = max(fault["distance"] for fault in each)
         what = {
-            "miss": f"misses its target by up to {worst:.3g} at beats {beats}. Move the target nearer, or widen the limits",
+            "miss": f"misses its target by up to {worst:.3g} at beats {beats}. Move it nearer, or widen the limits",
             "aim": f"looks up to {worst:.3g} degrees past its target at beats {beats}. Widen the limits",
-            "pole": f"has its pole in line with its target at beats {beats}, so the bend may swing round. Move the pole",
+            "pole": f"has pole and target in line at beats {beats}, so the bend may swing round. Move the pole",
         }
         warnings.append(f"actor.{actor}.ik.{index}: {tip} {what[kind]}.")
     return warnings

@@ -55,7 +55,8 @@ def perform(
             raise _too_many(spent + arcs * copies.sum() / copies[: len(pictures)].sum(), song.max_arcs)
         progress(actor.name, len(pictures), len(poses))
     if not arcs:
-        raise RigError(f"{actor.name} has nothing to draw as {style_name}. Try another style or a larger size.")
+        advice = "It has no skeleton: try another style" if style_name == "bones" else "Try a larger size or budget"
+        raise RigError(f"{actor.name} has nothing to draw as {style_name}. {advice}.")
 
     shown = np.array(pictures)[sequence]
     if not song.reuse:

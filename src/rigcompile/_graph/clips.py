@@ -37,6 +37,8 @@ class ClipNode(Node):
     reference: Pose | None  # If given, the node yields differences from it.
 
     def __post_init__(self) -> None:
+        if self.root:
+            self.root.clips.append(self.clip)
         self.cyclic = self.clip.duration > 0
         keys = [beat for beat, _ in self.tempo.changes] if self.timing.beats else []
         self.breaks = self.tempo.seconds(np.append(self.timing.speed.beats, keys))
@@ -78,9 +80,7 @@ class ClipNode(Node):
         """The pose at (F,) shares of the cycle."""
         pose = self.clip.sample(self.rest, self.clip.start + shares * self.clip.duration)
         if self.root and self.stride.any():
-            pose = displaced(
-                self.root.skeleton, pose, self.root.mover(self.clip), covered(-shares[:, None] * self.stride)
-            )
+            pose = displaced(self.root.skeleton, pose, self.root.mover, covered(-shares[:, None] * self.stride))
         return pose if self.reference is None else mixing.signed(mixing.difference(pose, self.reference), self._unwound)
 
     @cached_property

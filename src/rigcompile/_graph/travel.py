@@ -4,7 +4,8 @@ Travel is a rigid motion in the floor's plane, held as (x, z, turn). As a rate i
 motion, in the actor's own heading, that covers one cycle's travel. Strides blend; positions would not.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Root:
     hips: int
     body: int  # the lowest joint that has the whole body beneath it
     turns: bool  # whether a net turn counts as travel
+    clips: list[Clip] = field(default_factory=list)  # all that the actor has
 
     def stride(self, clip: Clip) -> Floats:
         """(3,) for one cycle."""
@@ -44,10 +46,12 @@ class Root:
         moved = moved / _chord(np.array(turn)) if abs(moved) > _STILL * np.abs(first[:3, 3]).max() else 0j
         return np.array([moved.imag, moved.real, turn])
 
-    def mover(self, clip: Clip) -> int:
-        """The joint that travel is taken out of: the highest that the clip moves, or else the body."""
+    @cached_property
+    def mover(self) -> int:
+        """The joint that travel is taken out of, and put back on: the highest that a clip moves, or else the body."""
         moved = {
             int(target)
+            for clip in self.clips
             for track in clip.tracks
             if track.channel == "translation"
             for target in track.targets[np.ptp(track.values.reshape(-1, len(track.targets), 3), axis=0).any(1)]

@@ -70,13 +70,8 @@ class Chain:
     def length(self) -> Floats:
         """(F,): the sum of its bones, in model space."""
         world = self.world()
-        return np.sum(
-            [
-                length(world[joint][:, :3, 3] - world[self.skeleton.parents[joint]][:, :3, 3])
-                for joint in self.joints[1:]
-            ],
-            0,
-        )
+        bones = [(world[joint] - world[self.skeleton.parents[joint]])[:, :3, 3] for joint in self.joints[1:]]
+        return np.asarray(np.sum([length(bone) for bone in bones], 0))
 
     def seen_from(self, joint: int, world: dict[int, Floats], points: Floats) -> Floats:
         """(F, 3) model-space points, relative to a joint and in the axes of its parent."""

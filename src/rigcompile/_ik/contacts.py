@@ -40,7 +40,8 @@ class Contacts:
 def find_contacts(times: Floats, places: Floats, heights: Floats) -> Contacts:
     """From an ankle's (N, 2) places and (N,) heights above its standing height."""
     slow = length(np.gradient(places, times, axis=0)) < _SLOW
-    found, skids = [], 0
+    found: list[tuple[Floats, Floats, Floats]] = []
+    skids = 0
     for low, high in runs(heights < LOW):
         free, count = low, len(found)
         for first, last in runs(slow[low:high]) + low:
@@ -53,6 +54,6 @@ def find_contacts(times: Floats, places: Floats, heights: Floats) -> Contacts:
                 start, end = free + (early[-1] + 1 if len(early) else 0), settling + late[0] if len(late) else high
                 found.append((times[[start, end - 1]], anchor, anchor - places[[start, end - 1]]))
                 first = free = int(np.searchsorted(times, times[end - 1] + _EASE - 1e-9))
-        skids += len(found) == count and length(places[high - 1] - places[low]) > _DRIFT
+        skids += len(found) == count and bool(length(places[high - 1] - places[low]) > _DRIFT)
     spans, anchors, slips = map(np.array, zip(*found, strict=True)) if found else (np.zeros((0, 2)),) * 3
-    return Contacts(spans, anchors, slips, int(skids))
+    return Contacts(spans, anchors, slips, skids)

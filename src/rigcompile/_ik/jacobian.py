@@ -5,7 +5,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._ik.chains import Chain
 from rigcompile._maths import quaternions
-from rigcompile._maths.vectors import length, unit
+from rigcompile._maths.vectors import TINY, length, unit
 
 _STEPS = 80
 _FIRST_DAMPING = 0.1  # in squared lengths of the chain
@@ -30,7 +30,8 @@ def descend(chain: Chain, targets: Floats, weights: Floats, tolerance: float) ->
 
     A step that makes a frame worse is undone and its damping raised, so the result is never worse than the start.
     """
-    scales = weights[..., None] / np.maximum(chain.length(), 1e-300)[:, None, None]
+    size = chain.length()
+    scales = weights[..., None] / np.where(size > TINY, size, np.inf)[:, None, None]
     errors = (targets - chain.ends()) * scales
     costs, damping = np.square(errors).sum((1, 2)), np.full(len(targets), _FIRST_DAMPING)
     for _ in range(_STEPS):

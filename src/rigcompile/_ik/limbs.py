@@ -41,7 +41,9 @@ def two_bones(model: Model, tip: int, root: int | None = None, mid: int | None =
             f"{' > '.join(map(skeleton.label, above[-3:])) or 'nothing'}, with no elbow or knee of its own above it. "
             "Give `root` and `mid` if there is one, or choose another tip."
         )
-    return max(reversed(pairs), key=lambda pair: round(balance(skeleton.rest_world[:, :3, 3], *pair, tip), 9))
+    return max(
+        reversed(pairs), key=lambda pair: round(balance(skeleton.rest_world[:, :3, 3], pair[0], pair[1], tip), 9)
+    )
 
 
 def unbranched(skeleton: Skeleton, tip: int, at_least: int | None = None) -> list[int]:

@@ -10,7 +10,7 @@ from rigcompile._ik.chains import Chain
 from rigcompile._ik.fabrik import fabrik_step, point_bones
 from rigcompile._ik.jacobian import descend
 from rigcompile._maths import quaternions
-from rigcompile._maths.vectors import length
+from rigcompile._maths.vectors import TINY, length
 
 TOLERANCE = 1e-6  # of the chain's length
 _SWEEPS = 24
@@ -43,7 +43,7 @@ def _loosen(
     chain: Chain, hinges: dict[int, Floats], now: Floats, wanted: Floats, size: Floats, weights: Floats
 ) -> None:
     """A straight chain cannot see a target on its own line. Bend it a little, the more the nearer that is."""
-    size = np.maximum(size, 1e-300)[:, None]
+    size = np.maximum(size, TINY)[:, None]
     straight = 1.0 if len(chain.tips) > 1 else ((now / size - 0.9) / 0.08).clip(0, 1)
     amount = (np.sqrt(((now - wanted) / size).clip(0, 0.25)) * straight * weights).max(1)
     for joint, axis in hinges.items():

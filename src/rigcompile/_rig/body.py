@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from rigcompile._arrays import Floats
 from rigcompile._rig.model import Model
 
 _HIPS = re.compile(r"(?<![a-z])(hips?|pelvis)(?![a-z])|Hips|Pelvis|下半身", re.IGNORECASE)
@@ -12,9 +13,10 @@ _HIPS = re.compile(r"(?<![a-z])(hips?|pelvis)(?![a-z])|Hips|Pelvis|下半身", r
 def hips_and_body(model: Model) -> tuple[int, int]:
     """The hips, and the lowest joint that has them and all the flesh of their tree beneath it."""
     skeleton = model.skeleton
-    flesh = np.ones(len(skeleton))
+    flesh: Floats = np.ones(len(skeleton))
     if model.mesh:
-        flesh = np.bincount(model.mesh.points.main_joints, minlength=len(skeleton)).astype(float)
+        points = model.mesh.points
+        flesh = np.bincount(points.bound_joints[points.bindings[points.weights > 0]], minlength=len(skeleton)) * 1.0
     for level in skeleton.levels[:0:-1]:
         np.add.at(flesh, skeleton.parents[level], flesh[level])
     order = np.concatenate(skeleton.levels).tolist()

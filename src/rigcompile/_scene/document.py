@@ -47,7 +47,7 @@ def respell(tree: Tree) -> None:
     for table in (tree.get("song"), *_actors(tree).values()):
         if isinstance(table, dict):
             for alias, (key, opposite) in _ALIASES.items():
-                if isinstance(table.get(alias), bool) and key not in table:
+                if isinstance(table.get(alias), bool):
                     table[key] = table.pop(alias) != opposite
             if isinstance(table.get("clip"), str | int) and "play" not in table:
                 table["play"] = table.pop("clip")
@@ -56,6 +56,8 @@ def respell(tree: Tree) -> None:
 def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
     """Lay options over a scene. Those about a figure apply to every actor. Returns each key's flag."""
     flags: dict[Keys, str] = {}
+    if all(options.get(key) is not None for key in _RIVALS):
+        raise RigError("give --fps or --frames-per-beat, not both.")
     for name, given in options.items():
         key, opposite = _ALIASES.get(name, ("play" if name == "clip" else name, False))
         if key not in schema.Song.model_fields and key not in schema.Actor.model_fields:
@@ -67,6 +69,9 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
             )
             for path in paths:
                 _assign(tree, path, value)
+                if key == "beats" and isinstance(clips := tree["actor"][path[1]].get("clip"), dict):
+                    for table in (table for table in clips.values() if isinstance(table, dict)):
+                        table.pop("beats", None)
                 flags[path] = "--" + name.replace("_", "-")
     return flags
 

@@ -24,6 +24,7 @@ from rigcompile._scene.context import Context
 from rigcompile._scene.document import Keys
 
 REST = "rest"  # the stored pose, unless a clip has that name
+_CYCLE_GUESS = 4  # beats; it only sets how long a scene without a span is
 _RANGE_SLACK = 0.01  # seconds; `inspect` rounds a clip's length
 
 
@@ -180,6 +181,8 @@ class Library:
             transitions.append(
                 Transition(sources, target, _fade(rule, table, self._spec), when, rule.exit, rule.after, rule.snap)
             )
+        waits = [(rule.after or 0) + _CYCLE_GUESS * (rule.exit or 0) for rule in table.transitions if not rule.when]
+        context.note(sum(waits))
         start = self.node(table.start, ("machine", name, "start"))
         return Machine(name, start, transitions, context.tempo, context.place("machine", name))
 

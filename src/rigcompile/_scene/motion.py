@@ -43,7 +43,7 @@ def assemble(context: Context) -> Motion | None:
     base = library.program(spec.play, [spec], "play")
     layers = [_plan_layer(context, index, root) for index in range(len(spec.layer))]
     face = _face(context)
-    Library(context.aside(), root).check_all()
+    Library(context.aside(), None).check_all()
     if context.source.problems:
         return None
 
@@ -56,7 +56,7 @@ def assemble(context: Context) -> Motion | None:
 
     def final(seconds: Floats) -> Pose:
         posed = face.apply(pose(seconds), tempo.beats(seconds))
-        return displaced(skeleton, posed, skeleton.lineage(body)[0], path(seconds)) if travels else posed
+        return displaced(skeleton, posed, root.mover, path(seconds)) if root and travels else posed
 
     def pinned(seconds: Floats) -> Floats:
         return path(seconds)[:, :2] if spec.root_motion == "pin" else np.zeros((len(seconds), 2))

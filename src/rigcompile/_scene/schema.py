@@ -111,7 +111,7 @@ class Blend(Table):
                 lambda at: at if isinstance(at, list) else [at], json_schema_input_type=float | list[float]
             ),
         ],
-    ] = {}
+    ] = Field(default_factory=dict)
     """Each member's place in the blend space."""
     weights: dict[str, Amount] = Field(default_factory=dict)
     """Each member's weight, for a direct blend."""
@@ -122,7 +122,7 @@ class Blend(Table):
     def _one_kind(self) -> "Blend":
         if bool(self.weights) == bool(self.by or self.clips) or bool(self.by) != bool(self.clips):
             raise ValueError("a blend needs either `by` and `clips`, or `weights`")
-        seen: dict[tuple[float, ...], str] = Field(default_factory=dict)
+        seen: dict[tuple[float, ...], str] = {}
         for name, place in self.clips.items():
             if len(place) != len(self.by or ()) or max(map(abs, place)) > 1e9:
                 raise ValueError(f"{name} needs one number for each name in `by`, and has {values.shown(place)}")

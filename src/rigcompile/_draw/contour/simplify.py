@@ -8,13 +8,14 @@ distances summed along the stroke, in hundredths of the figure's size.
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
-from rigcompile._draw.contour.sketch import MARK, Sketches
+from rigcompile._draw.contour.sketch import MARK, OUTLINE, Sketches
 from rigcompile._maths.kernel import inlined, kernel, unsigned
 from rigcompile._stage.space import CHART_ORIGIN
 
 MISSING = 1.0  # the error for each unit of length, and of worth, of a stroke that is left out
 _LOWEST_PRICE = 0.12  # Finer than this, arcs would only follow the pixels.
 _RISE = 1.2
+_SHORT_LOOP = 80  # points: a hole, or a prop that has come loose
 _FEW = 5  # arcs
 _MARK_CARE = 4.0  # A small error changes a face's expression.
 _X, _Y, _DEPTH, _CARE = range(4)
@@ -75,6 +76,9 @@ def _gather(
                 strokes += 1
             tails[strokes - 1] = index
             values[strokes - 1] += step * MISSING * sketches.worths[point] ** 2 * (1 + bonus[point])
+    for stroke in range(strokes):
+        if sketches.kinds[start + heads[stroke]] == OUTLINE:  # The main outline must outlast everything else.
+            values[stroke] *= 1 + ((tails[stroke] - heads[stroke]) / _SHORT_LOOP) ** 4
     return chain, heads[:strokes], tails[:strokes], values[:strokes]
 
 
