@@ -11,12 +11,26 @@ from rigcompile._errors import RigError
 if TYPE_CHECKING:
     from rigcompile._api.bake import Baked, bake
     from rigcompile._api.build import Build, build
+    from rigcompile._api.charts import check, remove
     from rigcompile._api.explain import explain
     from rigcompile._api.preview import preview
     from rigcompile._api.rig import Rig, load
     from rigcompile._deform.skinner import Skinner
 
-__all__ = ["Baked", "Build", "Rig", "RigError", "Skinner", "bake", "build", "explain", "load", "preview"]
+__all__ = [
+    "Baked",
+    "Build",
+    "Rig",
+    "RigError",
+    "Skinner",
+    "bake",
+    "build",
+    "check",
+    "explain",
+    "load",
+    "preview",
+    "remove",
+]
 
 # Names are imported on first use, so that `--help` and `inspect` do not wait for Numba.
 _HOMES = {
@@ -24,6 +38,8 @@ _HOMES = {
     "bake": "_api.bake",
     "Build": "_api.build",
     "build": "_api.build",
+    "check": "_api.charts",
+    "remove": "_api.charts",
     "explain": "_api.explain",
     "preview": "_api.preview",
     "Rig": "_api.rig",

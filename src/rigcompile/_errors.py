@@ -26,6 +26,12 @@ def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there
     return RigError(f'no {kind} named "{name}".{hint}\n  {lead}: {listed}')
 
 
+def in_range(flag: str, value: float | None, low: float, high: float) -> None:
+    """Refuse an option's value, if it is given, outside these bounds."""
+    if value is not None and not low <= value <= high:
+        raise RigError(f"{flag}: must be from {low:,.0f} to {high:,.0f}, not {value:g}.")
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place` in front of any mistake found inside the block."""

@@ -1,6 +1,7 @@
 """Reading files as people really save them, and writing them whole or not at all."""
 
 import codecs
+import io
 import os
 import secrets
 from collections.abc import Iterator
@@ -28,16 +29,26 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def sniff_encoding(data: bytes) -> str:
+    """UTF-8, or UTF-16 with or without a byte order mark. Other encodings cannot be told apart."""
+    if data.startswith(codecs.BOM_UTF16_LE) or (data[1:2] == b"\0" and data[0]):
+        return "utf-16-le"
+    return "utf-16-be" if data.startswith((codecs.BOM_UTF16_BE, b"\0")) else "utf-8"
+
+
+def audio_length(path: Path) -> float:
+    """In seconds."""
+    from tinytag import TinyTag, TinyTagException
+
+    with suppress(TinyTagException):
+        if seconds := TinyTag.get(path.name, io.BytesIO(read_bytes(path)), tags=False).duration:
+            return seconds
+    raise RigError("its length cannot be read. Give an .ogg, .wav or .mp3 file.")
+
+
 def decode_text(data: bytes) -> str:
-    """Decode UTF-8 or UTF-16, with or without a byte order mark. Other encodings cannot be told apart."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif 0 in data[:2] and any(data[:2]):
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
     try:
-        return data.decode(encoding)
+        return data.decode(sniff_encoding(data)).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise RigError(

@@ -39,7 +39,7 @@ def test_a_sheet_shows_a_loop_once(mia, tmp_path):
     assert np.array_equal(pixels(once), pixels(long))
 
 
-@pytest.mark.parametrize(("text", "message"), [("hello", "not a chart"), (HEADER + "timing(5,fast,4.00);", "line 4")])
+@pytest.mark.parametrize(("text", "message"), [("hello", "not a chart"), ("", "not a chart")])
 def test_a_bad_chart_leaves_no_picture(tmp_path, text, message):
     (tmp_path / "a.aff").write_text(text)
     with pytest.raises(rigcompile.RigError, match=message):

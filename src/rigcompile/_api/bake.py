@@ -39,7 +39,7 @@ class Baked:
     def write(self, path: str | PathLike[str]) -> Path:
         """Write the arrays as .npz, or the model with this motion as its one clip as .glb; whole or not at all."""
         target, actor = check_output(path, ".npz", ".glb"), self._baking.actor
-        if target.resolve() == (actor.source.path.parent / actor.spec.model).resolve():
+        if actor.model.gltf and target.resolve() == actor.model.gltf.resolve():
             raise RigError(f"{path} is the model itself, which would lose its other clips. Choose another name.")
         with replacing(target) as file:
             if target.suffix.lower() == ".glb":

@@ -4,9 +4,10 @@ from math import isfinite
 from os import PathLike
 from pathlib import Path
 
+from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import read_chart
-from rigcompile._errors import RigError
+from rigcompile._errors import RigError, in_range
 from rigcompile._files import check_output, replacing
 from rigcompile._preview.pictures import View
 
@@ -31,22 +32,18 @@ def preview(
     Times are chart milliseconds. `crop` shows only the part of the screen with ink, as a sheet does by default.
     """
     path = check_output(output, ".png", ".gif")
-    for name, value, low, high in (
-        ("time", time, -1e9, 1e9),
-        ("start", start, -1e9, 1e9),
-        ("duration", duration, 1, 1e9),
-        ("note-speed", note_speed, 1, 10),
-        ("base-bpm", base_bpm, 1, 10_000),
-        ("width", width, 64, 7680),
-    ):
-        if value is not None and not low <= value <= high:
-            raise RigError(f"--{name}: must be from {low:,.0f} to {high:,.0f}, not {value:g}.")
+    in_range("--time", time, -1e9, 1e9)
+    in_range("--start", start, -1e9, 1e9)
+    in_range("--duration", duration, 1, 1e9)
+    in_range("--note-speed", note_speed, 1, 10)
+    in_range("--base-bpm", base_bpm, 1, 10_000)
+    in_range("--width", width, 64, 7680)
     parsed = read_chart(Path(chart))
     playback = Playback(parsed, base_bpm or parsed.base_bpm, note_speed)
     animated = path.suffix.lower() == ".gif" and time is None
     sheet = time is None and not animated
     width = int(width or (640 if animated else 1600 if sheet else 1280))
-    view = View(playback, _ratio(aspect), width, sheet if crop is None else crop)
+    view = View(playback, CameraTrack(parsed), _ratio(aspect), width, sheet if crop is None else crop)
 
     first, last = playback.span()
     first = first if start is None else start

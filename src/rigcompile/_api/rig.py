@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rigcompile._formats.models import read_model
 from rigcompile._rig.model import Model
+from rigcompile._scene.models import read_model
 
 
 class Rig:
@@ -56,5 +56,5 @@ class Rig:
 
 
 def load(path: str | PathLike[str], *, allow_outside: bool = False) -> Rig:
-    """Read a .glb, .gltf or .vrm file. `allow_outside` lets it refer to files outside its own folder."""
+    """Read a model. `allow_outside` lets it refer to files outside its own folder."""
     return Rig(Path(path), read_model(Path(path), allow_outside))

@@ -8,17 +8,27 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints, offsets
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, FAR, depth_rate
 
-_WIDEST = 99_999  # hundredths; far off any screen
+_WIDEST = 99_999  # steps; far off any screen
 _BITS = 21
 
 
 @dataclass(frozen=True)
 class Grid:
-    """x and y count hundredths of a chart unit. Depth counts steps of 2 ms at the slow bpm: ArcCreate
+    """x and y count hundredths of a chart unit, or thousandths for ArcCreate alone.
+    Depth counts steps of 2 ms at the slow bpm: ArcCreate
     joins arcs whose times are 1 ms apart, which could make an edge vanish, so all times are even."""
 
     base_bpm: float
     note_speed: float
+    arccreate: bool = False
+
+    @property
+    def decimals(self) -> int:
+        return 3 if self.arccreate else 2
+
+    @property
+    def flags(self) -> str:
+        return "noinput,noshadow,nohead,noarccap,noheightindicator" if self.arccreate else "noinput"
 
     @property
     def slow_bpm(self) -> float:
@@ -33,7 +43,9 @@ class Grid:
     @property
     def steps(self) -> Floats:
         """One step of depth, x and y, in stage units."""
-        return np.array([2 * self.slow_bpm / self.base_bpm * depth_rate(self.note_speed) / 1000, *CHART_UNIT / 100])
+        return np.array(
+            [2 * self.slow_bpm / self.base_bpm * depth_rate(self.note_speed) / 1000, *CHART_UNIT / 10**self.decimals]
+        )
 
     def snap(self, ends: Floats, counts: Ints) -> list[Ints]:
         """Turn (S, 2, 3) segments into an (n, 2, 3) array of depth, x and y for each drawing.

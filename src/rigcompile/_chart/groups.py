@@ -14,6 +14,7 @@ Scheme: TypeAlias = Literal["parked", "near"]
 EARLIEST = 2  # A showing needs a timing 1 ms before it, and time 0 is taken by the group's first.
 SHORTEST = 2  # It also needs one 1 ms before its end.
 LATEST = (1 << 24) - 1  # Arcade-plus holds some times in float32.
+PARKING = 600_000  # ms; later than nearly any song's end
 _APART = 12  # Arcs less than 10 ms apart can link across groups.
 
 
@@ -26,6 +27,7 @@ class Groups:
     arc_starts: Ints  # (G + 1,)
     showings: Ints  # (S, 2): from and until, in milliseconds
     showing_starts: Ints  # (G + 1,)
+    linger: int  # how many frames each picture stays
 
     def __len__(self) -> int:
         return len(self.arc_starts) - 1
@@ -35,19 +37,22 @@ class Groups:
         return np.asarray(self.showings[self.showing_starts[1:] - 1, 1])
 
 
-def group(mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints) -> Groups:
-    """Frame n shows `drawings[sequence[n]]` from `edges[n]` until `edges[n + 1]`.
+def group(mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints, linger: int = 1) -> Groups:
+    """Frame n shows `drawings[sequence[n]]` from `edges[n]` until `edges[n + linger]`.
 
     A drawing gets one group however often it is shown, and showings that touch become one.
     """
     sequence, edges = _showable(sequence, edges)
-    changes = np.flatnonzero(np.diff(sequence, prepend=-1))
-    shown, spans = sequence[changes], np.stack([edges[changes], np.append(edges[changes[1:]], edges[-1])], 1)
     sizes = np.array([len(drawing) for drawing in drawings])
-    shown, spans = shown[sizes[shown] > 0], spans[sizes[shown] > 0]
-    used, times = np.unique(shown, return_counts=True)
+    frames = np.argsort(sequence, kind="stable")
+    frames = frames[sizes[sequence[frames]] > 0]
+    starts = np.ones(len(frames), bool)
+    starts[1:] = (np.diff(sequence[frames]) != 0) | (np.diff(frames) > linger)
+    firsts, lasts = frames[starts], frames[np.roll(starts, -1)]
+    spans = np.stack([edges[firsts], edges[np.minimum(lasts + linger, len(sequence))]], 1)
+    used, times = np.unique(sequence[firsts], return_counts=True)
     arcs = np.concatenate([np.zeros((0, 2, 3), np.int32), *(drawings[index] for index in used)])
-    return Groups(mark, arcs, offsets(sizes[used]), spans[np.argsort(shown, kind="stable")], offsets(times))
+    return Groups(mark, arcs, offsets(sizes[used]), spans, offsets(times), linger)
 
 
 def _showable(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
@@ -61,10 +66,11 @@ def _showable(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
     return sequence[kept], np.concatenate([edges[:1], edges[kept[1:]], edges[-1:]])
 
 
-def origins(actors: list[Groups], scheme: Scheme, parking: int) -> list[Ints]:
+def origins(actors: list[Groups], scheme: Scheme, parking: int, taken: list[tuple[int, int]]) -> list[Ints]:
     """For each group, the even time T at which depth is zero. Its arcs are written just after T.
 
-    `near` puts T right after the last showing. `parked` puts it at `parking` or later, past the song's end.
+    `near` puts T right after the last showing. `parked` puts it at `parking` or later, past the song's end,
+    and clear of the sorted stretches that are `taken`.
     """
     result = []
     free = parking = parking + parking % 2
@@ -78,6 +84,9 @@ def origins(actors: list[Groups], scheme: Scheme, parking: int) -> list[Ints]:
             times = (groups.last_ends + 3) // 2 * 2
         else:
             firsts = max(free, parking + nearest.max()) + offsets(deepest - nearest + _APART)
+            for start, end in taken:
+                if start < firsts[-1] and end + _APART > firsts[0]:
+                    firsts += end + end % 2 + _APART - firsts[0]
             times, free = firsts[:-1] - nearest, firsts[-1]
         if (times + deepest).max() > LATEST:
             raise RigError(

@@ -9,6 +9,7 @@ import zlib
 from dataclasses import dataclass
 
 SIGNATURE = 7342.01
+PLAIN_BEATS = 4  # The timing that brings a drawing in has this, plus one for each further frame that it lingers.
 
 
 @dataclass(frozen=True)

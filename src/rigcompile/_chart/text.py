@@ -9,7 +9,7 @@ import numpy as np
 from rigcompile._arrays import Ints, offsets
 from rigcompile._chart.grid import Grid
 from rigcompile._chart.groups import Groups
-from rigcompile._chart.mark import SIGNATURE
+from rigcompile._chart.mark import PLAIN_BEATS, SIGNATURE
 from rigcompile._maths.kernel import inlined, kernel, unsigned
 from rigcompile._maths.simd import LANES, load, store
 
@@ -25,9 +25,9 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> bytes:
     """The text of one actor's groups, whose depth is zero at these times."""
     lowest, highest = int(groups.arcs[..., 1:].min(initial=0)), int(groups.arcs[..., 1:].max(initial=0))
     words = [
-        f"timinggroup(noinput){{\n  timing(0,{grid.base_bpm:.2f},{SIGNATURE:.2f});\n",
+        f"timinggroup({grid.flags}){{\n  timing(0,{grid.base_bpm:.2f},{SIGNATURE:.2f});\n",
         "  timing(",
-        f",{grid.jump_bpm}.00,4.00);\n  timing(",
+        f",{grid.jump_bpm}.00,{PLAIN_BEATS + groups.linger - 1}.00);\n  timing(",
         ",0.00,0.00);\n  timing(",
         f",-{grid.jump_bpm}.00,4.00);\n  timing(",
         f",{grid.jump_bpm}.00,{groups.mark.scene:.2f});\n  timing(",
@@ -39,7 +39,7 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> bytes:
         ",0,none,true);\n",
         "};\n",
     ]
-    numbers = [b",%.2f" % (value / 100) for value in range(lowest, highest + 1)]
+    numbers = [b",%.*f" % (grid.decimals, value / 10**grid.decimals) for value in range(lowest, highest + 1)]
     phrases = [word.encode() for word in words] + _DIGITS + numbers
     table = np.frombuffer(b"".join(phrases) + bytes(_STEP), np.uint8)
     starts = offsets(np.fromiter(map(len, phrases), np.int64, len(phrases))).astype(np.uint32)

@@ -23,9 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Input = Annotated[
-    Path, typer.Argument(metavar="INPUT", help="A .glb, .gltf or .vrm model, or a .toml scene.", show_default=False)
-]
+Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A model, a .toml scene or a script.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -60,14 +58,18 @@ def inspect(
 @app.command()
 @with_shared_options
 def build(
-    source: Input, output: Annotated[Path, _output("The .aff chart to write.")], as_json: AsJson = False, **options: Any
+    source: Input,
+    output: Annotated[Path, _output("An .aff chart, or an .arcpkg for ArcCreate.")],
+    as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Compile a chart."""
-    check_output(output, ".aff")
+    check_output(output, ".aff", ".arcpkg")
     with printing.progress_bars() as progress:
         result = rigcompile.build(source, progress=progress, **keywords(options))
     result.write(output)
     printing.warn(result.report["warnings"])
+    printing.tell_backup(result.backup)
     print(json.dumps(result.report, indent=2) if as_json else printing.build_summary(result.report, output))
 
 
@@ -143,6 +145,51 @@ def preview(
         aspect=aspect, note_speed=note_speed, base_bpm=base_bpm, width=width, crop=crop,
     )  # fmt: skip
     print(f"Wrote {output}")
+
+
+@app.command()
+def check(
+    chart: Annotated[Path, typer.Argument(metavar="CHART.aff", show_default=False)],
+    player: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Fail on what official, arccreate or arcade rejects.")
+    ] = None,
+    note_speed: Annotated[float, typer.Option(metavar="S", help="The player's setting.")] = 4.5,
+    base_bpm: Annotated[float | None, typer.Option(metavar="B", help="Default: from the chart.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a chart's syntax, cost, gaps and ghosts. Exits with 1 on a fault."""
+    facts = rigcompile.check(chart, player=player, note_speed=note_speed, base_bpm=base_bpm)
+    print(json.dumps(facts, indent=2) if as_json else printing.check_summary(facts))
+    raise typer.Exit(0 if facts["ok"] else 1)
+
+
+@app.command()
+def remove(
+    chart: Annotated[Path, typer.Argument(metavar="CHART.aff", show_default=False)],
+    output: Annotated[Path, _output("The .aff chart to write.")],
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Only this scene's. Default: all.")] = None,
+) -> None:
+    """Take generated groups out of a chart."""
+    facts = rigcompile.remove(chart, output, name=name)
+    printing.warn(facts["warnings"])
+    printing.tell_backup(facts["backup"])
+    print(f"Wrote {output}, without {facts['groups']:,} generated groups")
+
+
+@app.command()
+def stress(
+    output: Annotated[Path, _output("The .aff chart to write.")],
+    most: Annotated[int, typer.Option(metavar="N", min=50, max=25_600, help="The most arcs a frame.")] = 1600,
+    bpm: Annotated[float, typer.Option(metavar="B", min=1, max=10_000, help="The project's base bpm.")] = 120,
+) -> None:
+    """Write a test chart with rising arc counts, to find a device's limit."""
+    from rigcompile._chart.saving import save_chart
+    from rigcompile._chart.stress import stress_chart
+
+    text, steps = stress_chart(most, bpm)
+    printing.tell_backup(save_chart(check_output(output, ".aff"), text, None))
+    print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. Set the base bpm to {bpm:g}.")
+    print(*(f"  from {start:6,} ms  {count:6,} arcs a frame" for start, count in steps), sep="\n")
 
 
 def main() -> None:

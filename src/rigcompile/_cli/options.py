@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -18,7 +19,7 @@ _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
         ("duration", float, "--duration", "MS", "How long it lasts. Default: one cycle."),
         ("fps", float, "--fps", "N", "Frames a second. Default: 24."),
         ("frames_per_beat", float, "--frames-per-beat", "N", "In place of --fps."),
-        ("bpm", float, "--bpm", "B", "The song's tempo. Default: 120."),
+        ("bpm", float, "--bpm", "B", "The song's tempo. Default: the chart's, else 120."),
         ("beats", float, "--beats", "N", "Stretch one cycle of the clip to N beats."),
         ("root_motion", str, "--root-motion", "MODE", "pin, keep or accumulate. Default: pin, in place."),
         ("plant_feet", bool, "--plant-feet/--no-plant-feet", "", "Hold feet still on the ground."),
@@ -32,10 +33,11 @@ _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
         ("flat", bool, "--flat/--solid", "", "On one plane, or with depth. Default: contour is flat."),
         ("steady", bool, "--steady/--no-steady", "", "Keep strokes from blinking. Default: on."),
         ("hidden_lines", bool, "--hidden-lines/--no-hidden-lines", "", "For wire. Default: drawn."),
+        ("linger", int, "--linger", "N", "How many frames each picture stays. Default: 1."),
         ("skinning", str, "--skinning", "METHOD", "linear or dual_quaternion. Default: linear."),
     ],
     "Placing": [
-        ("place", str, "--place", "PLACE", "center, left or right. Default: center."),
+        ("place", str, "--place", "PLACE", "center, left, right, or stage for no fitting. Default: center."),
         ("size", float, "--size", "X", "Relative to the size that fits. Default: 1."),
         ("yaw", float, "--yaw", "DEG", "0 faces the viewer. Default: a three-quarter view."),
         ("depth", float, "--depth", "D", "Stage units behind the judgement line."),
@@ -43,6 +45,11 @@ _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
         ("position", str, "--position", "X,Y,Z", "Where its feet stand, in stage space."),
     ],
     "Chart": [
+        ("into", Path, "--into", "CHART.aff", "Your chart. The output is that chart plus the animation."),
+        ("name", str, "--name", "NAME", "Re-running replaces the groups of this name. Default: the input's."),
+        ("audio", Path, "--audio", "FILE", "The song, for its length and for an .arcpkg."),
+        ("dialect", str, "--dialect", "DIALECT", "portable, or arccreate for its flags and finer lines."),
+        ("trace_color", str, "--trace-color", "#RRGGBBAA", "The colour of traces in an .arcpkg."),
         ("reuse", bool, "--reuse/--no-reuse", "", "Whether equal poses share one group. Default: they do."),
         ("base_bpm", float, "--base-bpm", "B", "The project's base bpm. Default: the tempo."),
         ("note_speed", float, "--note-speed", "S", "The note speed at which depth is true. Default: 4.5."),

@@ -7,10 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+_MOST_ROWS = 8
+
 
 def warn(warnings: list[str]) -> None:
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
+
+
+def tell_backup(backup: object) -> None:
+    if backup:
+        print(f"The file that was there is kept as {backup}", file=sys.stderr)
 
 
 @contextmanager
@@ -74,6 +81,24 @@ def model_summary(facts: dict[str, Any]) -> str:
         if count or title == "Clips":
             lines += ["", f"{title} ({count})", *body]
     return "\n".join(lines)
+
+
+def check_summary(facts: dict[str, Any]) -> str:
+    lines = [
+        f"{facts['arcs']:,} arcs, at most {facts['most_on_screen']:,} on screen; {facts['groups']:,} groups, "
+        f"{facts['generated_groups']:,} of them generated; {facts['bytes']:,} bytes"
+    ]
+
+    def section(title: str, entries: list[str]) -> None:
+        lines.append(f"{title}: {len(entries) or 'none'}")
+        lines.extend(f"  {entry}" for entry in entries[:_MOST_ROWS] + ["..."] * (len(entries) > _MOST_ROWS))
+
+    for player, found in facts["syntax"].items():
+        section(f"Lines that {player} rejects", [f"line {each['line']}: {each['message']}" for each in found])
+    for title in ("gaps", "ghosts") if facts["animations"] else ():
+        rows = [(each["start"], each["end"], ", ".join(map(str, each["lines"][:8]))) for each in facts[title]]
+        section(title.capitalize(), ["{} to {} ms: the groups at lines {}".format(*row) for row in rows])
+    return "\n".join([*lines, "No faults." if facts["ok"] else "This chart has faults."])
 
 
 def timeline(facts: dict[str, Any]) -> str:

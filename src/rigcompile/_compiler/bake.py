@@ -85,9 +85,11 @@ class Baking:
         actor, model = self.actor, self.actor.model
         if self.on_stage:
             raise RigError("a .glb holds the motion in model space. Leave out --space stage, or write an .npz.")
+        if not model.gltf:
+            raise RigError(f"only a glTF model can be baked to .glb, and {model.name} is none. Write an .npz.")
         # One more key, at the end of the last frame, gives the clip its full length.
         seconds = np.unique(self.seconds if self.end is None else np.append(self.seconds, self.end))
-        writer = GlbWriter(actor.source.path.parent / actor.spec.model, actor.song.allow_outside)
+        writer = GlbWriter(model.gltf, actor.song.allow_outside)
         if model.mesh and actor.mesh:
             shown = {actor.mesh.parts[part].node for part in np.unique(actor.mesh.vertex_parts)}
             writer.drop_meshes({part.node for part in model.mesh.parts} - shown)

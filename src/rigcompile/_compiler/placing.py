@@ -13,13 +13,13 @@ import numpy as np
 from rigcompile._arrays import Floats, chunks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._graph.curves import Curve
-from rigcompile._maths import transforms
+from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.hull import outermost
 from rigcompile._rig.mesh import Points
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._scene.context import Context
-from rigcompile._stage.fitting import fit
+from rigcompile._stage.fitting import Fit, fit
 
 _GRID_RATE = 30  # samples a second
 _CYCLE_SAMPLES = 120  # at least; short clips are often the fast ones
@@ -66,6 +66,7 @@ class Staging:
         self._tempo, self._facing = context.tempo, context.model.facing
         self._size = context.curve(spec.size, ("size",), 1.0)
         self._yaw = spec.yaw and context.curve(spec.yaw, ("yaw",))
+        self._rotation = spec.rotation and context.curve(spec.rotation, ("rotation",), [0.0, 0.0, 0.0])
         self._position = spec.position and context.curve(spec.position, ("position",), [0.0, 0.0, 0.0])
 
     def fit(self, sweep: Sweep, rest: Floats) -> "Placement":
@@ -73,26 +74,46 @@ class Staging:
         spec, tempo = self._spec, self._tempo
         # Side figures look towards the track.
         inward = -1 if spec.place == ("left" if spec.mirror else "right") else 1
-        yaw = self._yaw or Curve.constant(inward * _three_quarter_yaw(rest))
+        yaw = self._yaw or Curve.constant(0 if spec.place == "stage" else inward * _three_quarter_yaw(rest))
         mirror = np.diag([-1.0 if spec.mirror else 1.0, 1, 1])
+
+        middle = (rest.min(0) + rest.max(0)) / 2
 
         def turn(seconds: Floats) -> Floats:
             return transforms.affine(mirror @ transforms.turn(np.radians(yaw(tempo.beats(seconds))) + self._facing))
 
-        # A figure that turns does so about the middle of its own footprint.
-        centred = _footing(sweep.hull(lambda seconds: np.eye(4)[None])) if yaw.varies else np.eye(4)
-        hull = sweep.hull(lambda seconds: turn(seconds) @ centred)
-        footing = _footing(hull)
+        def tumble(seconds: Floats) -> Floats:
+            degrees = self._rotation(tempo.beats(seconds)) if self._rotation else np.zeros((1, 3))
+            linear = quaternions.to_matrix(quaternions.from_euler(np.radians(degrees)))
+            return transforms.affine(linear, middle - linear @ middle)
+
         size = float(self._size.values.max()) or 1.0
-        found = fit(transforms.apply(footing, hull), spec.place, spec.depth, size)
+        centred: Floats = np.eye(4)
+        footing = centred
+        if spec.place == "stage":
+            found = Fit(np.array([0, 0, -(spec.depth or 0)]), size, np.eye(3))
+        else:
+            # A figure that turns does so about the middle of its own footprint.
+            centred = _footing(sweep.hull(tumble)) if yaw.varies else centred
+            hull = sweep.hull(lambda seconds: turn(seconds) @ centred @ tumble(seconds))
+            footing = _footing(hull)
+            found = fit(transforms.apply(footing, hull), spec.place, spec.depth, size)
         position = self._position or Curve.constant(found.position)
 
         def matrices(seconds: Floats) -> Floats:
             beats = tempo.beats(seconds)
             linear = found.tilt * (found.scale / size * self._size(beats))[:, None, None]
-            return np.asarray(transforms.affine(linear, position(beats)) @ footing @ turn(seconds) @ centred)
+            return np.asarray(
+                transforms.affine(linear, position(beats)) @ footing @ turn(seconds) @ centred @ tumble(seconds)
+            )
 
-        return Placement(matrices, lambda seconds: -position(tempo.beats(seconds))[:, 2], found.scale)
+        def planes(seconds: Floats) -> Floats:
+            fitted = spec.place != "stage"
+            return np.asarray(
+                -(position(tempo.beats(seconds)) if fitted else transforms.apply(matrices(seconds), middle))[:, 2]
+            )
+
+        return Placement(matrices, planes, found.scale)
 
 
 @dataclass(frozen=True)

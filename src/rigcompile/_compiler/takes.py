@@ -61,7 +61,7 @@ def perform(
     shown = np.array(pictures)[sequence]
     if not song.reuse:
         drawings, shown = [drawings[number] for number in shown], np.arange(len(shown))
-    groups = group(Mark.of(actor.source.name, actor.name), drawings, shown, actor.frames.edges)
+    groups = group(Mark.of(actor.source.name, actor.name), drawings, shown, actor.frames.edges, actor.spec.linger)
     hull = np.concatenate(hulls)
     speeds = speeds_on_screen(hull[outermost(hull)].astype(float), song.note_speed)
     misses, warnings = actor.corrected.review(actor.frames.seconds)

@@ -10,6 +10,7 @@ from rigcompile._maths.vectors import TINY, length, unit
 _STEPS = 80
 _FIRST_DAMPING = 0.1  # in squared lengths of the chain
 _MOST_DAMPING = 1e4
+_ROOT_LOOSENESS = 0.25
 _LONGEST_TURN = 0.5  # radians in one step
 
 
@@ -48,12 +49,17 @@ def descend(chain: Chain, targets: Floats, weights: Floats, tolerance: float) ->
 def _step(chain: Chain, errors: Floats, scales: Floats, damping: Floats) -> Chain:
     frames = np.arange(len(errors))
     columns = (jacobian(chain) * scales[..., None, None]).reshape(len(frames), -1, len(chain.free), 3)
+    # Joints near the root have the longest levers, and would do all the work if they were not made stiffer.
+    depths = np.array([len(chain.skeleton.lineage(joint)) for joint in chain.free])
+    looseness = np.interp(depths, (depths.min() - 1e-9, depths.max()), (_ROOT_LOOSENESS, 1))[:, None]
+    columns *= looseness
     for _ in range(3 if chain.limits else 1):
         matrix = columns.reshape(*columns.shape[:2], -1)
         system = matrix @ matrix.swapaxes(1, 2) + (damping[:, None, None] + 1e-12) * np.eye(matrix.shape[1])
         turns = (matrix.swapaxes(1, 2) @ np.linalg.solve(system, errors.reshape(len(frames), -1, 1))).reshape(
             len(frames), -1, 3
         )
+        turns *= looseness
         turns *= np.minimum(_LONGEST_TURN / np.maximum(length(turns).max(1), 1e-300), 1)[:, None, None]
         trial = chain[frames]
         for index, joint in enumerate(chain.free):

@@ -38,6 +38,14 @@ def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
     return from_vector(np.asarray(axis, float) * np.asarray(angle, float)[..., None])
 
 
+def from_euler(angles: Floats, order: str = "xyz") -> Floats:
+    """(..., N) turns about the fixed axes that `order` names, the first of them first."""
+    result = np.broadcast_to(IDENTITY, (*angles.shape[:-1], 4))
+    for axis, angle in zip(order, np.moveaxis(angles, -1, 0), strict=True):
+        result = multiply(about(np.eye(3)["xyz".index(axis)], angle), result)
+    return result
+
+
 def between(a: Floats, b: Floats) -> Floats:
     """The least turn from one direction to another, or none if either has no length."""
     a, b = np.broadcast_arrays(unit(a), unit(b))

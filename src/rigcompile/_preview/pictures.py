@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats
-from rigcompile._chart.playback import Playback
+from rigcompile._chart.cameras import CameraTrack
+from rigcompile._chart.playback import Playback, Sight
 from rigcompile._preview.canvas import Canvas
 from rigcompile._stage.camera import Camera
 
@@ -21,6 +22,7 @@ _SCROLLING_STEP = 40  # milliseconds between pictures of a chart without frames
 @dataclass(frozen=True)
 class View:
     playback: Playback
+    cameras: CameraTrack
     aspect: float
     width: int
     crop: bool  # show only the part of the screen that has ink
@@ -32,8 +34,7 @@ class View:
         """Up to twelve pictures, spread over the distinct drawings, so that a loop is shown once."""
         times = self._changes(start, end, first_showings=True)
         times = times[np.unique(np.arange(_SHEET_CELLS) * len(times) // _SHEET_CELLS)]
-        drawn = self.playback.segments(times)
-        columns = min(len(times), 6 if self._shape(self._window(drawn)) < 1 else 4)
+        columns = min(len(times), 6 if self._shape(self._window(*self._look(times))) < 1 else 4)
         cells = self._paint(times, self.width // max(columns, 3))
         width, height = cells[0].size
         sheet = Image.new("RGB", (columns * width, -(-len(cells) // columns) * height), "white")
@@ -65,25 +66,40 @@ class View:
             return np.arange(start, max(end, start + 1), max(_SCROLLING_STEP, (end - start) // _limits.FRAMES))
         if first_showings:
             return np.unique(stills[np.unique(stills[:, 2], return_index=True)[1], 0].clip(start))
+        scrolls = not all(reel.is_frame for reel in self.playback.reels)
         times = np.unique(np.append(stills[:, :2], start))
+        if scrolls:  # The author's notes move on while a frame stands still.
+            steps = np.arange(start, end, max(_SCROLLING_STEP, (end - start) // _limits.FRAMES))
+            times = np.union1d(
+                times, steps[steps - times[np.searchsorted(times, steps, side="right") - 1] > 2 * _SCROLLING_STEP]
+            )
         return np.asarray(times[(times >= start) & (times < end)])
 
     def _paint(self, times: Floats, width: int) -> list[Image.Image]:
         way_out = "Give a shorter --duration or a smaller --width."
         _limits.check(len(times) * width * width / self.aspect, _limits.PREVIEW_PIXELS, "pixels", way_out)
-        drawn = self.playback.segments(times)
-        window = self._window(drawn)
-        canvas = Canvas(Camera.default(self.aspect), (width, max(round(width / self._shape(window)), 1)), window)
-        return [canvas.paint(segments) for segments in drawn]
+        cameras, sights = self._look(times)
+        window = self._window(cameras, sights)
+        size = (width, max(round(width / self._shape(window)), 1))
+        canvases = {camera: Canvas(camera, size, window) for camera in cameras}
+        return [canvases[camera].paint(sight) for camera, sight in zip(cameras, sights, strict=True)]
+
+    def _look(self, times: Floats) -> tuple[list[Camera], list[Sight]]:
+        changes, which = np.unique(self.cameras.at(times), axis=0, return_inverse=True)
+        cameras = [Camera.default(self.aspect).moved(change) for change in changes]
+        return [cameras[index] for index in which.ravel()], self.playback.sights(times)
 
     def _shape(self, window: Floats) -> float:
         width, height = np.ptp(window, axis=0)
         return float(self.aspect * width / height)
 
-    def _window(self, drawn: list[Floats]) -> Floats:
-        if not self.crop or not len(points := np.concatenate(drawn).reshape(-1, 3)):
+    def _window(self, cameras: list[Camera], sights: list[Sight]) -> Floats:
+        ink = [
+            camera.project(np.concatenate([each.arcs, each.floor]))
+            for camera, each in zip(cameras, sights, strict=True)
+        ]
+        if not self.crop or not len(on_screen := np.concatenate(ink).reshape(-1, 2).clip(-1, 1)):
             return _WHOLE_SCREEN
-        on_screen = Camera.default(self.aspect).project(points).clip(-1, 1)
         low, high = on_screen.min(0), on_screen.max(0)
         half = (high - low) * (self.aspect, 1) / 2 + 0.06
         half = np.maximum(half, half.max() / 2) / (self.aspect, 1)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Model:
     humanoid: Mapping[str, int] = field(default_factory=dict)  # VRM 1.0 bone name -> joint
     expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # name -> morph -> weight
     warnings: tuple[str, ...] = ()
+    gltf: Path | None = None  # its file, if that is glTF
 
     def clips_like(self, name: str) -> list[Clip]:
         """The first clip of this name, in any letter case if need be, or else all that contain it."""

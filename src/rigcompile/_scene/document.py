@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from rigcompile._errors import RigError, unknown
@@ -15,6 +16,7 @@ Tree: TypeAlias = dict[str, Any]
 
 # An option's other spellings: name -> (key, whether it means the opposite)
 _ALIASES = {"solid": ("flat", True), "no_reuse": ("reuse", True)}
+_FILES = ("chart", "audio", "motion")  # As options these start from the current folder, not the scene's.
 _RIVALS = {"fps": "frames_per_beat", "frames_per_beat": "fps"}
 _HINTS = {
     r'"[^"]*\\': BACKSLASH_HINT,
@@ -49,6 +51,8 @@ def respell(tree: Tree) -> None:
             for alias, (key, opposite) in _ALIASES.items():
                 if isinstance(table.get(alias), bool):
                     table[key] = table.pop(alias) != opposite
+            if "into" in table:
+                table["chart"] = table.pop("into")
             if isinstance(table.get("clip"), str | int) and "play" not in table:
                 table["play"] = table.pop("clip")
 
@@ -59,11 +63,12 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
     if all(options.get(key) is not None for key in _RIVALS):
         raise RigError("give --fps or --frames-per-beat, not both.")
     for name, given in options.items():
-        key, opposite = _ALIASES.get(name, ("play" if name == "clip" else name, False))
+        key, opposite = _ALIASES.get(name, ({"clip": "play", "into": "chart"}.get(name, name), False))
         if key not in schema.Song.model_fields and key not in schema.Actor.model_fields:
             raise unknown("option", name, [*schema.Song.model_fields, *schema.Actor.model_fields, *_ALIASES, "set"])
         if given is not None:
             value = not given if opposite else _plain(given)
+            value = str(Path(value).absolute()) if key in _FILES and isinstance(value, str) else value
             paths = (
                 [("song", key)] if key in schema.Song.model_fields else [("actor", each, key) for each in _actors(tree)]
             )

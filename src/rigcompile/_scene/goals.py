@@ -116,13 +116,8 @@ class Goals:
             return lambda seconds, pose: transforms.orientation(matrices(seconds, pose))
         curve = self._context.curve(given, ("ik", index, "orientation"), [0.0, 0.0, 0.0])
 
-        def turned(seconds: Floats, _: Pose) -> Floats:
-            result = transforms.orientation(skeleton.rest_world[tip])
-            for axis, degrees in zip(np.eye(3), curve(self._context.tempo.beats(seconds)).T, strict=True):
-                result = quaternions.multiply(quaternions.about(axis, np.radians(degrees)), result)
-            return result
-
-        return turned
+        rest, beats = transforms.orientation(skeleton.rest_world[tip]), self._context.tempo.beats
+        return lambda seconds, _: quaternions.multiply(quaternions.from_euler(np.radians(curve(beats(seconds)))), rest)
 
     def _joint(self, target: OnJoint, index: int, key: str) -> Locator:
         context, source, joint = self._context, self._context.source, 0

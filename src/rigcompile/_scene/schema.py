@@ -182,9 +182,22 @@ def _as_mask(joints: Any) -> dict[Any, float]:
     return dict.fromkeys(joints, 1.0)
 
 
+class Box(Table):
+    box: tuple[Length, Length, Length] = (1, 1, 1)
+    """Its width, height and depth."""
+
+
+def _model(value: Any) -> Any:
+    if isinstance(value, dict) or value == "box":
+        return Box.model_validate(value if isinstance(value, dict) else {})
+    if not isinstance(value, str):
+        raise ValueError(f"{values.shown(value)} is not a file's name in quotes, or {{ box = [1, 1, 1] }}")
+    return values.file(value)
+
+
 class Actor(Fade):
-    model: File
-    """A .glb, .gltf or .vrm file, relative to the scene file."""
+    model: Annotated[str | Box, PlainValidator(_model), WithJsonSchema({"type": ["string", "object"]})]
+    """A model or a file of arc lines, relative to the scene file; or "box", or { box = [w, h, d] }."""
     play: Play | None = None
     """A clip, blend or machine, or a sequence of them. Default: the first clip."""
     beats: Length | None = None
@@ -208,18 +221,23 @@ class Actor(Fade):
     """Whether `wire` draws the lines that its own faces hide."""
     flat: bool | None = None
     """Project on to one plane. Default: only for `contour`."""
+    linger: Annotated[int, Field(ge=1, le=100)] = 1
+    """How many frames each picture stays. More than 1 leaves a trail."""
     hide: Names = Field(default_factory=list)
     """Globs of meshes or nodes to leave out."""
     show: dict[str, Switch] = Field(default_factory=dict)
     """Globs of meshes or nodes, and when each is shown."""
 
-    place: Literal["center", "left", "right"] = "center"
+    place: Literal["center", "left", "right", "stage"] = "center"
+    """With "stage", it is not fitted: model space is stage space."""
     size: Size = constant(1)
     """Relative to the size that fits."""
     depth: Annotated[float, Field(ge=1, le=95)] | None = None
     """Stage units behind the judgement line."""
     yaw: Number | None = None
     """Degrees; 0 faces the viewer. Default: a three-quarter view."""
+    rotation: Point | None = None
+    """Degrees about x, then y, then z, round the middle of the figure."""
     mirror: bool = False
     position: Point | None = None
     """Where its feet stand, in stage space."""
@@ -244,8 +262,16 @@ class Actor(Fade):
 class Song(Table):
     name: str | None = None
     """Tells this scene's groups from another's in one chart. Default: the file's name."""
+    chart: File | None = None
+    """The author's chart. The output is that chart with the animation in it."""
+    audio: File | None = None
+    """The song, for its length and for a package."""
+    dialect: Literal["portable", "arccreate"] = "portable"
+    """With "arccreate", the groups use that player's own flags and finer coordinates."""
+    trace_color: Annotated[str, Field(pattern=r"^#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?$")] = "#9178AA7A"
+    """The colour of traces in a package."""
     bpm: Tempos | None = None
-    """The tempo, or [[beat, bpm], ...]. Default: 120."""
+    """The tempo, or [[beat, bpm], ...]. Default: the chart's first timing, else 120."""
     start: Annotated[float, Field(ge=-1e7, le=1e7)] = 0
     """The chart millisecond of beat 0."""
     span: Range | None = None

@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from rigcompile._errors import located
+from rigcompile._chart.reader import Chart, read_chart
+from rigcompile._errors import RigError, located
 from rigcompile._files import decode_text, read_bytes
-from rigcompile._formats.models import read_model
+from rigcompile._formats.rigid import box
 from rigcompile._rig.model import Model
 from rigcompile._scene import document, schema
 from rigcompile._scene.document import Keys
+from rigcompile._scene.models import read_input, read_model
 from rigcompile._scene.problems import Problems
+from rigcompile._scene.script import Script
 from rigcompile._tempo import Tempo
 
 _DEFAULT_BPM = 120.0
@@ -35,11 +39,38 @@ class Source:
         return self.scene.song.name or self.path.stem
 
     @property
-    def tempo(self) -> Tempo:
-        return Tempo(self.scene.song.bpm or [(0, _DEFAULT_BPM)])
+    def chart_path(self) -> Path | None:
+        return self.path.parent / self.scene.song.chart if self.scene.song.chart else None
 
-    def model(self, name: str) -> Model:
+    @cached_property
+    def chart(self) -> Chart | None:
+        """The author's, if the animation goes into one."""
+        with self.problems.at("song", "chart"):
+            return read_chart(self.chart_path) if self.chart_path else None
+        self.problems.stop_if_any()
+        return None
+
+    @property
+    def audio(self) -> Path | None:
+        return self.path.parent / self.scene.song.audio if self.scene.song.audio else None
+
+    @property
+    def tempo(self) -> Tempo:
+        return Tempo(self.scene.song.bpm or [(0, self._chart_bpm("--bpm") or _DEFAULT_BPM)])
+
+    @property
+    def base_bpm(self) -> float:
+        return self.scene.song.base_bpm or self._chart_bpm("--base-bpm") or self.tempo.changes[0][1]
+
+    def _chart_bpm(self, flag: str) -> float | None:
+        if self.chart and not 1 <= self.chart.first_bpm <= 10_000:
+            raise RigError(f"{self.chart_path}: its first timing has a bpm of {self.chart.first_bpm:g}. Give {flag}.")
+        return self.chart.first_bpm if self.chart else None
+
+    def model(self, name: str | schema.Box) -> Model:
         """A model by its path from the scene file. Each is read once."""
+        if isinstance(name, schema.Box):
+            return box("the box", list(name.box))
         if (path := self.path.parent / name) not in self.models:
             self.models[path] = read_model(path, self.scene.song.allow_outside)
         return self.models[path]
@@ -50,14 +81,23 @@ def _is_scene_file(path: Path) -> bool:
 
 
 def open_source(path: Path, options: Mapping[str, Any], loaded: Model | None = None) -> Source:
-    """`path` is a scene file, or a model, which becomes a scene of one actor and may be `loaded` already."""
+    """`path` is a scene file, or a model or script, which becomes a scene of one actor and may be `loaded` already."""
     options = dict(options)
     if _is_scene_file(path):
         with located(str(path)):
             tree = document.parse_toml(decode_text(read_bytes(path)))
     else:
-        loaded = loaded or read_model(path, bool(options.get("allow_outside")))
+        found = loaded or read_input(path, bool(options.get("allow_outside")))
         tree = {"actor": {path.stem: {"model": path.name}}}
+        if isinstance(found, Script):
+            tree["song"] = found.song
+            tree["actor"][path.stem] |= {
+                "place": "stage",
+                "style": "wire",
+                "root_motion": "keep",
+                "clip": {"script": {"loop": False}},
+            }
+        loaded = found.model if isinstance(found, Script) else found
     document.respell(tree)
     settings = options.pop("set", None) or ()
     flags = document.apply_options(tree, options)

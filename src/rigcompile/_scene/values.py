@@ -145,13 +145,13 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_rising)]
 
 
-def _file(name: str) -> str:
+def file(name: str) -> str:
     if any(character < " " for character in name):
         raise ValueError(f"{shown(name)} holds a control character. {BACKSLASH_HINT}")
     return name.replace("\\", "/")
 
 
-File: TypeAlias = Annotated[str, AfterValidator(_file)]
+File: TypeAlias = Annotated[str, AfterValidator(file)]
 
 
 def listed(value: Any) -> Any:

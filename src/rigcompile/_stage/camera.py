@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import unit
 
 _TARGET = np.array([0.0, -5.5, -20.0])
@@ -24,6 +25,14 @@ class Camera:
         right, ahead = np.array([1.0, 0.0, 0.0]), unit(_TARGET - eye)
         slope = np.tan(np.radians(25 + 7.5 * tablet))
         return Camera(eye, np.array([right, np.cross(right, ahead), ahead]), slope * np.array([aspect, 1]))
+
+    def moved(self, change: Floats) -> "Camera":
+        """After a move right, up and back, and a yaw to the left, a pitch up and a roll, in radians."""
+        yaw, pitch, roll = change[3:]
+        turn = quaternions.multiply(
+            quaternions.from_euler(np.array([pitch, yaw]), "xy"), quaternions.about(self.axes[2], -roll)
+        )
+        return Camera(self.eye + change[:3], quaternions.rotate(turn, self.axes), self.slopes)
 
     def project(self, points: Floats) -> Floats:
         """(..., 3) stage points -> (..., 2) right and up, each from -1 to 1 on screen."""

@@ -33,6 +33,7 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
         Animations(accessors, morphs, path.name).clips(),
         tuple(morphs.names),
         tuple(morphs.nodes),
+        gltf=path.absolute(),
         # glTF models face +z, but Blockbench keeps Minecraft's "north", which is -z.
         facing=np.pi if "Blockbench" in str(document.asset.get("generator")) else 0.0,
         warnings=(f"{path.name}: its bare points are left out, as they have no edges.",) if has_points else (),

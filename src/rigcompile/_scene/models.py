@@ -1,0 +1,45 @@
+"""Telling what kind of model a file is. The content decides where it can, not the suffix."""
+
+from pathlib import Path
+
+from rigcompile._errors import RigError, located
+from rigcompile._files import decode_text, read_bytes
+from rigcompile._formats import rigid
+from rigcompile._formats.gltf.reader import read_gltf
+from rigcompile._rig.model import Model
+from rigcompile._scene import script
+
+_THROUGH_BLENDER = "Open it in Blender and choose File > Export > glTF 2.0."
+_OTHER_FORMATS = {
+    ("Kaydara FBX", "; FBX"): f"an FBX file. {_THROUGH_BLENDER}",
+    ("PMX ", "Pmd", "Vocaloid Motion"): "a MikuMikuDance file. Import it into Blender with MMD Tools, and export glTF.",
+    ("BLENDER",): f"a .blend file. {_THROUGH_BLENDER}",
+    ("PK\x03\x04", "Rar!", "7z\xbc\xaf"): "an archive. Unpack it, and give the model inside.",
+}
+
+
+def read_model(path: Path, allow_outside: bool = False) -> Model:
+    """Load a model. `allow_outside` lets it refer to files outside its own folder."""
+    found = read_input(path, allow_outside)
+    return found.model if isinstance(found, script.Script) else found
+
+
+def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
+    with located(str(path)):
+        data = read_bytes(path)
+        if not data:
+            raise RigError("the file is empty. Export or download it again.")
+        # Leaving out NULs and byte order marks makes UTF-16 look like ASCII.
+        start = data[:65536].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n").decode("latin-1")
+        if start.startswith(("glTF", "{")):
+            return read_gltf(path, data, allow_outside)
+        for signatures, kind in _OTHER_FORMATS.items():
+            if start.startswith(signatures):
+                raise RigError(f"this is {kind}")
+        if path.suffix.lower() in rigid.SUFFIXES:
+            return rigid.read_static(path.name, data, path.suffix.lower())
+        if script.SCRIPT.match(start):
+            return script.read_script(path.name, decode_text(data))
+        if script.ARCS.search(start):
+            return script.arc_model(path.name, decode_text(data))
+        raise RigError(f"this is no model that can be read (.glb, .gltf, .vrm, .obj, .stl, .ply). {_THROUGH_BLENDER}")
