@@ -42,7 +42,5 @@ class CameraTrack:
                 f"the camera event at line {lines[0]} runs during the animation, which is drawn for a camera at rest."
             ]
         if np.abs(self.at(np.array([start]))).max() > 1e-6:
-            return [
-                "earlier events leave the camera moved during the animation, which is drawn for a camera at rest."
-            ]
+            return ["earlier events leave the camera moved during the animation, which is drawn for a camera at rest."]
         return []

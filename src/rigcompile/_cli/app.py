@@ -113,7 +113,7 @@ def init(
 @app.command()
 @with_shared_options
 def explain(source: Input, as_json: AsJson = False, **options: Any) -> None:
-    """Show when each state plays."""
+    """Show when each state plays, how joints were matched, and where IK misses."""
     facts = rigcompile.explain(source, **keywords(options))
     print(json.dumps(facts, indent=2) if as_json else printing.timeline(facts))
 

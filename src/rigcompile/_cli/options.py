@@ -15,6 +15,7 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
     "Motion and time": [
         ("clip", str, "--clip", "NAME|INDEX", "The clip to loop. Default: the first."),
+        ("motion", Path, "--motion", "FILE", "Play a BVH, VRMA or glTF file's clip on the model."),
         ("start", float, "--start", "MS", "Chart time of the first frame, and of beat 0. Default: 0."),
         ("duration", float, "--duration", "MS", "How long it lasts. Default: one cycle."),
         ("fps", float, "--fps", "N", "Frames a second. Default: 24."),

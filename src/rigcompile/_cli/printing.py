@@ -117,6 +117,8 @@ def timeline(facts: dict[str, Any]) -> str:
             for state in actor["states"]
         ]
         lines += ["{} ({}), beats {:.5g} to {:.5g}".format(name, actor["model"], *actor["span"]), *_table(rows)]
+        for file, pairs in actor["matches"].items():
+            lines += ["", *_table([(actor["model"], file), *pairs.items()])]
         lines += [*(f"  ! {warning}" for warning in actor["warnings"]), ""]
     return "\n".join(lines[:-1])
 

@@ -46,6 +46,7 @@ class Actor:
         self._staging = Staging(context)
         self._motion = assemble(context)
         self.rules = Rules(context, self._motion.samples if self._motion else self.model.skeleton.rest, self)
+        self.matches = context.matches
         self._last_beat, self._keyed = context.last_beat, context.keyed
 
     def _visible_mesh(self, context: Context) -> Mesh | None:

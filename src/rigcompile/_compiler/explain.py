@@ -42,4 +42,11 @@ def _explain(actor: Actor) -> dict[str, Any]:
         ]
     misses, warnings = actor.corrected.review(actor.frames.seconds)
     span = [beat(start), beat(end)]
-    return {"model": actor.model.name, "span": span, "states": states, "misses": misses, "warnings": warnings}
+    return {
+        "model": actor.model.name,
+        "span": span,
+        "states": states,
+        "matches": actor.matches,
+        "misses": misses,
+        "warnings": warnings,
+    }

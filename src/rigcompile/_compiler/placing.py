@@ -63,7 +63,7 @@ class Staging:
 
     def __init__(self, context: Context) -> None:
         self._spec = spec = context.spec
-        self._tempo, self._facing = context.tempo, context.model.facing
+        self._tempo, self._upright = context.tempo, context.model.upright
         self._size = context.curve(spec.size, ("size",), 1.0)
         self._yaw = spec.yaw and context.curve(spec.yaw, ("yaw",))
         self._rotation = spec.rotation and context.curve(spec.rotation, ("rotation",), [0.0, 0.0, 0.0])
@@ -74,17 +74,19 @@ class Staging:
         spec, tempo = self._spec, self._tempo
         # Side figures look towards the track.
         inward = -1 if spec.place == ("left" if spec.mirror else "right") else 1
-        yaw = self._yaw or Curve.constant(0 if spec.place == "stage" else inward * _three_quarter_yaw(rest))
+        yaw = self._yaw or Curve.constant(
+            0 if spec.place == "stage" else inward * _three_quarter_yaw(rest @ self._upright.T)
+        )
         mirror = np.diag([-1.0 if spec.mirror else 1.0, 1, 1])
 
         middle = (rest.min(0) + rest.max(0)) / 2
 
         def turn(seconds: Floats) -> Floats:
-            return transforms.affine(mirror @ transforms.turn(np.radians(yaw(tempo.beats(seconds))) + self._facing))
+            return transforms.affine(mirror @ transforms.turn(np.radians(yaw(tempo.beats(seconds)))))
 
         def tumble(seconds: Floats) -> Floats:
             degrees = self._rotation(tempo.beats(seconds)) if self._rotation else np.zeros((1, 3))
-            linear = quaternions.to_matrix(quaternions.from_euler(np.radians(degrees)))
+            linear = quaternions.to_matrix(quaternions.from_euler(np.radians(degrees))) @ self._upright
             return transforms.affine(linear, middle - linear @ middle)
 
         size = float(self._size.values.max()) or 1.0

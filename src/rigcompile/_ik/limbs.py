@@ -79,7 +79,7 @@ def hinge_axis(model: Model, samples: Pose, root: int, mid: int, tip: int) -> Fl
     downwards = unit(parent @ upper[0])[1] < -0.7 and not {mid} & {
         find_roles(model).get(side + ARM[1]) for side in SIDES
     }
-    front = transforms.inverse3(parent) @ transforms.turn(-model.facing)[:, 2]
+    front = transforms.inverse3(parent) @ model.upright[2]
     return unit(np.cross(upper[0], reject(-front if downwards else front, unit(upper[0]))), perpendicular(upper[0]))
 
 

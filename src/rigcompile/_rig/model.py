@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rigcompile._arrays import Bools
+from rigcompile._arrays import Bools, Floats
 from rigcompile._errors import RigError, unknown
+from rigcompile._maths import transforms
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.skeleton import Skeleton
@@ -27,8 +28,17 @@ class Model:
     facing: float = 0.0  # the turn about y, in radians, after which the character looks along +z
     humanoid: Mapping[str, int] = field(default_factory=dict)  # VRM 1.0 bone name -> joint
     expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # name -> morph -> weight
+    expression_nodes: Mapping[str, int] = field(default_factory=dict)  # In a .vrma, a node's x is a weight.
+    z_up: bool = False
     warnings: tuple[str, ...] = ()
     gltf: Path | None = None  # its file, if that is glTF
+
+    @property
+    def upright(self) -> Floats:
+        """(3, 3): the rotation after which it stands along +y and looks along +z."""
+        return np.asarray(
+            transforms.turn(self.facing) @ ([[1, 0, 0], [0, 0, 1], [0, -1, 0]] if self.z_up else np.eye(3))
+        )
 
     def clips_like(self, name: str) -> list[Clip]:
         """The first clip of this name, in any letter case if need be, or else all that contain it."""

@@ -9,7 +9,6 @@ from itertools import combinations
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
@@ -84,13 +83,14 @@ def _by_name(skeleton: Skeleton) -> dict[str, int]:
         for joint in named.get((side, "leg"), ()) if thigh is not None and shin is not None else ():
             if plain_name(skeleton.names[thigh or 0])[1] == "hip" and joint in skeleton.lineage(shin or 0)[:-1]:
                 roles[side + LEG[0]] = joint
-    return roles
+    # A mesh node can have a bone's name without being one.
+    return {role: joint for role, joint in roles.items() if skeleton.in_skin[joint] or not skeleton.in_skin.any()}
 
 
 def _by_shape(model: Model) -> dict[str, int]:
     """For a figure that stands: feet are the lowest ends, hands the widest, and the head is the highest."""
     skeleton = model.skeleton
-    places = skeleton.rest_world[:, :3, 3] @ transforms.turn(model.facing).T
+    places = skeleton.rest_world[:, :3, 3] @ model.upright.T
     body = np.flatnonzero(skeleton.in_skin if skeleton.in_skin.any() else np.ones(len(skeleton)))
     x, y, _ = (places - np.median(places[body], axis=0)).T
     ends = np.setdiff1d(body, skeleton.parents[body])

@@ -21,12 +21,16 @@ class Context:
     def __init__(self, source: Source, name: str, model: Model) -> None:
         self.source, self.name, self.model, self.tempo = source, name, model, source.tempo
         self.spec: schema.Actor = source.scene.actor[name]
+        self.repertoire = model  # whose clips its names refer to
+        self.matches: dict[str, dict[str, str]] = {}  # by motion file: our joints and theirs
         self.last_beat = 0.0  # of all the keys resolved so far
         self.keyed = False  # whether any of them makes a change
 
     def aside(self) -> "Context":
         """A context for parts that are checked but never played, whose keys must not lengthen the scene."""
-        return Context(self.source, self.name, self.model)
+        other = Context(self.source, self.name, self.model)
+        other.repertoire = self.repertoire
+        return other
 
     def at(self, *keys: str | int) -> AbstractContextManager[None]:
         return self.source.problems.at("actor", self.name, *keys)

@@ -77,7 +77,7 @@ class Goals:
             else:
                 root = self._root(table.solver, tip, root, shares)
             path = skeleton.lineage(tip)
-            front = transforms.inverse3(skeleton.rest_world[tip, :3, :3]) @ transforms.turn(-context.model.facing)[:, 2]
+            front = transforms.inverse3(skeleton.rest_world[tip, :3, :3]) @ context.model.upright[2]
             forward = unit(np.array(table.forward) if table.forward else front)
             orientation = table.orientation and self._orientation(table.orientation, index, tip)
             shares = shares or dict.fromkeys(path[path.index(root) :], 1.0)

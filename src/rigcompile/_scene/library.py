@@ -18,8 +18,10 @@ from rigcompile._graph.timeline import Fade, Switch
 from rigcompile._graph.travel import Root
 from rigcompile._maths.barycentric import Samples
 from rigcompile._rig.clip import STILL, Clip
+from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._scene import schema, values
+from rigcompile._scene.borrowing import borrow
 from rigcompile._scene.context import Context
 from rigcompile._scene.document import Keys
 
@@ -53,7 +55,7 @@ class Library:
     def program(self, cues: list[schema.Cue] | None, defaults: list[schema.Fade], *keys: str | int) -> Node:
         """The node for a `play` key."""
         if cues is None:
-            return self.node(0 if self._context.model.clips else REST, keys)
+            return self.node(0 if self._context.repertoire.clips else REST, keys)
         parameter = self._spec.param.get(str(cues[0].name))
         if len(cues) == 1 and isinstance(parameter, Curve) and parameter.values.dtype.kind == "U":
             cues = [
@@ -75,7 +77,7 @@ class Library:
         return self._plain(STILL, "")
 
     def _find(self, name: str | int) -> Node:
-        spec, model = self._spec, self._context.model
+        spec, model = self._spec, self._context.repertoire
         if name in self._nodes:
             return self._nodes[name]
         if isinstance(name, int) or not (name in spec.clip or name in spec.blend or name in spec.machine):
@@ -98,7 +100,7 @@ class Library:
         return self._nodes[name]
 
     def _stored(self, name: str | int) -> Clip:
-        model, spec = self._context.model, self._spec
+        model, spec = self._context.repertoire, self._spec
         if isinstance(name, str) and not model.clips_like(name):
             ours = [*spec.clip, *spec.blend, *spec.machine]
             kind = "clip, blend or machine" if self._context.source.is_scene_file else "clip"
@@ -109,8 +111,8 @@ class Library:
     @cached_property
     def _tables(self) -> dict[Clip, str]:
         """The clips that have a table of their own, under any spelling of their names."""
-        model = self._context.model
-        plain = [name for name, table in self._spec.clip.items() if table.source is None]
+        model = self._context.repertoire
+        plain = [name for name, table in self._spec.clip.items() if table.source is None and not table.file]
         return {found[0]: name for name in plain if len(found := model.clips_like(name)) == 1}
 
     def _plain(self, clip: Clip, name: str) -> Node:
@@ -120,8 +122,13 @@ class Library:
 
     def _clip(self, name: str) -> Node:
         table, clip = self._spec.clip[name], STILL
+        model: Model | None = None
+        with self._context.at("clip", name, "file"):
+            model = borrow(self._context, table.file, table, "clip", name) if table.file else self._context.repertoire
         with self._context.at("clip", name, *(() if table.source is None else ("source",))):
-            clip = self._context.model.find_clip(name if table.source is None else table.source)
+            if model:  # Another file's only clip needs no name.
+                only = table.file and len(model.clips) == 1
+                clip = model.find_clip(table.source if table.source is not None else 0 if only else name)
         if table.range and clip is not STILL:
             with self._context.at("clip", name, "range"):
                 start, end = max(table.range[0], clip.start), min(table.range[1], clip.end)

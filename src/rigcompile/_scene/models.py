@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from rigcompile._errors import RigError, located
-from rigcompile._files import decode_text, read_bytes
+from rigcompile._files import decode_text, read_bytes, sniff_encoding
 from rigcompile._formats import rigid
+from rigcompile._formats.bvh import read_bvh
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._rig.model import Model
 from rigcompile._scene import script
@@ -33,6 +34,8 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
         start = data[:65536].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n").decode("latin-1")
         if start.startswith(("glTF", "{")):
             return read_gltf(path, data, allow_outside)
+        if start[:9].upper() == "HIERARCHY":
+            return read_bvh(path.name, data.decode(sniff_encoding(data), "replace").lstrip("\ufeff"))
         for signatures, kind in _OTHER_FORMATS.items():
             if start.startswith(signatures):
                 raise RigError(f"this is {kind}")
@@ -42,4 +45,6 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
             return script.read_script(path.name, decode_text(data))
         if script.ARCS.search(start):
             return script.arc_model(path.name, decode_text(data))
-        raise RigError(f"this is no model that can be read (.glb, .gltf, .vrm, .obj, .stl, .ply). {_THROUGH_BLENDER}")
+        raise RigError(
+            f"this is no model that can be read (.glb, .gltf, .vrm, .bvh, .obj, .stl, .ply). {_THROUGH_BLENDER}"
+        )

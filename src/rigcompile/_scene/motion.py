@@ -16,6 +16,7 @@ from rigcompile._rig.body import hips_and_body
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.pose import Pose
 from rigcompile._scene import schema
+from rigcompile._scene.borrowing import borrow
 from rigcompile._scene.context import Context
 from rigcompile._scene.library import REST, Library
 
@@ -38,7 +39,11 @@ def assemble(context: Context) -> Motion | None:
     """None if the scene has mistakes, which are noted in the context."""
     spec, skeleton, tempo = context.spec, context.model.skeleton, context.tempo
     hips, body = hips_and_body(context.model)
-    root = None if spec.root_motion == "keep" else Root(skeleton, hips, body, spec.root_motion == "accumulate")
+    as_stored = spec.root_motion == "keep" or context.model.z_up  # Travel is measured in the x-z plane.
+    root = None if as_stored else Root(skeleton, hips, body, spec.root_motion == "accumulate")
+    if spec.motion:
+        with context.at("motion"):
+            context.repertoire = borrow(context, spec.motion, spec)
     library = Library(context, root)
     base = library.program(spec.play, [spec], "play")
     layers = [_plan_layer(context, index, root) for index in range(len(spec.layer))]

@@ -83,7 +83,18 @@ Param: TypeAlias = Annotated[
 ]
 
 
-class Clip(Table):
+class Borrowing(Table):
+    map: dict[str, Joint] = Field(default_factory=dict)
+    """Our joints and the motion's, only where matching them fails."""
+    gain: Annotated[float, Field(ge=0, le=100)] = 1
+    """A factor on the motion's morphs and expressions."""
+    hands: bool = False
+    """Make the hands meet where they meet in the motion."""
+
+
+class Clip(Borrowing):
+    file: File | None = None
+    """Take the clip from this glTF, VRMA or BVH file."""
     source: str | int | None = None
     """The clip in the model. Default: the one that this table is named after."""
     range: Range | None = None
@@ -195,9 +206,11 @@ def _model(value: Any) -> Any:
     return values.file(value)
 
 
-class Actor(Fade):
+class Actor(Fade, Borrowing):
     model: Annotated[str | Box, PlainValidator(_model), WithJsonSchema({"type": ["string", "object"]})]
     """A model or a file of arc lines, relative to the scene file; or "box", or { box = [w, h, d] }."""
+    motion: File | None = None
+    """Play this file's clips in place of the model's own."""
     play: Play | None = None
     """A clip, blend or machine, or a sequence of them. Default: the first clip."""
     beats: Length | None = None

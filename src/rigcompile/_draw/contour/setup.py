@@ -7,7 +7,6 @@ from rigcompile._draw.colours import face_colours
 from rigcompile._draw.contour.faces import find_face
 from rigcompile._draw.contour.marks import NO_MARKS, Marks
 from rigcompile._draw.contour.worth import Surface
-from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.model import Model
@@ -35,7 +34,7 @@ def study(
         np.where(favoured, _FAVOUR, 1).astype(np.float32),
         ((rest - rest.min(0)) / size).astype(np.float32),
     )
-    face = find_face(model, mesh, rest @ transforms.turn(model.facing).T, colours[:, 3] > 0.4) if detail else None
+    face = find_face(model, mesh, rest @ model.upright.T, colours[:, 3] > 0.4) if detail else None
     pen = TRACE_WIDTH / scale if detail < _EVERY_FACE else 0
     if face and face.eye_gap >= _EYE_GAP * pen:
         return surface, face.marks(with_mouth=face.mouth_drop >= _MOUTH_DROP * pen)

@@ -35,8 +35,13 @@ def with_vrm(model: Model, document: schema.Document, morphs: Morphs) -> Model:
             }
             for name, members in binds.items()
         }
+        tables = document.extensions.get("VRMC_vrm_animation", {}).get("expressions", {})
+        nodes = {
+            name: int(each["node"]) for name, each in (tables.get("custom", {}) | tables.get("preset", {})).items()
+        }
         return replace(
             model,
+            expression_nodes=nodes,
             humanoid={bone: node for bone, node in bones.items() if 0 <= node < len(document.nodes)},
             expressions={name: members for name, members in expressions.items() if members},
         )

@@ -1,0 +1,1 @@
+"""Playing one skeleton's clips on another."""

@@ -1,0 +1,72 @@
+import json
+from contextlib import suppress
+from itertools import permutations
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
+
+import rigcompile
+
+BVH = """HIERARCHY
+ROOT Pelvis Bone
+{
+  OFFSET 1 0 0
+  CHANNELS 6 Xposition Yposition Zposition Arotation Brotation Crotation
+  End Site
+  {
+    OFFSET 0 2 1
+  }
+}
+MOTION
+Frames: 2
+Frame Time: .5
+0 0 0 0 0 0
+4 5 6 10 20 30
+"""
+PLAIN = BVH.replace("Arot", "Zrot").replace("Brot", "Xrot").replace("Crot", "Yrot")
+
+
+@pytest.mark.parametrize("order", ["".join(each) for each in permutations("XYZ")])
+def test_any_channel_order(tmp_path, order):
+    (tmp_path / "a.bvh").write_text(
+        BVH.replace("Arot", order[0] + "rot").replace("Brot", order[1] + "rot").replace("Crot", order[2] + "rot")
+    )
+    baked = rigcompile.bake(tmp_path / "a.bvh", at=[0.5])
+    assert baked.joint_names.tolist() == ["Pelvis Bone", "Pelvis Bone_end"]
+    assert_allclose(
+        baked.joints[0, 1, :3, 3],
+        Rotation.from_euler(order, [10, 20, 30], degrees=True).apply([0, 2, 1]) + np.array([5, 5, 6]),
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_files_as_people_save_them(tmp_path, encoding):
+    (tmp_path / "a.bvh").write_text(PLAIN)
+    messy = PLAIN.replace("Bone\n{", "骨 {").replace(" ", " \t").replace("\n", " \r\n\r\n")
+    (tmp_path / "b.bvh").write_bytes(messy.encode(encoding))
+    assert_allclose(*(rigcompile.bake(tmp_path / name).joints for name in ("a.bvh", "b.bvh")))
+
+
+def test_a_mutated_file_loads_or_is_refused(tmp_path):
+    rng, loaded = np.random.default_rng(0), 0
+    for _ in range(500):
+        text = list(PLAIN)
+        text[rng.integers(len(text))] = rng.choice([*"09-.e{}x \n", "", "nan", "99999999"])
+        (tmp_path / "a.bvh").write_text("".join(text))
+        with suppress(rigcompile.RigError):
+            assert np.isfinite(rigcompile.bake(tmp_path / "a.bvh", at=[0.2]).joints).all()
+            loaded += 1
+    assert 0 < loaded < 500
+
+
+@pytest.mark.parametrize("name", ["cmu_01_01", "wave_hello", "three_vrm_test", "hips_spine_twisting"])
+def test_joints_match_three_js(shared, name):
+    expected = json.loads((shared / "corpus" / "expected" / f"{name}.json").read_text())
+    for case in expected["cases"]:
+        options = {"rest": True} if case["clip"] is None else {"at": [case["time"]]}
+        points = rigcompile.bake(shared / "corpus" / expected["file"], **options).joints[0, :, :3, 3]
+        assert cKDTree(points).query(case["samples"])[0].max() <= case["tolerance"]
+        assert_allclose([points.min(0), points.max(0)], [case["min"], case["max"]], 0, case["tolerance"])
