@@ -29,6 +29,15 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def stamp(path: Path) -> object:
+    """Changes when the file does, or when a .bin file beside a .gltf does."""
+    try:
+        files = [path, *(sorted(path.parent.glob("*.bin")) if path.suffix.lower() == ".gltf" else ())]
+        return tuple((status.st_mtime_ns, status.st_size) for status in map(Path.stat, files))
+    except (OSError, ValueError):
+        return None
+
+
 def sniff_encoding(data: bytes) -> str:
     """UTF-8, or UTF-16 with or without a byte order mark. Other encodings cannot be told apart."""
     if data.startswith(codecs.BOM_UTF16_LE) or (data[1:2] == b"\0" and data[0]):

@@ -44,11 +44,12 @@ def twin(mia, tmp_path):
             return node
 
         for name, parent in zip(names, parents, strict=False):
+            if "Ear" in name or "Tail" in name:
+                continue
             above = nodes[names[parent]] if parent >= 0 else top
             if extra and name in ("Chest", "LeftForeArm"):
                 above = add(f"{name}_twist", above, (frames[above][0] + places[name]) / 2)
-            if "Ear" not in name and "Tail" not in name:
-                nodes[name] = add(rename(name), above, places[name])
+            nodes[name] = add(rename(name), above, places[name])
         doc.tree["nodes"][nodes["Hips"]]["mesh"] = doc.mesh(targets={"smile": [[0, 0, 1]] * 3})
         if vrm:
             doc.tree["extensions"] = {"VRM": {}}
@@ -101,7 +102,8 @@ def test_a_scene_takes_clips_from_files_and_a_map_overrides_the_match(mia, twin,
     path, _ = twin(extra=True)
     scene = tmp_path / "a.toml"
     scene.write_text(
-        f"[actor.a]\nmodel = 'twin.glb'\nplay = 'x'\nclip.x = {{ file = '{mia}', source = 'Wave', map = {{ Head = 'Neck' }} }}"
+        f"[actor.a]\nmodel = 'twin.glb'\nplay = 'x'\n"
+        f"clip.x = {{ file = '{mia}', source = 'Wave', map = {{ Head = 'Neck' }} }}"
     )
     pairs = rigcompile.explain(scene)["actors"]["a"]["matches"]["mia.glb"]
     assert (pairs["Head"], pairs["LeftForeArm"], pairs["Chest_twist"]) == ("Neck", "LeftForeArm", "Spine to Chest")

@@ -9,6 +9,7 @@ from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import read_chart
 from rigcompile._errors import RigError, in_range
 from rigcompile._files import check_output, replacing
+from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
 
 _LONGEST_GIF = 20_000  # ms, unless a duration is given
@@ -29,9 +30,10 @@ def preview(
 ) -> Path:
     """Draw what a player shows: a .gif, or a .png of the instant `time`, or else a .png contact sheet.
 
+    An .html is a player in one file.
     Times are chart milliseconds. `crop` shows only the part of the screen with ink, as a sheet does by default.
     """
-    path = check_output(output, ".png", ".gif")
+    path = check_output(output, ".png", ".gif", ".html")
     in_range("--time", time, -1e9, 1e9)
     in_range("--start", start, -1e9, 1e9)
     in_range("--duration", duration, 1, 1e9)
@@ -39,6 +41,16 @@ def preview(
     in_range("--base-bpm", base_bpm, 1, 10_000)
     in_range("--width", width, 64, 7680)
     parsed = read_chart(Path(chart))
+    if path.suffix.lower() == ".html":
+        settings = {
+            "time": time,
+            "noteSpeed": note_speed,
+            "baseBpm": base_bpm or parsed.base_bpm,
+            "aspect": _ratio(aspect),
+        }
+        with replacing(path) as file:
+            file.write(standalone_page(Path(chart).name, parsed.text, settings).encode())
+        return path
     playback = Playback(parsed, base_bpm or parsed.base_bpm, note_speed)
     animated = path.suffix.lower() == ".gif" and time is None
     sheet = time is None and not animated

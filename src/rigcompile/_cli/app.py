@@ -129,7 +129,7 @@ def schema() -> None:
 @app.command()
 def preview(
     chart: Annotated[Path, typer.Argument(metavar="CHART.aff", show_default=False)],
-    output: Annotated[Path, _output("A .gif, or a .png: a contact sheet, unless --time is given.")],
+    output: Annotated[Path, _output("A .gif, an .html player, or a .png: a sheet, unless --time is given.")],
     time: Annotated[float | None, typer.Option(metavar="MS", help="Draw this one instant.")] = None,
     start: Annotated[float | None, typer.Option(metavar="MS", help="Default: the first frame.")] = None,
     duration: Annotated[float | None, typer.Option(metavar="MS", help="Default: all, or 20 s for a GIF.")] = None,
@@ -190,6 +190,18 @@ def stress(
     printing.tell_backup(save_chart(check_output(output, ".aff"), text, None))
     print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. Set the base bpm to {bpm:g}.")
     print(*(f"  from {start:6,} ms  {count:6,} arcs a frame" for start, count in steps), sep="\n")
+
+
+@app.command()
+def studio(
+    scene: Annotated[Path, typer.Argument(metavar="SCENE.toml", show_default=False)],
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Whether to open the page.")] = True,
+) -> None:
+    """Tune a scene live in the browser."""
+    from rigcompile._studio.server import serve
+
+    serve(scene, port, browser)
 
 
 def main() -> None:

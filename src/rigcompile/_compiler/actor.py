@@ -1,6 +1,6 @@
 """One actor of a scene, with its model loaded and its names resolved."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
@@ -59,8 +59,22 @@ class Actor:
         with context.at("hide" if self.spec.hide else "show"):
             if hidden.all():
                 raise RigError("that hides the whole model. Narrow the pattern.")
-            mesh = mesh.only(~hidden)
-        return replace(mesh, points=replace(mesh.points, dual=self.spec.skinning == "dual_quaternion"))
+        dual = self.spec.skinning == "dual_quaternion"
+
+        def visible() -> Mesh:
+            shown = mesh.only(~hidden)
+            return replace(shown, points=replace(shown.points, dual=dual))
+
+        return self.source.remember((mesh, hidden.tobytes(), dual), visible)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two builds in which this actor is sure to come out the same."""
+        tables = repr((self.source.tree.get("song"), self.source.tree["actor"][self.name], self.tempo.changes))
+        files = [self.spec.motion, *(clip.file for clip in self.spec.clip.values())]
+        models = tuple(self.source.models.get(self.source.path.parent / file) for file in files if file)
+        followed = tuple(self._cast[name].identity for name in self.rules.follows)
+        return self.name, tables, self.window, self.song_end, self.model, models, followed
 
     @property
     def motion(self) -> Motion:

@@ -1,5 +1,6 @@
 """A scene to a chart."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from rigcompile._chart.grid import Grid
 from rigcompile._chart.groups import EARLIEST, Groups, origins
 from rigcompile._chart.text import write_groups
+from rigcompile._compiler.actor import Actor
 from rigcompile._compiler.budgets import share_out
 from rigcompile._compiler.cast import cast
 from rigcompile._compiler.host import Host
@@ -21,20 +23,27 @@ _NEAR_WARNING = (
 )
 
 
-def compile_chart(source: Source, progress: Progress) -> tuple[bytes, dict[str, Any]]:
-    """The chart's text, and the report."""
+def compile_chart(
+    source: Source, progress: Progress, actors: list[Actor] | None = None
+) -> tuple[bytes, dict[str, Any]]:
+    """The chart's text, and the report. `actors` is the scene's cast, if that has been resolved already."""
     song = source.scene.song
-    actors = [actor for actor in cast(source).values() if actor.window[1] > actor.window[0]]
+    actors = [actor for actor in actors or cast(source).values() if actor.window[1] > actor.window[0]]
     if not actors:
         raise RigError("no actor's span lies within the song's. Lengthen that, or move an actor's span.")
     grid = Grid(round(source.base_bpm, 2), song.note_speed, song.dialect == "arccreate")
     host = Host(source, grid.base_bpm)
-    posed = [distinct_poses(actor) for actor in actors]
+    keys = [(actor.identity, actor.frames.edges[0], len(actor.frames)) for actor in actors]
+    posed = [source.remember(key, partial(distinct_poses, actor)) for actor, key in zip(actors, keys, strict=True)]
     drawings = [len(poses) if song.reuse else len(sequence) for poses, sequence in posed]
     takes: list[Take] = []
-    for actor, (poses, sequence), budget in zip(actors, posed, share_out(actors, drawings), strict=True):
+    for actor, key, (poses, sequence), budget in zip(actors, keys, posed, share_out(actors, drawings), strict=True):
         spent = sum(len(take.groups.arcs) for take in takes)
-        takes.append(perform(actor, poses, sequence, budget, grid, spent, progress))
+        takes.append(
+            source.remember(
+                (key, budget, grid), partial(perform, actor, poses, sequence, budget, grid, spent, progress)
+            )
+        )
 
     every = [take.groups for take in takes]
     start = max(EARLIEST, min(int(actor.frames.edges[0]) for actor in actors))

@@ -10,10 +10,10 @@ from rigcompile._scene.source import Source
 
 def explain_scene(source: Source) -> dict[str, Any]:
     actors = cast(source)
-    return {"actors": {name: _explain(actor) for name, actor in actors.items()}}
+    return {"actors": {name: explain_actor(actor) for name, actor in actors.items()}}
 
 
-def _explain(actor: Actor) -> dict[str, Any]:
+def explain_actor(actor: Actor) -> dict[str, Any]:
     start, end = actor.window
 
     def beat(seconds: float) -> float:

@@ -22,6 +22,15 @@ class Frames:
     def __len__(self) -> int:
         return len(self.seconds)
 
+    def at(self, time: float) -> "Frames | None":
+        """Only the frame that is shown at a chart millisecond, if any is."""
+        index = int(np.searchsorted(self.edges, time, side="right")) - 1
+        return (
+            Frames(self.seconds[index : index + 1], self.edges[index : index + 2], self.rate)
+            if 0 <= index < len(self)
+            else None
+        )
+
     @staticmethod
     def of(clock: Tempo, per_tick: float, window: tuple[float, float], start: float) -> "Frames":
         """The frames that cover a window of seconds, at `per_tick` frames to each beat of `clock`.

@@ -61,9 +61,9 @@ class Solving:
         }
 
     def pose(self, seconds: Floats) -> Pose:
-        return self._run(seconds)[0]
+        return self.run(seconds)[0]
 
-    def _run(self, seconds: Floats) -> tuple[Pose, dict[Goal, Floats]]:
+    def run(self, seconds: Floats) -> tuple[Pose, dict[Goal, Floats]]:
         """The solved pose, and each goal's targets."""
         pose, beats = self.beneath(seconds), self.tempo.beats(seconds)
         targets: dict[Goal, Floats] = {}
@@ -127,7 +127,7 @@ class Solving:
 
     def _measure(self, seconds: Floats) -> Floats:
         """(F, goals, 3): the miss, the chain's length, and the sine between the target and the pole."""
-        pose, targets = self._run(seconds)
+        pose, targets = self.run(seconds)
         rows = []
         for goal in self.goals:
             chain = Chain(self.model.skeleton, pose, goal.root, [goal.tip])

@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._compiler.actor import Actor
 from rigcompile._draw.bones import stick_figure
-from rigcompile._draw.contour.setup import study
+from rigcompile._draw.contour.setup import examine, study
 from rigcompile._draw.contour.style import Contour
 from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.segments import Poses, Segments, Style
@@ -36,9 +36,11 @@ def choose_style(actor: Actor, budget: int | None, cell: Floats) -> tuple[str, S
     if not mesh or name == "bones":
         style = stick_figure(actor.model.skeleton, mesh.points if mesh else None, rest, limit)
     elif name == "wire":
-        style = wire_within(mesh, rest, budget if spec.style == "wire" else limit, spec.hidden_lines)
+        settings = budget if spec.style == "wire" else limit, spec.hidden_lines
+        style = actor.source.remember(("wire", mesh, settings), lambda: wire_within(mesh, rest, *settings))
     else:
-        surface, marks = study(actor.model, mesh, rest, actor.placement.scale, spec.detail, actor.favoured)
+        examined = actor.source.remember(("contour", mesh), lambda: examine(actor.model, mesh, rest))
+        surface, marks = study(mesh, rest, examined, actor.placement.scale, spec.detail, actor.favoured)
         style = Contour(mesh.points, surface, marks, limit, spec.steady, cell)
     return name, _Flat(style) if spec.flat or (spec.flat is None and name == "contour") else style
 

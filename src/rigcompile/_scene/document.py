@@ -81,7 +81,7 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
     return flags
 
 
-def apply_settings(tree: Tree, settings: str | Iterable[str] | Mapping[str, Any]) -> None:
+def apply_settings(tree: Tree, settings: str | Iterable[str] | Mapping[Any, Any]) -> None:
     """Apply KEY=VALUE settings. A number in a key picks an item of a list, from 0."""
     pairs = (
         settings.items()
@@ -89,6 +89,9 @@ def apply_settings(tree: Tree, settings: str | Iterable[str] | Mapping[str, Any]
         else map(_split, [settings] if isinstance(settings, str) else settings)
     )
     for key, value in pairs:
+        if isinstance(key, tuple):
+            _assign(tree, key, value)
+            continue
         try:
             path, table = [], tomllib.loads(f"{key} = 0")
         except tomllib.TOMLDecodeError:

@@ -1,16 +1,16 @@
 """From a file and options to a checked scene that knows where each of its values came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from rigcompile._chart.reader import Chart, read_chart
 from rigcompile._errors import RigError, located
-from rigcompile._files import decode_text, read_bytes
+from rigcompile._files import decode_text, read_bytes, stamp
 from rigcompile._formats.rigid import box
 from rigcompile._rig.model import Model
 from rigcompile._scene import document, schema
@@ -20,6 +20,7 @@ from rigcompile._scene.problems import Problems
 from rigcompile._scene.script import Script
 from rigcompile._tempo import Tempo
 
+_Result = TypeVar("_Result")
 _DEFAULT_BPM = 120.0
 
 
@@ -29,6 +30,12 @@ class Source:
     scene: schema.Scene
     problems: Problems
     models: dict[Path, Model] = field(default_factory=dict)  # those loaded so far
+    tree: document.Tree = field(default_factory=dict)  # the scene as plain tables
+    memory: "Memory | None" = None
+
+    def remember(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        """Do some work, unless an earlier build in this process has done it for the same key."""
+        return self.memory.recall(key, work) if self.memory else work()
 
     @property
     def is_scene_file(self) -> bool:
@@ -72,15 +79,33 @@ class Source:
         if isinstance(name, schema.Box):
             return box("the box", list(name.box))
         if (path := self.path.parent / name) not in self.models:
-            self.models[path] = read_model(path, self.scene.song.allow_outside)
+            outside = self.scene.song.allow_outside
+            self.models[path] = self.remember((path, outside, stamp(path)), lambda: read_model(path, outside))
         return self.models[path]
+
+
+class Memory:
+    """The results that were used most recently. Threads may share it: at worst, some work is done twice."""
+
+    def __init__(self, size: int = 64) -> None:
+        self._size = size
+        self._results: dict[Hashable, Any] = {}
+
+    def recall(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        result: _Result = found if (found := self._results.pop(key, None)) is not None else work()
+        self._results[key] = result
+        for oldest in list(self._results)[: -self._size]:
+            self._results.pop(oldest, None)
+        return result
 
 
 def _is_scene_file(path: Path) -> bool:
     return path.name.lower().endswith((".toml", ".toml.txt"))  # Notepad adds .txt unasked.
 
 
-def open_source(path: Path, options: Mapping[str, Any], loaded: Model | None = None) -> Source:
+def open_source(
+    path: Path, options: Mapping[str, Any], loaded: Model | None = None, memory: Memory | None = None
+) -> Source:
     """`path` is a scene file, or a model or script, which becomes a scene of one actor and may be `loaded` already."""
     options = dict(options)
     if _is_scene_file(path):
@@ -114,4 +139,4 @@ def open_source(path: Path, options: Mapping[str, Any], loaded: Model | None = N
     except ValidationError as invalid:
         problems.add_invalid(invalid)
         problems.stop_if_any()
-    return Source(path, scene, problems, {path: loaded} if loaded else {})
+    return Source(path, scene, problems, {path: loaded} if loaded else {}, tree, memory)

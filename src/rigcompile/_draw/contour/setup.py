@@ -4,7 +4,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats
 from rigcompile._draw.colours import face_colours
-from rigcompile._draw.contour.faces import find_face
+from rigcompile._draw.contour.faces import Face, find_face
 from rigcompile._draw.contour.marks import NO_MARKS, Marks
 from rigcompile._draw.contour.worth import Surface
 from rigcompile._maths.vectors import length
@@ -17,15 +17,21 @@ _EYE_GAP, _MOUTH_DROP = 1.7, 1.2  # in trace widths; any closer, and the feature
 _EVERY_FACE = 0.9  # From this detail on, a face is drawn however small.
 
 
+def examine(model: Model, mesh: Mesh, rest: Floats) -> tuple[Floats, Face | None]:
+    """The (T, 4) colours of a mesh's faces, and its eyes and mouth. `rest` is the (V, 3) mesh in model space."""
+    colours = face_colours(mesh)
+    return colours, find_face(model, mesh, rest @ model.upright.T, colours[:, 3] > 0.4)
+
+
 def study(
-    model: Model, mesh: Mesh, rest: Floats, scale: float, detail: float | None, favoured: Bools
+    mesh: Mesh, rest: Floats, examined: tuple[Floats, Face | None], scale: float, detail: float | None, favoured: Bools
 ) -> tuple[Surface, Marks]:
-    """`rest` is the (V, 3) mesh in model space, `scale` takes it to stage units, and `favoured` is by part."""
+    """`scale` takes the mesh to stage units, and `favoured` is by part."""
+    colours, face = examined
     size = float(np.ptp(rest, axis=0).max()) or 1.0
     if detail is None:
         detail = _default_detail(rest[mesh.faces] * scale)
     favoured = favoured[mesh.face_parts]
-    colours = face_colours(mesh) if detail or favoured.any() else np.ones((len(mesh.faces), 4))
     surface = Surface(
         mesh.faces.astype(np.int32),
         mesh.face_parts.astype(np.int32),
@@ -34,9 +40,8 @@ def study(
         np.where(favoured, _FAVOUR, 1).astype(np.float32),
         ((rest - rest.min(0)) / size).astype(np.float32),
     )
-    face = find_face(model, mesh, rest @ model.upright.T, colours[:, 3] > 0.4) if detail else None
     pen = TRACE_WIDTH / scale if detail < _EVERY_FACE else 0
-    if face and face.eye_gap >= _EYE_GAP * pen:
+    if detail and face and face.eye_gap >= _EYE_GAP * pen:
         return surface, face.marks(with_mouth=face.mouth_drop >= _MOUTH_DROP * pen)
     return surface, NO_MARKS
 
