@@ -16,7 +16,7 @@ from rigcompile._cli.app import app
 from rigcompile._scene.schema import json_schema
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(toml|console|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SCHEMA = json.loads((ROOT / "docs" / "scene.schema.json").read_text(encoding="utf-8"))
 

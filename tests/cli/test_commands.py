@@ -95,3 +95,21 @@ def test_a_console_that_cannot_print_a_name(run, tmp_path):
 def test_inspect_does_not_import_numba(cube):
     code = f"import rigcompile._cli.app, sys; rigcompile.load({str(cube)!r}).describe(); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_check_exits_1_on_a_fault_and_remove_gives_the_chart_back(run, cube, tmp_path):
+    (tmp_path / "own.aff").write_text(text := "AudioOffset:0\n-\ntiming(0,90.00,4.00);\n(5,1);\n")
+    assert "kept as own.aff.bak" in run("build", cube, "--into", "own.aff", "-o", "own.aff").stderr
+    assert run("check", "own.aff").returncode == run("remove", "own.aff", "-o", "back.aff").returncode == 0
+    assert (tmp_path / "back.aff").read_text() == text
+    (tmp_path / "own.aff").write_text(text + "hold(9,5,1);")
+    done = run("check", "own.aff")
+    assert (done.returncode, "line 5: this hold ends before it starts" in done.stdout) == (1, True)
+
+
+def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
+    rows = json.loads(run("bench", mia, "--json", "--plot", "a.png").stdout)["results"]
+    assert {(row["method"], row["vertices"]) for row in rows} == {
+        (method, rigcompile.load(mia).describe()["vertices"]) for method in ("linear", "dual_quaternion")
+    }
+    assert Image.open(tmp_path / "a.png").width == 960

@@ -24,7 +24,7 @@ def twin(mia, tmp_path):
     rest = rigcompile.bake(mia, rest=True)
     names, parents = rest.joint_names.tolist()[:-5], rest.parents.tolist()
 
-    def build(size=1.0, unit=1.0, rolled=False, a_pose=False, extra=False, rename=str, vrm=False, shoulders=0.0):
+    def build(size=1.0, unit=1.0, rolled=False, a_pose=False, extra=False, rename=str, backwards=False, shoulders=0.0):
         doc, rng = Document(), np.random.default_rng(0)
         places = dict(zip(names, size * rest.joints[0, :, :3, 3], strict=False))
         for side, x in (("Left", 1), ("Right", -1)):
@@ -33,7 +33,7 @@ def twin(mia, tmp_path):
                     places[side + name] - places[side + "Arm"]
                 )
                 places[side + name] = places[side + "Arm"] + bone + (x * shoulders, 0, 0)
-        top = doc.node(scale=[unit] * 3, rotation=turn("y", 180 * vrm))
+        top = doc.node(scale=[unit] * 3, rotation=turn("y", 180 * backwards))
         nodes, frames = {}, {top: (np.zeros(3), Rotation.identity())}
 
         def add(name, parent, place):
@@ -51,8 +51,6 @@ def twin(mia, tmp_path):
                 above = add(f"{name}_twist", above, (frames[above][0] + places[name]) / 2)
             nodes[name] = add(rename(name), above, places[name])
         doc.tree["nodes"][nodes["Hips"]]["mesh"] = doc.mesh(targets={"smile": [[0, 0, 1]] * 3})
-        if vrm:
-            doc.tree["extensions"] = {"VRM": {}}
         return doc.save(tmp_path / "twin.glb"), nodes
 
     return build
@@ -79,14 +77,14 @@ def test_onto_the_same_skeleton_is_the_identity(mia, clip):
         {"a_pose": True, "rolled": True},
         {"extra": True},
         {"rename": lambda _: None},
-        {"vrm": True},
+        {"backwards": True},
     ],
     ids=["twice the size", "rolled in centimetres", "a pose", "extra joints", "no names", "facing -z"],
 )
 def test_limbs_point_alike_and_keep_their_lengths(mia, twin, changes):
     path, nodes = twin(**changes)
     ours, theirs = places(path, nodes, motion=mia, clip="Dance"), places(mia, clip="Dance")
-    scale = changes.get("size", 1) * np.array([-1, 1, -1] if "vrm" in changes else 1)
+    scale = changes.get("size", 1) * np.array([-1, 1, -1] if "backwards" in changes else 1)
     for start, end in LIMBS:
         assert_allclose(ours[end] - ours[start], scale * (theirs[end] - theirs[start]), atol=1e-5)
 
@@ -150,7 +148,15 @@ def test_naming_families(name):
 
 @pytest.mark.parametrize(
     "model",
-    ["Sintel.glb", "VALID_Avatar.glb", "CoolBanana.vrm", "Mannequiny.glb", "KayKit_Knight.glb", "CesiumMan.glb", None],
+    [
+        "Sintel.glb",
+        "VALID_Avatar.glb",
+        "CoolBanana.backwards",
+        "Mannequiny.glb",
+        "KayKit_Knight.glb",
+        "CesiumMan.glb",
+        None,
+    ],
 )
 def test_the_corpus_plays_every_motion_without_a_map(shared, mia, model):
     corpus = shared / "corpus"

@@ -204,6 +204,23 @@ def studio(
     serve(scene, port, browser)
 
 
+@app.command()
+def bench(
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="Default: synthetic meshes.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Also draw the results.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure skinning throughput on this computer."""
+    from rigcompile._cli import bench
+
+    target = plot and check_output(plot, ".png")
+    facts = bench.measure(model)
+    if target:
+        with replacing(target) as file:
+            bench.chart(facts).save(file, "PNG")
+    print(json.dumps(facts, indent=2) if as_json else printing.bench_table(facts))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A console's code page may lack a name's characters.

@@ -101,6 +101,21 @@ def check_summary(facts: dict[str, Any]) -> str:
     return "\n".join([*lines, "No faults." if facts["ok"] else "This chart has faults."])
 
 
+def bench_table(facts: dict[str, Any]) -> str:
+    rows = [("vertices", "influences", "method", "threads", "million vertex-frames a second")]
+    rows += [
+        (
+            f"{row['vertices']:,}",
+            f"{row['influences']:.3g}",
+            row["method"],
+            str(row["threads"]),
+            f"{row['vertices_per_second'] / 1e6:,.0f}",
+        )
+        for row in facts["results"]
+    ]
+    return "\n".join([f"{facts['mesh']}, on {facts['processor']}", *_table(rows)])
+
+
 def timeline(facts: dict[str, Any]) -> str:
     lines = []
     for name, actor in facts["actors"].items():

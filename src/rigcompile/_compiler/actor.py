@@ -87,7 +87,8 @@ class Actor:
     @cached_property
     def corrected(self) -> Corrected:
         cycle = self.cycle if self._repeats and not self.rules.follows else None
-        return self.rules.apply(self.motion, self.window, cycle, float(self.rest_vertices[:, 1].min()))
+        window = self.window[0], float(self.frames.seconds[-1])
+        return self.rules.apply(self.motion, window, cycle, float(self.rest_vertices[:, 1].min()))
 
     def camera(self, seconds: Floats) -> Floats:
         return transforms.apply(transforms.inverse(self.placement.matrices(seconds)), PHONE.eye)

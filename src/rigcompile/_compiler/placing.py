@@ -5,7 +5,7 @@ nor the part that is built. Only each joint's outermost vertices are skinned for
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor
 
 import numpy as np
@@ -96,7 +96,7 @@ class Staging:
             found = Fit(np.array([0, 0, -(spec.depth or 0)]), size, np.eye(3))
         else:
             # A figure that turns does so about the middle of its own footprint.
-            centred = _footing(sweep.hull(tumble)) if yaw.varies else centred
+            centred = _footing(replace(sweep, grid=sweep.grid[::6]).hull(tumble)) if yaw.varies else centred
             hull = sweep.hull(lambda seconds: turn(seconds) @ centred @ tumble(seconds))
             footing = _footing(hull)
             found = fit(transforms.apply(footing, hull), spec.place, spec.depth, size)

@@ -74,9 +74,11 @@ class Condition:
             signs = np.sign(difference(grid))
             changes = np.flatnonzero(signs[1:] != signs[:-1])
             low, high, start = grid[changes], grid[changes + 1], signs[changes]
-            for _ in range(64):
-                same = np.sign(difference((low + high) / 2)) == start
-                low, high = np.where(same, (low + high) / 2, low), np.where(same, high, (low + high) / 2)
+            rows = np.arange(len(changes))
+            for _ in range(8):  # Each round narrows a root down 256 times.
+                tried = np.linspace(low, high, 257, axis=1)
+                past = (np.sign(difference(tried.ravel())).reshape(tried.shape) != start[:, None]).argmax(1)
+                low, high = tried[rows, np.maximum(past - 1, 0)], tried[rows, past]
             # A step is found a hair before its key, and a flat ease a hair after it. The key is the event.
             roots = high[np.abs(high[:, None] - keys).min(1) > 1e-6]
             events.append(roots.round(11))

@@ -33,9 +33,17 @@ def decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
 
 def nearest_rotation(linear: Floats) -> Floats:
     """The proper rotation closest to each (..., 3, 3) matrix, even a flattened or mirrored one."""
-    left, _, right = np.linalg.svd(linear)
+    # Most are a rotation times a scale, give or take float32. Two Newton steps settle those far sooner than an SVD.
+    size = np.cbrt(np.maximum(dot(linear[..., 0, :], np.cross(linear[..., 1, :], linear[..., 2, :])), 0))
+    turn = linear / np.where(size > 1e-30, size, np.inf)[..., None, None]
+    hard = np.asarray(np.abs(turn.swapaxes(-1, -2) @ turn - np.eye(3)).max((-1, -2)) > 1e-4)
+    turn[hard] = 0
+    for _ in range(2):
+        turn = turn @ (1.5 * np.eye(3) - 0.5 * turn.swapaxes(-1, -2) @ turn)
+    left, _, right = np.linalg.svd(linear[hard])
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return np.asarray(left @ right)
+    turn[hard] = left @ right
+    return np.asarray(turn)
 
 
 def orientation(matrix: Floats) -> Floats:

@@ -56,6 +56,17 @@ def find_roles(model: Model) -> dict[str, int]:
     return roles
 
 
+def natural_facing(model: Model) -> float:
+    """The right angles after which a humanoid looks along +z, if its named sides and its toes agree on that."""
+    roles, places = _by_name(model.skeleton), model.skeleton.rest_world[:, :3, 3]
+    if not {"leftUpperLeg", "rightUpperLeg", "leftFoot", "leftToes"} <= roles.keys():
+        return model.facing
+    left = places[roles["leftUpperLeg"]] - places[roles["rightUpperLeg"]]
+    facing = np.pi / 2 * round(np.arctan2(left[2], left[0]) / (np.pi / 2))
+    toes = transforms.turn(facing) @ (places[roles["leftToes"]] - places[roles["leftFoot"]])
+    return facing if toes[2] > abs(toes[0]) else model.facing
+
+
 def plain_name(name: str) -> tuple[str, str]:
     """A name's side, and what is left without prefixes, numbers and punctuation."""
     words = [word.lower() for word in _WORD.findall(re.sub(r".*[:|]|^CC_Base", "", name))]

@@ -2,10 +2,6 @@
 
 const [LABELS, RULER, ROW, GRAPH] = [116, 22, 24, 40];
 
-function hue(name) {
-  return [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 7);
-}
-
 export class Timeline {
   /** Times are chart ms. `beats` holds [time, number], and each track its `name`, `states` and `misses`. */
   beats = [];
@@ -42,18 +38,20 @@ export class Timeline {
     const marks = this.beats.length ? this.beats : seconds.map((second) => [1000 * second, second]);
     const every = 2 ** Math.max(0, Math.ceil(Math.log2((marks.length * 34) / width)));
     text("#9a93b0", this.beats.length ? "beat" : "second", 10, RULER / 2);
-    for (const [when, number] of marks.filter((mark) => mark[1] % every === 0)) {
+    for (const [when, number] of marks.filter((mark) => mark[1] % every === 0 && mark[0] < end)) {
       box(number % (4 * every) ? "#2b2739" : "#443d5a", x(when), 4, 1, height - 8);
       text("#9a93b0", number, x(when) + 4, RULER / 2);
     }
 
+    const names = [...new Set(this.tracks.flatMap((track) => track.states.map((state) => state.name)))];
+    const hue = (name) => (260 + 137.5 * names.indexOf(name)) % 360;
     this.tracks.forEach(({ name, states, misses }, row) => {
       const top = RULER + ROW * row;
       text("#e6e2f0", name, 10, top + ROW / 2, LABELS - 14);
       for (const state of states) {
         const [left, faded, right] = [state.start, Math.min(state.faded, state.end), state.end].map(x);
         const fill = pen.createLinearGradient(left, 0, Math.max(faded, left + 0.1), 0);
-        for (const stop of [0, 1]) fill.addColorStop(stop, `hsl(${hue(state.name)} 38% 46% / ${0.15 + 0.85 * stop})`);
+        for (const stop of [0, 1]) fill.addColorStop(stop, `hsl(${hue(state.name)} 32% 44% / ${0.15 + 0.85 * stop})`);
         box(fill, left, top + 2, Math.max(right - left - 1, 1), ROW - 4);
         if (right - faded > pen.measureText(state.name).width + 6) text("#fff", state.name, faded + 4, top + ROW / 2);
       }

@@ -1,0 +1,93 @@
+import json
+import re
+from http.client import HTTPConnection
+
+import pytest
+
+from benchmarks.studio import running_studio
+from rigcompile import RigError
+from rigcompile._studio.session import Session
+
+SCENE = """# Comments stay.
+[actor.p]
+model = "puppet.glb"
+play = [[0, "One"], [1, "Half", { fade = 0.5 }]]  # and this
+param.x = [[0, 0], [4, 1, "smooth"]]
+
+[[actor.p.layer]]
+play = "At80"
+"""
+
+
+@pytest.fixture
+def path(scene):
+    (path := scene("")).write_text(SCENE, newline="")
+    return path
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_saving_keeps_the_layout_and_the_encoding(path, encoding, newline):
+    path.write_bytes(SCENE.replace("\n", newline).encode(encoding))
+    edits = {
+        "play.1.2.fade": (0.5, 2),
+        "param.x.1.1": (1, 0.25),
+        "layer.0.weight": (1, 0.5),
+        "place": ("center", "left"),
+    }
+    Session(path).save({f"actor.p.{key}": {"was": was, "value": value} for key, (was, value) in edits.items()})
+    expected = SCENE.replace("0.5 }", "2 }").replace("[4, 1,", "[4, 0.25,") + "weight = 0.5\n"
+    assert path.read_bytes().decode(encoding).replace(f'place = "left"{newline}', "") == expected.replace("\n", newline)
+
+
+def test_saving_keeps_an_edit_made_meanwhile_and_refuses_a_clash(path):
+    edit = {"actor.p.play.1.2.fade": {"was": 0.5, "value": 2}}
+    path.write_text(SCENE.replace("At80", "At40"))
+    Session(path).save(edit)
+    assert path.read_text() == SCENE.replace("At80", "At40").replace("0.5 }", "2 }")
+    path.write_text(text := SCENE.replace("0.5 }", "0.75 }"))
+    with pytest.raises(RigError, match="edited meanwhile"):
+        Session(path).save(edit)
+    assert path.read_text() == text
+
+
+def test_only_controls_can_be_set(path):
+    with pytest.raises(RigError, match="cannot be set"):
+        Session(path).build({"actor.p.model": {"value": "other.glb"}})
+
+
+def test_a_warm_rebuild_equals_a_cold_one(path, cube):
+    warm, edit = Session(path), {"actor.p.yaw": {"value": 80}}
+    first = warm.build({})
+    assert first != warm.build(edit) == Session(path).build(edit)
+    path.write_text('[actor.p]\nmodel = "puppet.glb"')
+    before = warm.build({})
+    path.with_name("puppet.glb").write_bytes(cube.read_bytes())
+    assert before != warm.build({}) == Session(path).build({})
+
+
+def test_it_answers_only_its_own_page(path):
+    with running_studio(path) as address:
+
+        def ask(method, url, **headers):
+            connection = HTTPConnection(address.split("/")[2])
+            connection.request(
+                method,
+                url,
+                "{}" if method == "POST" else None,
+                {key.replace("_", "-"): value for key, value in headers.items()},
+            )
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+        token = json.loads(re.search(r'json">(.*?)<', ask("GET", "/")[1])[1])["token"]
+        assert ask("POST", "/api/controls", X_Token=token)[0] == 200
+        assert ask("POST", "/api/export")[0] == 403
+        assert ask("POST", "/api/export", X_Token=token, Origin="http://example.invalid")[0] == 403
+        assert ask("GET", "/", Host="example.invalid")[0] == 403
+        assert [ask("GET", url)[0] for url in ("/web/chart.js", "/web/..%2Fpage.py", "/scene.toml", "/audio")] == [
+            200,
+            404,
+            404,
+            404,
+        ]
+    assert not path.with_suffix(".aff").exists()
