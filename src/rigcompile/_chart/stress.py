@@ -29,7 +29,9 @@ def stress_chart(most: int, bpm: float) -> tuple[bytes, list[tuple[int, int]]]:
     groups = group(
         Mark.of("stress", "spiral"), drawings, sequence, _START + np.arange(len(sequence) + 1) * 1000 // _FPS
     )
-    text = write_header(grid.base_bpm, []) + write_groups(groups, origins([groups], "parked", PARKING, [])[0], grid)
+    text = write_header(grid.base_bpm, []) + b"".join(
+        write_groups(groups, origins([groups], "parked", PARKING, [])[0], grid)
+    )
     return text, [(_START + index * _STEP_LENGTH, count) for index, count in enumerate(counts)]
 
 

@@ -4,6 +4,9 @@ All text comes from one table of phrases. The kernel copies a whole vector of by
 advances by the phrase's true length, so a line costs a dozen moves and no formatting.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from rigcompile._arrays import Ints, offsets
@@ -13,16 +16,18 @@ from rigcompile._chart.mark import PLAIN_BEATS, SIGNATURE
 from rigcompile._maths.kernel import inlined, kernel, unsigned
 from rigcompile._maths.simd import LANES, load, store
 
+_PIECE = 1 << 17  # bytes; a buffer that stays in the cache
 _STEP = 4 * LANES  # bytes in one copy
 _OPEN, _TIMING, _ARRIVE, _HOLD, _LEAVE, _SCENE, _ACTOR, _HIDE, _ARC, _COMMA, _EASING, _ARC_END, _CLOSE = range(13)
 _PLAIN = 13  # then 0 to 9999
 _PADDED = _PLAIN + 10_000  # then 0000 to 9999
 _COORDINATES = _PADDED + 10_000  # then a comma and each x or y, from the lowest
-_DIGITS = [b"%d" % number for number in range(10_000)] + [b"%04d" % number for number in range(10_000)]
+_DIGITS = (b"%d" * 10_000 + b"%04d" * 10_000) % (*range(10_000), *range(10_000))
+_DIGIT_COUNTS = np.repeat([1, 2, 3, 4], [10, 90, 900, 19_000])
 
 
-def write_groups(groups: Groups, origins: Ints, grid: Grid) -> bytes:
-    """The text of one actor's groups, whose depth is zero at these times."""
+def write_groups(groups: Groups, origins: Ints, grid: Grid) -> Iterator[bytes]:
+    """The text of one actor's groups, in pieces. Their depth is zero at these times."""
     lowest, highest = int(groups.arcs[..., 1:].min(initial=0)), int(groups.arcs[..., 1:].max(initial=0))
     words = [
         f"timinggroup({grid.flags}){{\n  timing(0,{grid.base_bpm:.2f},{SIGNATURE:.2f});\n",
@@ -40,16 +45,20 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> bytes:
         "};\n",
     ]
     numbers = [b",%.*f" % (grid.decimals, value / 10**grid.decimals) for value in range(lowest, highest + 1)]
-    phrases = [word.encode() for word in words] + _DIGITS + numbers
-    table = np.frombuffer(b"".join(phrases) + bytes(_STEP), np.uint8)
-    starts = offsets(np.fromiter(map(len, phrases), np.int64, len(phrases))).astype(np.uint32)
+    table = np.frombuffer(b"".join(["".join(words).encode(), _DIGITS, *numbers, bytes(_STEP)]), np.uint8)
+    starts = offsets(np.concatenate([list(map(len, words)), _DIGIT_COUNTS, list(map(len, numbers))])).astype(np.uint32)
 
     # Times have at most 8 digits and coordinates 8 characters, so these sizes are never exceeded.
-    fixed = sum(map(len, words))
-    out = np.empty(len(groups.arcs) * 80 + (len(groups) + len(groups.showings)) * (fixed + 40) + _STEP, np.uint8)
+    group_room = sum(map(len, words)) + 40
+    room = 80 * groups.arc_starts + group_room * (groups.showing_starts + np.arange(len(groups) + 1))
+    cuts = np.append(np.unique(room[:-1] // _PIECE, return_index=True)[1], len(groups))
+    out = np.empty(np.diff(room[cuts]).max(initial=0) + _STEP, np.uint8)
     showings, origins = groups.showings.astype(np.int64), origins.astype(np.int64)
-    size = _write(out, table, starts, lowest, groups.arcs, groups.arc_starts, showings, groups.showing_starts, origins)
-    return out[:size].tobytes()
+    for first, end in pairwise(cuts.tolist()):
+        arcs, shows = groups.arc_starts[first : end + 1], groups.showing_starts[first : end + 1]
+        yield out[
+            : _write(out, table, starts, lowest, groups.arcs, arcs, showings, shows, origins[first:end])
+        ].tobytes()
 
 
 @inlined

@@ -49,9 +49,7 @@ def compile_chart(
     start = max(EARLIEST, min(int(actor.frames.edges[0]) for actor in actors))
     end = max(int(actor.frames.edges[-1]) for actor in actors)
     times = origins(every, song.scheme, host.parking(end), host.taken())
-    text = host.receive(
-        b"".join(write_groups(groups, origin, grid) for groups, origin in zip(every, times, strict=True))
-    )
+    text = host.receive(piece for each in zip(every, times, strict=True) for piece in write_groups(*each, grid))
 
     warnings = [warning for take in takes for warning in take.warnings] + host.warnings(start, end)
     warnings += [_NEAR_WARNING] * (song.scheme == "near")

@@ -1,5 +1,7 @@
 """What the animation goes into: the author's chart, or a new one."""
 
+from collections.abc import Iterable
+
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.groups import PARKING
 from rigcompile._chart.mark import Mark
@@ -46,14 +48,14 @@ class Host:
         )
         return sorted((int(times.min()), int(times.max())) for times in others if len(times))
 
-    def receive(self, groups: bytes) -> bytes:
+    def receive(self, pieces: Iterable[bytes]) -> bytes:
         """The whole file."""
         song, tempo = self._source.scene.song, self._source.tempo
         if self._chart:
             with located(str(self._source.chart_path)):
-                return merge(self._chart, groups, self._mark, self._base_bpm)
+                return merge(self._chart, b"".join(pieces), self._mark, self._base_bpm)
         tempos = [(round(song.start + 1000 * float(tempo.seconds(beat))), bpm) for beat, bpm in tempo.changes]
-        return write_header(self._base_bpm, tempos) + groups
+        return b"".join([write_header(self._base_bpm, tempos), *pieces])
 
     def warnings(self, start: int, end: int) -> list[str]:
         found = [*CameraTrack(self._chart).warnings(start, end), *edited_groups(self._chart)] if self._chart else []

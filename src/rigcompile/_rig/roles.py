@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
