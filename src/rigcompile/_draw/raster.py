@@ -4,10 +4,12 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._maths.simd import LANES, count_from, fma, if_less, load, splat, store
 from rigcompile._stage.camera import PHONE
 
 EMPTY = -1
 MARGIN = 6  # empty pixels on every side, so that nothing that looks at its neighbours needs a bounds check
+_SLACK = 1e-4  # closes the cracks that rounding would leave along shared edges
 _RESOLUTION = 400  # pixels across a figure, to within a third of an octave
 _EYE_HEIGHT, _EYE_DISTANCE = PHONE.eye[1:].tolist()
 
@@ -15,15 +17,15 @@ _EYE_HEIGHT, _EYE_DISTANCE = PHONE.eye[1:].tolist()
 @kernel
 def rasterize(screen: Floats, faces: Ints, shown: Bools, height: int, width: int) -> tuple[Floats, Ints]:
     """The depth and the face at each pixel, from (V, 3) x, y and depth. Both sides of a face count."""
-    depth, ids = np.full((height, width), np.inf, np.float32), np.full((height, width), EMPTY, np.int32)
+    depth, ids = np.full((height, width), np.inf, np.float32), np.full((height, width), EMPTY, np.float32)
     for face in range(len(faces)):
         if shown[face]:
             _fill(screen, faces[face, 0], faces[face, 1], faces[face, 2], face, depth, ids)
-    return depth, ids
+    return depth, ids.astype(np.int32)  # float32 holds every face's number exactly.
 
 
 @inlined
-def _fill(screen: Floats, a: int, b: int, c: int, face: int, depth: Floats, ids: Ints) -> None:
+def _fill(screen: Floats, a: int, b: int, c: int, face: int, depth: Floats, ids: Floats) -> None:
     x, y, z = screen[unsigned(a), 0], screen[unsigned(a), 1], screen[unsigned(a), 2]
     x1, y1, z1 = screen[unsigned(b), 0] - x, screen[unsigned(b), 1] - y, screen[unsigned(b), 2] - z
     x2, y2, z2 = screen[unsigned(c), 0] - x, screen[unsigned(c), 1] - y, screen[unsigned(c), 2] - z
@@ -35,13 +37,18 @@ def _fill(screen: Floats, a: int, b: int, c: int, face: int, depth: Floats, ids:
     if not (left <= right and low <= high):
         return
     ux, uy, vx, vy = y2 / area, -x2 / area, -y1 / area, x1 / area
+    # Most faces are narrower than a vector, so a row of one is a single step without a branch. Lanes that run
+    # past the row's end write back what they read, and the top margin keeps them inside the image.
+    far, outside = splat(np.inf), splat(-_SLACK)
     for row in range(int(np.ceil(low)), int(high) + 1):
-        for column in range(int(np.ceil(left)), int(right) + 1):
-            u, v = (column - x) * ux + (row - y) * uy, (column - x) * vx + (row - y) * vy
-            # The slack closes the cracks that rounding would leave along shared edges.
-            if min(u, v, 1 - u - v) >= -1e-7 and z + u * z1 + v * z2 < depth[unsigned(row), unsigned(column)]:
-                depth[unsigned(row), unsigned(column)] = z + u * z1 + v * z2
-                ids[unsigned(row), unsigned(column)] = face
+        for column in range(int(np.ceil(left)), int(right) + 1, LANES):
+            across, at = count_from(column - x), row * depth.shape[1] + column
+            u, v = fma(across, splat(ux), splat((row - y) * uy)), fma(across, splat(vx), splat((row - y) * vy))
+            here = if_less(splat(right - x + _SLACK), across, far, fma(u, splat(z1), fma(v, splat(z2), splat(z))))
+            here = if_less(u, outside, far, if_less(v, outside, far, if_less(splat(1.0) - u - v, outside, far, here)))
+            before = load(depth, at)
+            store(depth, at, if_less(here, before, here, before))
+            store(ids, at, if_less(here, before, splat(face), load(ids, at)))
 
 
 @inlined

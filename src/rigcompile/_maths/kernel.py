@@ -31,7 +31,11 @@ def inlined(function: _Function) -> _Function:
     """A helper of kernels that costs no call. It cannot allocate or return an array: reference counting is
     off inside it, because one atomic count for each array argument slows a hot loop sevenfold."""
     settings = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(error_model="numpy", **settings)(function))
+    helper = numba.njit(error_model="numpy", **settings)(function)
+    # Left alone, Numba compiles it again for each constant that it is called with.
+    template = helper.get_call_template
+    helper.get_call_template = lambda types, keywords: template(tuple(map(numba.types.unliteral, types)), keywords)
+    return cast(_Function, helper)
 
 
 def _compile(function: _Function, **options: bool) -> _Function:

@@ -48,6 +48,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
             1: lambda _, a: signature(a),
             2: lambda _, a, b: signature(a, b),
             3: lambda _, a, b, c: signature(a, b, c),
+            4: lambda _, a, b, c, d: signature(a, b, c, d),
             5: lambda _, a, b, c, d, e: signature(a, b, c, d, e),
         }
         return intrinsic(typers[len(parameters)])
@@ -61,6 +62,11 @@ def _address(builder: Any, data: Any, offset: Any, kind: Any) -> Any:
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, len(order)), order))
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), value, _INT32(0))
+    return _shuffle(builder, single, single, [0] * LANES)
 
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
@@ -92,8 +98,7 @@ def prefetch(builder: Any, data: Any, offset: Any) -> None:
 @_instruction(_LANES, types.float32)
 def splat(builder: Any, value: Any) -> Any:
     """splat(x): x in every lane."""
-    single = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), value, _INT32(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+    return _spread(builder, value)
 
 
 @_instruction(_LANES, _LANES, _LANES, _LANES)
@@ -106,6 +111,18 @@ def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
 def copysign(builder: Any, size: Any, sign: Any) -> Any:
     """copysign(size, sign), lane by lane."""
     return _call(builder, "llvm.copysign", size, sign)
+
+
+@_instruction(_LANES, _LANES, _LANES, _LANES, _LANES)
+def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """if_less(a, b, then, otherwise), lane by lane."""
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@_instruction(_LANES, types.float32)
+def count_from(builder: Any, first: Any) -> Any:
+    """count_from(x): x, x + 1, x + 2 and so on."""
+    return builder.fadd(_spread(builder, first), ir.Constant(_VECTOR, [float(lane) for lane in range(LANES)]))
 
 
 @_instruction(types.void, None, types.intp, None, types.intp, types.intp)
