@@ -148,15 +148,7 @@ def test_naming_families(name):
 
 @pytest.mark.parametrize(
     "model",
-    [
-        "Sintel.glb",
-        "VALID_Avatar.glb",
-        "CoolBanana.backwards",
-        "Mannequiny.glb",
-        "KayKit_Knight.glb",
-        "CesiumMan.glb",
-        None,
-    ],
+    ["Sintel.glb", "VALID_Avatar.glb", "CoolBanana.vrm", "Mannequiny.glb", "KayKit_Knight.glb", "CesiumMan.glb", None],
 )
 def test_the_corpus_plays_every_motion_without_a_map(shared, mia, model):
     corpus = shared / "corpus"

@@ -71,6 +71,14 @@ def test_meshes_and_boxes_move_by_keys(tmp_path, play, model):
     assert same_points(segments.reshape(-1, 3), trimesh.creation.box((2, 6, 4)).vertices + np.array([2, 4, -12]), 0.052)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_an_obj_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    lines = ["v 0 0 0", "# 三角形", "v 1 0 0", "v 0 2 0", "f 1 2 3"]
+    (tmp_path / "a.obj").write_bytes(newline.join(lines).encode(encoding))
+    assert same_points(rigcompile.bake(tmp_path / "a.obj").vertices[0], [[0, 0, 0], [1, 0, 0], [0, 2, 0]], 1e-6)
+
+
 def test_arc_lines_stay_where_they_were_drawn(tmp_path, play):
     (tmp_path / "rod.txt").write_text(ROD + "\narc(4990,5010,0.00,0.00,s,1.00,1.00,0,none,true);")
     segments = play(tmp_path / "rod.txt", place="stage", depth=5)[1].segments(10)
