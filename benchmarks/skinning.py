@@ -24,10 +24,15 @@ from pxr import Gf, UsdSkel, Vt
 import rigcompile
 from rigcompile._maths.simd import LANES, fma, splat, store
 
-VERTICES, FRAMES, JOINTS, RUNS = 20_000, 600, 65, 9
+VERTICES, FRAMES, JOINTS, RUNS = 20_000, 600, 65, 15
 MIXES = {"mixed": (0.35, 0.30, 0.20, 0.15), "four everywhere": (0, 0, 0, 1)}
-CACHED_FRAMES, CACHED_VERTICES = 16, 4000  # 0.8 MB of output
+CACHED_FRAMES = 32  # 8 MB of output
 EINSUM_FRAMES = 30
+RATIOS = {
+    "rigcompile / UsdSkel": ("rigcompile", "UsdSkel"),
+    "in cache / multiply-adds": ("rigcompile, in cache", "limit: multiply-adds"),
+    "two threads / one": ("rigcompile, two threads", "rigcompile"),
+}
 
 
 def synthetic_mesh(shares, rng):
@@ -127,14 +132,12 @@ def compare(positions, joints, weights):
         np.testing.assert_allclose(np.array(usd.skin(frame)[0]), expected, atol=1e-5)
         np.testing.assert_allclose(gemm.out[:, 3 * frame : 3 * frame + 3], expected[gemm.order], atol=1e-5)
 
-    few = slice(min(CACHED_VERTICES, count))
-    small = rigcompile.Skinner(positions[few], joints[few], weights[few])
-    cached = partial(small.skin, matrices[:CACHED_FRAMES], small.skin(matrices[:CACHED_FRAMES]), 1)
+    cached = partial(ours.skin, matrices[:CACHED_FRAMES], out[:CACHED_FRAMES], 1)
     rounds = int((weights > 0).sum()) * FRAMES // LANES  # An influence takes twelve multiply-adds.
     methods = {
         "rigcompile": lambda: timed(partial(ours.skin, matrices, out, 1)),
         "rigcompile, two threads": lambda: timed(partial(ours.skin, matrices, out, 2)),
-        "rigcompile, in cache": lambda: timed(cached, 50) * FRAMES * count / (CACHED_FRAMES * few.stop),
+        "rigcompile, in cache": lambda: timed(cached, 20) * FRAMES / CACHED_FRAMES,
         "UsdSkel": lambda: sum(usd.skin(frame)[1] for frame in range(FRAMES)),
         "NumPy GEMM": lambda: timed(partial(gemm.skin, matrices)),
         "NumPy einsum": lambda: (
@@ -157,6 +160,5 @@ if __name__ == "__main__":
     print(f"{'':26}", *(f"{name:>18}" for name in results))
     for method in results["mixed"]:
         print(f"{method:26}", *(f"{each[method]:18,.0f}" for each in results.values()))
-    print(
-        f"{'rigcompile / UsdSkel':26}", *(f"{each['rigcompile'] / each['UsdSkel']:17.1f}x" for each in results.values())
-    )
+    for name, (method, other) in RATIOS.items():
+        print(f"{name:26}", *(f"{each[method] / each[other]:18.2f}" for each in results.values()))

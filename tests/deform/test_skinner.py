@@ -1,9 +1,15 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from rigcompile import RigError, Skinner
+from rigcompile._deform.deformer import Deformer
+from rigcompile._rig.mesh import MorphDeltas
 
 
 def rig(vertices, frames, influences, seed=0):
@@ -20,8 +26,8 @@ def linear_blend(positions, joints, weights, matrices):
     return np.einsum("vk,fvkij,vj->fvi", weights / weights.sum(1, keepdims=True), matrices[:, joints, :3], points)
 
 
-@pytest.mark.parametrize("vertices", [0, 1, 3, 64, 65, 203])
-@pytest.mark.parametrize("frames", [0, 1, 8, 16, 27])
+@pytest.mark.parametrize("vertices", [0, 1, 3, 32, 33, 203])
+@pytest.mark.parametrize("frames", [0, 1, 8, 16, 27, 257])
 @pytest.mark.parametrize("influences", [1, 4, 7])
 def test_it_matches_numpy_and_writes_nothing_past_its_output(vertices, frames, influences):
     *mesh, matrices = rig(vertices, frames, influences)
@@ -30,6 +36,29 @@ def test_it_matches_numpy_and_writes_nothing_past_its_output(vertices, frames, i
     assert Skinner(*mesh).skin(matrices, out=out) is out
     assert_allclose(out, linear_blend(*mesh, matrices), atol=1e-5)
     assert (space[[0, -1]] == 7).all()
+
+
+@pytest.mark.parametrize("frames", [1, 16, 37])
+@pytest.mark.parametrize(("dual", "influences"), [(False, 4), (True, 1)])
+def test_morphs_move_vertices_before_they_are_skinned(frames, dual, influences):
+    positions, joints, weights, matrices = rig(150, frames, influences)
+    rng = np.random.default_rng(1)
+    shapes, amounts = rng.normal(size=(21, 150, 3)) * (rng.random((21, 150, 1)) < 0.2), rng.random((frames, 21))
+    shapes[:, 32:96] = 0  # Whole tiles without a morph, between others that have some.
+    morphs, vertices = np.nonzero(shapes.any(-1))
+    deltas = MorphDeltas(vertices, morphs, shapes[morphs, vertices])
+    skinned = Deformer(positions, joints, weights / weights.sum(1, keepdims=True), deltas, dual)(matrices, amounts)
+    for frame, morphed in enumerate(positions + np.einsum("fm,mvi->fvi", amounts, shapes)):
+        assert_allclose(skinned[frame], linear_blend(morphed, joints, weights, matrices[frame, None])[0], atol=1e-4)
+
+
+def test_a_processor_without_wide_vectors_gives_the_same_points(tmp_path):
+    *mesh, matrices = rig(100, 20, 4)
+    np.savez(tmp_path / "in.npz", *mesh, matrices)
+    code = "import numpy, rigcompile; *m, f = numpy.load('in.npz').values(); rigcompile.Skinner(*m).skin(f).tofile('o')"
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | generic, check=True)
+    assert_allclose(np.fromfile(tmp_path / "o", np.float32), linear_blend(*mesh, matrices).ravel(), atol=1e-5)
 
 
 def test_threads_do_not_change_the_result():

@@ -1,16 +1,21 @@
 """Preparing a mesh for the skinning kernel, and running it over threads."""
 
+from itertools import pairwise
+from math import ceil
+
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints, chunks, offsets
+from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
+from rigcompile._deform.layout import lay_out
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.simd import LANES
-from rigcompile._maths.threads import ordered_map
+from rigcompile._maths.threads import for_each
 from rigcompile._rig.mesh import MorphDeltas, Points
 
-# Fewer vertex-frames than this are done sooner than a thread starts.
+# Fewer vertex-frames than this are done sooner than a thread wakes.
 _WORTH_A_THREAD = 250_000
+_MOST_FRAMES = 256  # in one call of the kernel, which bounds the copies made for it
 
 
 class Deformer:
@@ -19,21 +24,7 @@ class Deformer:
     def __init__(self, positions: Floats, joints: Ints, weights: Floats, deltas: MorphDeltas, dual: bool) -> None:
         """(V, 3) positions, with (V, K) joints and weights whose rows sum to 1."""
         self.count, self._dual = len(positions), dual
-        counts = (weights != 0).sum(1)
-        order = np.lexsort((counts, np.arange(self.count) // kernels.TILE))
-        used = weights[order] != 0
-        places = np.argsort(order)[deltas.vertices]
-        deltas = deltas[np.argsort(places, kind="stable")]
-        self._layout = kernels.Layout(
-            positions[order].astype(np.float32).ravel(),
-            (order % kernels.TILE).astype(np.uint8),
-            offsets(counts[order]).astype(np.uint32),
-            joints[order][used].astype(np.uint32),
-            weights[order][used].astype(np.float32),
-            offsets(np.bincount(places, minlength=self.count)).astype(np.uint32),
-            deltas.morphs.astype(np.uint32),
-            deltas.offsets.astype(np.float32).ravel(),
-        )
+        self._layout = lay_out(positions, joints, weights, deltas, dual)
 
     @staticmethod
     def of(points: Points, morphs: Floats) -> "Deformer":
@@ -45,28 +36,32 @@ class Deformer:
         """(F, J, 4, 4) matrices and (F, M) morph weights -> (F, V, 3) float32."""
         frames = len(matrices)
         result = np.empty((frames, self.count, 3), np.float32) if out is None else out
-
-        if not self.count:
+        if not result.size:
             return result
 
         def skin(block: slice) -> None:
-            entries = _dual_entries(matrices[block]) if self._dual else matrices[block]
-            palette = np.array(entries, np.float32, order="C").reshape(*entries.shape[:2], -1)
-            weights = np.array(morphs[block, :, None], np.float32, order="C")
-            kernels.skin(self._layout, palette, weights, result[block].ravel())
+            palette = _dual_entries(matrices[block]) if self._dual else matrices[block]
+            entries = kernels.DUAL_ENTRIES if self._dual else 16
+            kernels.skin(self._layout, entries, _by_frame(palette), _by_frame(morphs[block]), _by_frame(result[block]))
 
         threads = max(1, min(threads, frames * self.count // _WORTH_A_THREAD))
-        size = LANES * max(1, min(16, -(-frames // (LANES * threads))))
-        for _ in ordered_map(skin, chunks(frames, size), threads):
-            pass
+        pieces = threads * ceil(frames / (_MOST_FRAMES * threads))
+        cuts = [LANES * (ceil(frames / LANES) * piece // pieces) for piece in range(pieces + 1)]
+        for_each(skin, [slice(first, end) for first, end in pairwise(cuts) if first < end], threads)
         return result
+
+
+def _by_frame(array: Floats) -> Floats:
+    """(F, ...) as (F, N) in the one form that the kernel is compiled for. It is copied only if it must be."""
+    array = array if array.dtype == np.float32 and array.flags.carray else np.array(array, np.float32, order="C")
+    return array.reshape(len(array), -1)
 
 
 def _dual_entries(matrices: Floats) -> Floats:
     """Split (..., 4, 4) matrices into a stretch, which blends linearly, and a rigid motion after it."""
     linear = matrices[..., :3, :3].astype(float)
     # A mirror is left in the stretch as a negative scale, the same for every joint.
-    turn = transforms.nearest_rotation(linear * np.sign(np.linalg.det(linear))[..., None, None])
+    turn = transforms.nearest_rotation(linear * np.sign(transforms.determinant(linear))[..., None, None])
     stretch, real = transforms.affine(turn.swapaxes(-1, -2) @ linear), quaternions.from_matrix(turn)
     dual = quaternions.multiply(np.insert(matrices[..., :3, 3].astype(float), 3, 0, axis=-1), real) / 2
     return np.concatenate([stretch[..., :3, :].reshape(*real.shape[:-1], 12), real, dual], -1)

@@ -1,34 +1,20 @@
 """The skinning kernel, with frames in the SIMD lanes.
 
-Frames are cut into blocks of LANES. A block's matrices are laid out [joint, entry, frame], so a vertex
-needs only contiguous loads and multiply-adds: no gathers and no shuffles. Vertices go through a scratch
-tile, which is transposed in registers into the (F, V, 3) output while it is still in the first-level cache.
+Frames are cut into blocks of LANES, and a block's matrices are laid out [joint, entry, frame], so there are no
+gathers. Vertices are summed in a scratch tile, one joint at a time: the joint's matrix stays in registers, and an
+influence costs twelve multiply-adds and few loads. The tile is then transposed into the (F, V, 3) output while it
+is still in the first-level cache.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Floats
+from rigcompile._deform.layout import SLOT, TILE, ZEROS, Layout, Rows
 from rigcompile._maths.kernel import inlined, kernel, unsigned
-from rigcompile._maths.simd import LANES, Lanes, copysign, fma, load, prefetch, splat, store, transpose8
+from rigcompile._maths.simd import LANES, Lanes, copysign, fma, load, prefetch, splat, store, transpose
 
-TILE = 64
 DUAL_ENTRIES = 20  # a 3x4 matrix for the stretch, then a dual quaternion for the rest
-
-
-class Layout(NamedTuple):
-    """A mesh as the kernel reads it. Within a tile, vertices are sorted by their number of influences,
-    which keeps the inner loop's exit predictable."""
-
-    positions: Floats  # (3V,)
-    slots: Ints  # (V,): each vertex's place in its tile, in the output's order
-    starts: Ints  # (V + 1,): its run in the next two
-    joints: Ints
-    weights: Floats
-    morph_starts: Ints  # (V + 1,): its run in the next two
-    morphs: Ints
-    offsets: Floats  # (3E,)
+_Row = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @kernel
@@ -40,45 +26,61 @@ def _aligned(count: int) -> Floats:
 
 
 @inlined
-def _row(palette: Floats, at: int, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
-    """One row of a 3x4 matrix times a point."""
-    total = fma(load(palette, at), x, load(palette, at + 3 * LANES))
-    return fma(load(palette, at + 2 * LANES), z, fma(load(palette, at + LANES), y, total))
+def _get(tile: Floats, slot: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(tile, slot), load(tile, slot + LANES), load(tile, slot + 2 * LANES)
 
 
 @inlined
-def _morphed(
-    positions: Floats, starts: Ints, morphs: Ints, offsets: Floats, weights: Floats, vertex: int
-) -> tuple[Lanes, Lanes, Lanes]:
-    x, y = splat(positions[unsigned(3 * vertex)]), splat(positions[unsigned(3 * vertex + 1)])
-    z = splat(positions[unsigned(3 * vertex + 2)])
-    if len(morphs):
-        for entry in range(starts[unsigned(vertex)], starts[unsigned(vertex + 1)]):
-            weight = load(weights, morphs[entry] * LANES)
-            x = fma(weight, splat(offsets[3 * entry]), x)
-            y = fma(weight, splat(offsets[3 * entry + 1]), y)
-            z = fma(weight, splat(offsets[3 * entry + 2]), z)
-    return x, y, z
+def _row(palette: Floats, at: int) -> _Row:
+    return load(palette, at), load(palette, at + LANES), load(palette, at + 2 * LANES), load(palette, at + 3 * LANES)
 
 
 @inlined
-def _blend_matrices(
-    palette: Floats, size: int, joints: Ints, weights: Floats, first: int, last: int, x: Lanes, y: Lanes, z: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    out_x = out_y = out_z = splat(0.0)
+def _add_product(row: _Row, x: Lanes, y: Lanes, z: Lanes, weight: Lanes, total: Lanes) -> Lanes:
+    return fma(row[0], x, fma(row[1], y, fma(row[2], z, fma(row[3], weight, total))))
+
+
+@inlined
+def _morph(weights: Floats, morphs: Rows, row: int, shifts: Floats) -> bool:
+    """Sum how far the morphs move each vertex of a tile. Returns whether it has any."""
+    starts, indices, offsets = morphs
+    first, last = starts[unsigned(row)], starts[unsigned(row + 1)]
+    if first == last:
+        return False
+    for at in range(0, TILE * SLOT, LANES):
+        store(shifts, at, splat(0.0))
     for entry in range(first, last):
-        row, weight = joints[entry] * size, splat(weights[entry])
-        out_x = fma(weight, _row(palette, row, x, y, z), out_x)
-        out_y = fma(weight, _row(palette, row + 4 * LANES, x, y, z), out_y)
-        out_z = fma(weight, _row(palette, row + 8 * LANES, x, y, z), out_z)
-    return out_x, out_y, out_z
+        weight, slot = load(weights, indices[unsigned(2 * entry)] * LANES), indices[unsigned(2 * entry + 1)]
+        for axis in range(3):
+            at = slot + axis * LANES
+            store(shifts, at, fma(weight, splat(offsets[unsigned(3 * entry + axis)]), load(shifts, at)))
+    return True
 
 
 @inlined
-def _blend_dual(
-    palette: Floats, joints: Ints, weights: Floats, first: int, last: int, x: Lanes, y: Lanes, z: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
+def _add_run(palette: Floats, at: int, runs: Rows, run: int, morphed: bool, shifts: Floats, tile: Floats) -> None:
+    """Add what one joint, whose matrix is at `at`, does to the vertices of a tile."""
+    starts, slots, points = runs
+    top, middle, bottom = _row(palette, at), _row(palette, at + 4 * LANES), _row(palette, at + 8 * LANES)
+    for entry in range(starts[unsigned(run)], starts[unsigned(run + 1)]):
+        source, slot = slots[unsigned(2 * entry)], slots[unsigned(2 * entry + 1)]
+        x, y = splat(points[unsigned(4 * entry)]), splat(points[unsigned(4 * entry + 1)])
+        z, weight = splat(points[unsigned(4 * entry + 2)]), splat(points[unsigned(4 * entry + 3)])
+        if morphed:
+            dx, dy, dz = _get(shifts, slot)
+            x, y, z = fma(weight, dx, x), fma(weight, dy, y), fma(weight, dz, z)
+        sum_x, sum_y, sum_z = _get(tile, source)
+        store(tile, slot, _add_product(top, x, y, z, weight, sum_x))
+        store(tile, slot + LANES, _add_product(middle, x, y, z, weight, sum_y))
+        store(tile, slot + 2 * LANES, _add_product(bottom, x, y, z, weight, sum_z))
+
+
+@inlined
+def _turn(palette: Floats, influences: Rows, vertex: int, tile: Floats, slot: int) -> None:
     """Kavan et al., "Geometric Skinning with Approximate Dual Quaternion Blending" (2008)."""
+    starts, joints, weights = influences
+    first, last = starts[unsigned(vertex)], starts[unsigned(vertex + 1)]
+    x, y, z = _get(tile, slot)
     lead = (joints[first] * DUAL_ENTRIES + 12) * LANES
     rx = ry = rz = rw = dx = dy = dz = dw = splat(0.0)
     for entry in range(first, last):
@@ -93,65 +95,59 @@ def _blend_dual(
     # Dividing once by the squared norm spares the square root.
     twice = splat(2.0) / (rx * rx + ry * ry + rz * rz + rw * rw)
     ux, uy, uz = ry * z - rz * y + rw * x + dx, rz * x - rx * z + rw * y + dy, rx * y - ry * x + rw * z + dz
-    return (
-        fma(twice, ry * uz - rz * uy + rw * dx - dw * rx, x),
-        fma(twice, rz * ux - rx * uz + rw * dy - dw * ry, y),
-        fma(twice, rx * uy - ry * ux + rw * dz - dw * rz, z),
-    )
+    store(tile, slot, fma(twice, ry * uz - rz * uy + rw * dx - dw * rx, x))
+    store(tile, slot + LANES, fma(twice, rz * ux - rx * uz + rw * dy - dw * ry, y))
+    store(tile, slot + 2 * LANES, fma(twice, rx * uy - ry * ux + rw * dz - dw * rz, z))
 
 
 @inlined
-def _into_lanes(source: Floats, entries: int, first: int, target: Floats) -> None:
-    """Lay out a block of (F, N, entries or more) as [N, entries, LANES]. The last frame pads it."""
-    for lane in range(LANES):
-        frame = source[min(first + lane, len(source) - 1)]
-        for item in range(frame.shape[0]):
-            for entry in range(entries):
-                target[unsigned((item * entries + entry) * LANES + lane)] = frame[item, entry]
+def _into_lanes(source: Floats, first: int, frames: int, target: Floats) -> None:
+    """Lay out some frames of (F, N) as [N, LANES]."""
+    width = source.shape[1]
+    whole = width & -LANES if frames == LANES else 0
+    for value in range(0, whole, LANES):
+        transpose(source, first * width + value, width, target, value * LANES, LANES)
+    for value in range(whole, width):
+        for frame in range(frames):
+            target[unsigned(value * LANES + frame)] = source[unsigned(first + frame), unsigned(value)]
 
 
 @inlined
-def _out_of_lanes(tile: Floats, values: int, frames: int, out: Floats, at: int, stride: int) -> None:
-    """Write `values` rows of the tile as columns of `frames` rows of `out`, which are `stride` apart."""
-    whole_values, whole_frames = values & ~7, frames & ~7
-    for frame in range(0, whole_frames, 8):
-        for value in range(0, whole_values, 8):
-            transpose8(tile, value * LANES + frame, out, at + frame * stride + value, stride)
-    for frame in range(frames):
-        for value in range(whole_values if frame < whole_frames else 0, values):
-            out[at + frame * stride + value] = tile[value * LANES + frame]
+def _out_of_lanes(tile: Floats, values: int, out: Floats, first: int, frames: int, column: int) -> None:
+    """Write [values, LANES] to some frames of (F, N), from a column on."""
+    width = out.shape[1]
+    whole = values & -LANES if frames == LANES else 0
+    for value in range(0, whole, LANES):
+        at = first * width + column + value
+        # Ask for the next tile's output now, so that memory and arithmetic overlap.
+        for frame in range(LANES):
+            prefetch(out, at + frame * width + 3 * TILE)
+        transpose(tile, value * LANES, LANES, out, at, width)
+    if whole < values:
+        for frame in range(frames):
+            for value in range(whole, values):
+                out[unsigned(first + frame), unsigned(column + value)] = tile[unsigned(value * LANES + frame)]
 
 
 @kernel
-def skin(mesh: Layout, matrices: Floats, morph_weights: Floats, out: Floats) -> None:
-    """Morph and skin by (F, J, 16) matrices and (F, M, 1) weights into the flat (F * V * 3,) `out`.
+def skin(mesh: Layout, entries: int, matrices: Floats, morph_weights: Floats, out: Floats) -> None:
+    """Morph and skin by (F, J * entries) matrices and (F, M) weights into the (F, V * 3) `out`.
 
-    With (F, J, DUAL_ENTRIES) in place of the matrices, it blends dual quaternions.
+    A joint's entries start with its matrix, row by row. With DUAL_ENTRIES of them, dual quaternions are blended.
     """
-    positions, slots, starts, joints, weights, morph_starts, morphs, offsets = mesh
-    count, frames = len(slots), len(matrices)
-    entries = DUAL_ENTRIES if matrices.shape[2] == DUAL_ENTRIES else 12
-    palette = _aligned(matrices.shape[1] * entries * LANES)
-    morph_lanes = _aligned(morph_weights.shape[1] * LANES)
-    tile = _aligned(TILE * 3 * LANES)
-    for frame in range(0, frames, LANES):
-        _into_lanes(matrices, entries, frame, palette)
-        _into_lanes(morph_weights, 1, frame, morph_lanes)
-        for first in range(0, count, TILE):
-            size, at = min(TILE, count - first), 3 * (frame * count + first)
-            for index in range(size):
-                # Each vertex asks for its share of the next tile's output, so memory and arithmetic overlap.
-                ahead = at + 3 * (TILE + (index & (LANES - 1)) * count + (index & -LANES))
-                for line in range(3):
-                    prefetch(out, ahead + line * LANES)
-                vertex = first + index
-                x, y, z = _morphed(positions, morph_starts, morphs, offsets, morph_lanes, vertex)
-                begin, end = starts[unsigned(vertex)], starts[unsigned(vertex + 1)]
-                x, y, z = _blend_matrices(palette, entries * LANES, joints, weights, begin, end, x, y, z)
-                if entries == DUAL_ENTRIES:
-                    x, y, z = _blend_dual(palette, joints, weights, begin, end, x, y, z)
-                slot = slots[unsigned(vertex)] * (3 * LANES)
-                store(tile, slot, x)
-                store(tile, slot + LANES, y)
-                store(tile, slot + 2 * LANES, z)
-            _out_of_lanes(tile, 3 * size, min(LANES, frames - frame), out, at, 3 * count)
+    tile_starts, run_joints, runs, morphs, influences = mesh
+    count, frames = out.shape[1] // 3, min(LANES, len(out))
+    palette, weights = _aligned(matrices.shape[1] * LANES), _aligned(morph_weights.shape[1] * LANES)
+    tile, shifts = _aligned(ZEROS + SLOT), _aligned(TILE * SLOT)
+    for block in range(0, len(out), LANES):
+        first = min(block, len(out) - frames)  # The last block overlaps the one before, to be whole.
+        _into_lanes(matrices, first, frames, palette)
+        _into_lanes(morph_weights, first, frames, weights)
+        for index in range(len(tile_starts) - 1):
+            morphed, size = _morph(weights, morphs, index, shifts), min(TILE, count - index * TILE)
+            for run in range(tile_starts[unsigned(index)], tile_starts[unsigned(index + 1)]):
+                _add_run(palette, run_joints[run] * entries * LANES, runs, run, morphed, shifts, tile)
+            if entries == DUAL_ENTRIES:
+                for vertex in range(size):
+                    _turn(palette, influences, index * TILE + vertex, tile, vertex * SLOT)
+            _out_of_lanes(tile, 3 * size, out, first, frames, 3 * index * TILE)

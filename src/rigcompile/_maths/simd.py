@@ -17,7 +17,7 @@ LANES = 16
 Lanes: TypeAlias = Any  # LANES float32 values. It exists only inside kernels.
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_OCTET = ir.VectorType(ir.FloatType(), 8)
+_QUAD = ir.VectorType(ir.FloatType(), 4)
 _INT32 = ir.IntType(32)
 
 
@@ -49,7 +49,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
             2: lambda _, a, b: signature(a, b),
             3: lambda _, a, b, c: signature(a, b, c),
             4: lambda _, a, b, c, d: signature(a, b, c, d),
-            5: lambda _, a, b, c, d, e: signature(a, b, c, d, e),
+            6: lambda _, a, b, c, d, e, f: signature(a, b, c, d, e, f),
         }
         return intrinsic(typers[len(parameters)])
 
@@ -125,26 +125,35 @@ def count_from(builder: Any, first: Any) -> Any:
     return builder.fadd(_spread(builder, first), ir.Constant(_VECTOR, [float(lane) for lane in range(LANES)]))
 
 
-@_instruction(types.void, None, types.intp, None, types.intp, types.intp)
-def transpose8(builder: Any, source: Any, start: Any, target: Any, offset: Any, stride: Any) -> None:
-    """transpose8(source, start, target, offset, stride): an 8x8 piece, from rows LANES apart to rows
-    `stride` apart."""
+@_instruction(types.void, None, types.intp, types.intp, None, types.intp, types.intp)
+def transpose(builder: Any, source: Any, start: Any, step: Any, target: Any, offset: Any, stride: Any) -> None:
+    """transpose(source, start, step, target, offset, stride): a square of LANES rows, which are `step` apart in
+    the source and `stride` apart in the target.
 
-    def row(data: Any, first: Any, step: Any, index: int) -> Any:
-        return _address(builder, data, builder.add(first, builder.mul(step, first.type(index))), _OCTET)
+    Loads gather the 4x4 pieces, so no shuffle leaves its 128 bits: those are cheap on every processor.
+    """
 
-    rows = [builder.load(row(source, start, start.type(LANES), i), align=4) for i in range(8)]
-    # Interleave single floats, then pairs, then halves: the shuffles that are cheap everywhere.
-    for distance, low, high in (
-        (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
-        (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
-        (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
-    ):
-        rows = [
-            _shuffle(builder, rows[i & ~distance], rows[i | distance], high if i & distance else low) for i in range(8)
-        ]
-    for index, source_row in enumerate((0, 2, 1, 3, 4, 6, 5, 7)):
-        builder.store(rows[source_row], row(target, offset, stride, index), align=4)
+    def address(data: Any, first: Any, apart: Any, row: int, column: int, kind: Any) -> Any:
+        within = builder.add(builder.mul(apart, apart.type(row)), apart.type(column))
+        return _address(builder, data, builder.add(first, within), kind)
+
+    def gather(row: int, column: int) -> Any:
+        parts = [builder.load(address(source, start, step, r, column, _QUAD), align=4) for r in range(row, LANES, 4)]
+        while len(parts) > 1:
+            order = list(range(2 * parts[0].type.count))
+            parts = [_shuffle(builder, a, b, order) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    def interleave(a: Any, b: Any, pattern: tuple[int, ...]) -> list[Any]:
+        order = [quad + lane for quad in range(0, LANES, 4) for lane in pattern]
+        return [_shuffle(builder, a, b, [lane + half for lane in order]) for half in (0, 2)]
+
+    singles, pairs = (0, LANES, 1, LANES + 1), (0, 1, LANES, LANES + 1)
+    for column in range(0, LANES, 4):
+        a, b, c, d = (gather(row, column) for row in range(4))
+        (ab_low, ab_high), (cd_low, cd_high) = interleave(a, b, singles), interleave(c, d, singles)
+        for row, value in enumerate(interleave(ab_low, cd_low, pairs) + interleave(ab_high, cd_high, pairs), column):
+            builder.store(value, address(target, offset, stride, row, 0, _VECTOR), align=4)
 
 
 def _define_operator(symbol: Callable[[Any, Any], Any], name: str) -> None:

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -14,6 +15,34 @@ def available() -> int:
     """The number of cores that this process may use."""
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def for_each(job: Callable[[_Item], None], items: Iterable[_Item], threads: int) -> None:
+    """Run short jobs in any order. The caller works too, so nothing waits for a thread to wake."""
+    waiting = deque(items)
+
+    def work() -> None:
+        while True:
+            try:
+                item = waiting.popleft()
+            except IndexError:
+                return
+            job(item)
+
+    helpers = [_helpers(os.getpid()).submit(work) for _ in range(min(threads, len(waiting)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """One pool a process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(os.cpu_count(), "rigcompile")
 
 
 def ordered_map(job: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> Iterator[_Result]:

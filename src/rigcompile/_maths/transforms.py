@@ -22,11 +22,16 @@ def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
     return affine(quaternions.to_matrix(rotation) * scale[..., None, :], translation)
 
 
+def determinant(linear: Floats) -> Floats:
+    """Of (..., 3, 3) matrices. The triple product is several times quicker than LAPACK at this size."""
+    return dot(linear[..., 0, :], np.cross(linear[..., 1, :], linear[..., 2, :]))
+
+
 def decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """The translation, rotation and scale of a matrix. A mirror goes to x; shear is lost."""
     linear = matrix[..., :3, :3]
     scale = length(linear.swapaxes(-1, -2))
-    scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+    scale[..., 0] *= np.where(determinant(linear) < 0, -1, 1)
     axes = linear / np.where(scale == 0, 1, scale)[..., None, :]
     return matrix[..., :3, 3], quaternions.from_matrix(nearest_rotation(axes)), scale
 
@@ -34,14 +39,14 @@ def decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
 def nearest_rotation(linear: Floats) -> Floats:
     """The proper rotation closest to each (..., 3, 3) matrix, even a flattened or mirrored one."""
     # Most are a rotation times a scale, give or take float32. Two Newton steps settle those far sooner than an SVD.
-    size = np.cbrt(np.maximum(dot(linear[..., 0, :], np.cross(linear[..., 1, :], linear[..., 2, :])), 0))
+    size = np.cbrt(np.maximum(determinant(linear), 0))
     turn = linear / np.where(size > 1e-30, size, np.inf)[..., None, None]
     hard = np.asarray(np.abs(turn.swapaxes(-1, -2) @ turn - np.eye(3)).max((-1, -2)) > 1e-4)
     turn[hard] = 0
     for _ in range(2):
         turn = turn @ (1.5 * np.eye(3) - 0.5 * turn.swapaxes(-1, -2) @ turn)
     left, _, right = np.linalg.svd(linear[hard])
-    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    left[..., 2] *= np.sign(determinant(left @ right))[..., None]
     turn[hard] = left @ right
     return np.asarray(turn)
 
@@ -49,9 +54,7 @@ def nearest_rotation(linear: Floats) -> Floats:
 def orientation(matrix: Floats) -> Floats:
     """The rotation of (..., 4, 4) matrices as quaternions. A mirror counts as a negative uniform scale."""
     linear = matrix[..., :3, :3]
-    return quaternions.from_matrix(
-        nearest_rotation(linear * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None, None])
-    )
+    return quaternions.from_matrix(nearest_rotation(linear * np.where(determinant(linear) < 0, -1, 1)[..., None, None]))
 
 
 def inverse3(linear: Floats) -> Floats:
