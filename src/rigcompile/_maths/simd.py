@@ -86,6 +86,13 @@ def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     builder.store(value, _address(builder, data, offset, _VECTOR), align=4)
 
 
+@_instruction(types.void, None, types.intp, None, types.intp)
+def copy16(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:
+    """copy16(source, start, target, offset): 16 bytes in one move."""
+    value = builder.load(_address(builder, source, start, _QUAD), align=1)
+    builder.store(value, _address(builder, target, offset, _QUAD), align=1)
+
+
 @_instruction(types.void, None, types.intp)
 def prefetch(builder: Any, data: Any, offset: Any) -> None:
     """prefetch(array, offset): start fetching a cache line that will be written. Any offset is safe."""
