@@ -15,8 +15,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import trimesh
-
 import rigcompile
 
 MIA = Path(__file__).parents[1] / "assets" / "mia.glb"
@@ -51,6 +49,8 @@ def main(model, folder):
 
     def ball(rings):
         """A turning ball of about 4 * rings ** 2 triangles."""
+        import trimesh  # Late, because a child's peak memory is never less than its parent's.
+
         trimesh.creation.uv_sphere(count=(rings, rings)).export(folder / f"{rings}.ply")
         (folder / "ball.toml").write_text(
             f'[actor.a]\nmodel = "{rings}.ply"\nrotation = [[0, [0, 0, 0]], [60, [700, 900, 0]]]'

@@ -33,11 +33,7 @@ class Build:
             return target
 
         def beside(*names: str) -> Path | None:
-            return (
-                next((origin.with_name(name) for name in names if origin.with_name(name).is_file()), None)
-                if origin
-                else None
-            )
+            return next(filter(Path.is_file, map(origin.with_name, names)), None) if origin else None
 
         audio = self._source.audio or beside("base.ogg", "base.wav")
         script = beside(f"{origin.stem}.sc.json") if origin else None

@@ -98,7 +98,7 @@ def _put_phrase(out: Ints, at: int, table: Ints, record: int) -> int:
 @inlined
 def _put_time(out: Ints, at: int, table: Ints, time: int) -> int:
     """A time from 0 to below 10 ** 8."""
-    high = np.int64(unsigned(time) // unsigned(10_000))
+    high = int(np.int64(unsigned(time) // unsigned(10_000)))
     if not high:
         return _put(out, at, table, _PLAIN + time)
     return _put(out, _put(out, at, table, _PLAIN + high), table, _PADDED + time - 10_000 * high)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
-from rigcompile._deform.layout import lay_out
+from rigcompile._deform.layout import by_vertex, lay_out
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.simd import LANES
 from rigcompile._maths.threads import for_each
@@ -23,8 +23,9 @@ class Deformer:
 
     def __init__(self, positions: Floats, joints: Ints, weights: Floats, deltas: MorphDeltas, dual: bool) -> None:
         """(V, 3) positions, with (V, K) joints and weights whose rows sum to 1."""
-        self.count, self._dual = len(positions), dual
-        self._layout = lay_out(positions, joints, weights, deltas, dual)
+        self.count = len(positions)
+        self._layout = lay_out(positions, joints, weights, deltas)
+        self._dual = by_vertex(joints, weights) if dual else None
 
     @staticmethod
     def of(points: Points, morphs: Floats) -> "Deformer":
@@ -41,8 +42,9 @@ class Deformer:
 
         def skin(block: slice) -> None:
             palette = _dual_entries(matrices[block]) if self._dual else matrices[block]
-            entries = kernels.DUAL_ENTRIES if self._dual else 16
-            kernels.skin(self._layout, entries, _by_frame(palette), _by_frame(morphs[block]), _by_frame(result[block]))
+            kernels.skin(
+                self._layout, self._dual, _by_frame(palette), _by_frame(morphs[block]), _by_frame(result[block])
+            )
 
         threads = max(1, min(threads, frames * self.count // _WORTH_A_THREAD))
         pieces = threads * ceil(frames / (_MOST_FRAMES * threads))

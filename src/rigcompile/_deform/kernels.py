@@ -10,14 +10,14 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._deform.layout import SLOT, TILE, ZEROS, Layout, Rows
-from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._maths.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._maths.simd import LANES, Lanes, copysign, fma, load, prefetch, splat, store, transpose
 
 DUAL_ENTRIES = 20  # a 3x4 matrix for the stretch, then a dual quaternion for the rest
 _Row = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
-@kernel
+@subroutine
 def _aligned(count: int) -> Floats:
     """Scratch space that starts on a cache line. Straddling lines costs a third of the speed."""
     space = np.zeros(count + LANES, np.float32)
@@ -130,12 +130,13 @@ def _out_of_lanes(tile: Floats, values: int, out: Floats, first: int, frames: in
 
 
 @kernel
-def skin(mesh: Layout, entries: int, matrices: Floats, morph_weights: Floats, out: Floats) -> None:
-    """Morph and skin by (F, J * entries) matrices and (F, M) weights into the (F, V * 3) `out`.
+def skin(mesh: Layout, influences: Rows | None, matrices: Floats, morph_weights: Floats, out: Floats) -> None:
+    """Morph and skin by (F, J * 16) matrices and (F, M) weights into the (F, V * 3) `out`.
 
-    A joint's entries start with its matrix, row by row. With DUAL_ENTRIES of them, dual quaternions are blended.
+    Given each vertex's `influences`, it blends dual quaternions, and a joint has DUAL_ENTRIES in place of 16.
     """
-    tile_starts, run_joints, runs, morphs, influences = mesh
+    tile_starts, run_joints, runs, morphs = mesh
+    entries = 16 if influences is None else DUAL_ENTRIES
     count, frames = out.shape[1] // 3, min(LANES, len(out))
     palette, weights = _aligned(matrices.shape[1] * LANES), _aligned(morph_weights.shape[1] * LANES)
     tile, shifts = _aligned(ZEROS + SLOT), _aligned(TILE * SLOT)
@@ -147,7 +148,7 @@ def skin(mesh: Layout, entries: int, matrices: Floats, morph_weights: Floats, ou
             morphed, size = _morph(weights, morphs, index, shifts), min(TILE, count - index * TILE)
             for run in range(tile_starts[unsigned(index)], tile_starts[unsigned(index + 1)]):
                 _add_run(palette, run_joints[run] * entries * LANES, runs, run, morphed, shifts, tile)
-            if entries == DUAL_ENTRIES:
+            if influences is not None:
                 for vertex in range(size):
                     _turn(palette, influences, index * TILE + vertex, tile, vertex * SLOT)
             _out_of_lanes(tile, 3 * size, out, first, frames, 3 * index * TILE)

@@ -28,17 +28,13 @@ class Layout(NamedTuple):
     run_joints: Ints
     runs: Rows  # for each influence: the slot to add to and the slot to write; weight * (x, y, z, 1)
     morphs: Rows  # by tile, for each offset: its morph and its slot; (x, y, z)
-    influences: Rows  # by vertex, for dual quaternions alone: joint; weight
 
 
-def lay_out(positions: Floats, joints: Ints, weights: Floats, deltas: MorphDeltas, dual: bool) -> Layout:
+def lay_out(positions: Floats, joints: Ints, weights: Floats, deltas: MorphDeltas) -> Layout:
     """(V, 3) positions, with (V, K) joints and weights. Every vertex has a weight."""
     tiles = -(-len(positions) // TILE)
     used = weights != 0
     vertices, joints, weights = np.nonzero(used)[0], joints[used].astype(np.int64), weights[used]
-    kept = slice(None if dual else 0)
-    influences = _rows(vertices[kept], len(positions[kept]), [joints[kept]], weights[kept])
-
     order = np.lexsort((joints, vertices // TILE))
     vertices, joints, weights = vertices[order], joints[order], weights[order, None]
     begins = (np.diff(vertices // TILE, prepend=-1) != 0) | (np.diff(joints, prepend=-1) != 0)
@@ -54,8 +50,13 @@ def lay_out(positions: Floats, joints: Ints, weights: Floats, deltas: MorphDelta
         joints[begins].astype(np.uint32),
         _rows(np.cumsum(begins) - 1, int(begins.sum()), [sources, slots], points),
         _rows(deltas.vertices // TILE, tiles, [deltas.morphs, deltas.vertices % TILE * SLOT], deltas.offsets),
-        influences,
     )
+
+
+def by_vertex(joints: Ints, weights: Floats) -> Rows:
+    """Each vertex's joints and weights. Dual quaternions are blended in this order."""
+    used = weights != 0
+    return _rows(np.nonzero(used)[0], len(used), [joints[used]], weights[used])
 
 
 def _starts(rows: Ints, count: int) -> Ints:

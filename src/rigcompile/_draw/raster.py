@@ -1,5 +1,7 @@
 """A depth buffer. Pixel (row, column) has its centre at (x, y) = (column, row); smaller depths are nearer."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
@@ -12,6 +14,15 @@ MARGIN = 6  # empty pixels on every side, so that nothing that looks at its neig
 _SLACK = 1e-4  # closes the cracks that rounding would leave along shared edges
 _RESOLUTION = 400  # pixels across a figure, to within a third of an octave
 _EYE_HEIGHT, _EYE_DISTANCE = PHONE.eye[1:].tolist()
+
+
+class Frame(NamedTuple):
+    """Where an image lies on its plane."""
+
+    left: float  # stage units
+    bottom: float
+    scale: float  # pixels a stage unit
+    size: float  # the figure's, in pixels
 
 
 @kernel
@@ -63,12 +74,11 @@ def barycentric(screen: Floats, a: int, b: int, c: int, x: float, y: float) -> t
 
 
 @kernel
-def frame_figure(vertices: Floats, faces: Ints, shown: Bools, plane: float) -> tuple[Floats, Floats, int, int]:
+def frame_figure(vertices: Floats, faces: Ints, shown: Bools, plane: float) -> tuple[Floats, Frame, int, int]:
     """Project (V, 3) stage vertices through the phone's camera on to the plane at a depth, in pixels.
 
-    Returns the (V, 3) screen vertices; a frame of (left, bottom, pixels a stage unit, the figure's size in
-    pixels); and the image's height and width. The scale moves in steps and the origin in whole pixels, so a
-    part that stands still keeps its pixels while the rest moves.
+    Returns the (V, 3) screen vertices, their frame, and the image's height and width. The scale moves in steps and
+    the origin in whole pixels, so a part that stands still keeps its pixels while the rest moves.
     """
     screen, reach = np.empty((len(vertices), 3)), _EYE_DISTANCE + plane
     left = bottom = np.inf
@@ -84,15 +94,14 @@ def frame_figure(vertices: Floats, faces: Ints, shown: Bools, plane: float) -> t
             left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
     size = max(right - left, top - bottom)
     if not 1e-4 < size < 1e6:  # Nothing is shown, or it is scaled away to a point.
-        return screen, np.ones(4), 2 * MARGIN, 2 * MARGIN
+        return screen, Frame(0.0, 0.0, 1.0, 1.0), 2 * MARGIN, 2 * MARGIN
     scale = 2 ** (np.rint(3 * np.log2(_RESOLUTION / size)) / 3)
     left, bottom = np.floor(left * scale) - MARGIN, np.floor(bottom * scale) - MARGIN
     for index in range(len(vertices)):
         screen[index, 0] = screen[index, 0] * scale - left
         screen[index, 1] = screen[index, 1] * scale - bottom
         screen[index, 2] *= scale
-    frame = np.empty(4)
-    frame[0], frame[1], frame[2], frame[3] = left / scale, bottom / scale, scale, size * scale
+    frame = Frame(left / scale, bottom / scale, scale, size * scale)
     return screen, frame, int(top * scale - bottom) + MARGIN + 2, int(right * scale - left) + MARGIN + 2
 
 

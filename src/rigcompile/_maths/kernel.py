@@ -12,6 +12,7 @@ import numpy as np
 from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba tests every signed index for wrapping round. In hot loops, `array[unsigned(i)]` spares that.
 unsigned = np.uint64
@@ -27,11 +28,19 @@ def checked_kernel(function: _Function) -> _Function:
     return _compile(function, boundscheck=True)
 
 
+def subroutine(function: _Function) -> _Function:
+    """A helper that only kernels call, and that may allocate. It compiles sooner than a kernel does."""
+    return _helper(function)
+
+
 def inlined(function: _Function) -> _Function:
     """A helper of kernels that costs no call. It cannot allocate or return an array: reference counting is
     off inside it, because one atomic count for each array argument slows a hot loop sevenfold."""
-    settings = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    helper = numba.njit(error_model="numpy", **settings)(function)
+    return _helper(function, forceinline=True, _nrt=False)
+
+
+def _helper(function: _Function, **options: bool) -> _Function:
+    helper = numba.njit(no_cpython_wrapper=True, no_rewrites=True, **_SETTINGS, **options)(function)
     # Left alone, Numba compiles it again for each constant that it is called with.
     template = helper.get_call_template
     helper.get_call_template = lambda types, keywords: template(tuple(map(numba.types.unliteral, types)), keywords)
@@ -39,7 +48,7 @@ def inlined(function: _Function) -> _Function:
 
 
 def _compile(function: _Function, **options: bool) -> _Function:
-    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    settings = {"nogil": True, **_SETTINGS, **options}
     try:
         compiled = numba.njit(cache=True, **settings)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.

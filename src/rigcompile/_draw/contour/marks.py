@@ -6,7 +6,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.tracing import put
-from rigcompile._maths.kernel import inlined, kernel
+from rigcompile._maths.kernel import inlined, subroutine
 from rigcompile._stage.space import TRACE_WIDTH
 
 MARK_WORTH = 40.0  # A face is the last thing to go.
@@ -25,7 +25,7 @@ class Marks(NamedTuple):
 NO_MARKS = Marks(np.zeros(0, np.int64), np.zeros((0, 3)), np.zeros(1, np.int64))
 
 
-@kernel
+@subroutine
 def trace_marks(
     marks: Marks, faces: Ints, screen: Floats, depth: Floats, ids: Ints, scale: float, path: Floats, count: int
 ) -> int:  # fmt: skip

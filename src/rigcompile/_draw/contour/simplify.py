@@ -9,7 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.sketch import MARK, OUTLINE, Sketches
-from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._maths.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._stage.space import CHART_ORIGIN
 
 MISSING = 1.0  # the error for each unit of length, and of worth, of a stroke that is left out
@@ -52,7 +52,7 @@ def simplify(
     return arcs[:total], counts, prices
 
 
-@kernel
+@subroutine
 def _gather(
     sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: float
 ) -> tuple[Floats, Ints, Ints, Floats]:
@@ -82,7 +82,7 @@ def _gather(
     return chain, heads[:strokes], tails[:strokes], values[:strokes]
 
 
-@kernel
+@subroutine
 def _thin(chain: Floats, heads: Ints, tails: Ints, values: Floats, budget: int) -> tuple[Ints, float]:
     """Link each kept corner to the next, and zero the values of dropped strokes. Also returns the price."""
     following = np.arange(1, len(chain) + 1)

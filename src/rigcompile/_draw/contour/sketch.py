@@ -8,8 +8,8 @@ from rigcompile._arrays import Bools, Floats, Ints, offsets
 from rigcompile._draw.contour.marks import Marks, trace_marks
 from rigcompile._draw.contour.tracing import STARTS, STEP, WORTH, X, Y, trace_lines, trace_outline
 from rigcompile._draw.contour.worth import THRESHOLD, Surface, worth_map
-from rigcompile._draw.raster import EMPTY, barycentric, frame_figure, rasterize
-from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._draw.raster import EMPTY, Frame, barycentric, frame_figure, rasterize
+from rigcompile._maths.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._stage.space import TRACE_WIDTH
 
 OUTLINE, MARK, INNER, CROWDED = range(4)  # A crowded point lies under the ink of a better stroke.
@@ -60,14 +60,14 @@ def _sketch(surface: Surface, marks: Marks, vertices: Floats, shown: Bools, plan
         screen, frame, height, width = frame_figure(vertices[pose], faces, shown[pose], planes[pose])
         depth, ids = rasterize(screen, faces, shown[pose], height, width)
         outline = trace_outline(ids, path)
-        marked = trace_marks(marks, faces, screen, depth, ids, frame[2], path, outline)
-        count = trace_lines(worth_map(surface, screen, depth, ids, frame[3]), path, marked)
+        marked = trace_marks(marks, faces, screen, depth, ids, frame.scale, path, outline)
+        count = trace_lines(worth_map(surface, screen, depth, ids, frame.size), path, marked)
 
         start = out.starts[pose]
-        out.starts[pose + 1], out.sizes[pose] = start + count, frame[3] / frame[2]
+        out.starts[pose + 1], out.sizes[pose] = start + count, frame.size / frame.scale
         for index in range(count):
             out.kinds[start + index] = OUTLINE if index < outline else MARK if index < marked else INNER
-        clearance = min(max(_CLEARANCE * TRACE_WIDTH * frame[2], STEP), frame[3] / 20)
+        clearance = min(max(_CLEARANCE * TRACE_WIDTH * frame.scale, STEP), frame.size / 20)
         _crowd(path[:count], out.kinds[start:], height, width, clearance)
         for index in range(count):
             out.worths[start + index], out.firsts[start + index] = path[index, WORTH], path[index, STARTS] > 0
@@ -76,7 +76,7 @@ def _sketch(surface: Surface, marks: Marks, vertices: Floats, shown: Bools, plan
 
 @inlined
 def _locate(
-    surface: Surface, screen: Floats, depth: Floats, ids: Ints, frame: Floats,
+    surface: Surface, screen: Floats, depth: Floats, ids: Ints, frame: Frame,
     path: Floats, points: Floats, anchors: Floats,
 ) -> None:  # fmt: skip
     z, face = 0.0, 0
@@ -85,8 +85,8 @@ def _locate(
         row, column = min(max(int(y + 0.5), 0), len(ids) - 1), min(max(int(x + 0.5), 0), ids.shape[1] - 1)
         if ids[row, column] != EMPTY:  # Only a mark can stray off the figure. It keeps the last depth.
             z, face = depth[row, column], ids[row, column]
-        points[index, 0], points[index, 1] = frame[0] + x / frame[2], frame[1] + y / frame[2]
-        points[index, 2] = z / frame[2]
+        points[index, 0], points[index, 1] = frame.left + x / frame.scale, frame.bottom + y / frame.scale
+        points[index, 2] = z / frame.scale
         a, b, c = surface.faces[face, 0], surface.faces[face, 1], surface.faces[face, 2]
         u, v = barycentric(screen, a, b, c, x, y)
         for axis in range(3):
@@ -95,7 +95,7 @@ def _locate(
             )
 
 
-@kernel
+@subroutine
 def _crowd(path: Floats, kinds: Ints, height: int, width: int, clearance: float) -> None:
     """Best stroke first, mark the inner points that run along ink already laid."""
     bounds, merits = np.zeros(len(path) + 1, np.int64), np.zeros(len(path))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.raster import EMPTY
-from rigcompile._maths.kernel import inlined, kernel
+from rigcompile._maths.kernel import inlined, subroutine
 
 STEP = 3
 X, Y, WORTH, STARTS = range(4)
@@ -24,7 +24,7 @@ def put(path: Floats, count: int, x: float, y: float, worth: float, starts: bool
     return count + 1
 
 
-@kernel
+@subroutine
 def trace_outline(ids: Ints, path: Floats) -> int:
     """Closed loops round the figure and its holes, each ending on its first point. Returns the points' count."""
     done = np.zeros(ids.shape, np.bool_)  # whether a pixel's lower side has been walked
@@ -59,7 +59,7 @@ def _walk_loop(ids: Ints, done: Ints, row: int, column: int, path: Floats, count
     return first if sides < 4 * STEP else put(path, count, column, row + 0.49, OUTLINE_WORTH, False)
 
 
-@kernel
+@subroutine
 def trace_lines(worth: Floats, path: Floats, count: int) -> int:
     """Follow the pixels that have some worth into chains, wiping them on the way. Returns the new count."""
     for row in range(worth.shape[0]):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.raster import EMPTY, MARGIN
-from rigcompile._maths.kernel import inlined, kernel, unsigned
+from rigcompile._maths.kernel import inlined, subroutine, unsigned
 
 THRESHOLD = 0.45
 _FAINTEST = 0.08  # Lines between this and THRESHOLD are kept in case the neighbouring frames draw them.
@@ -30,12 +30,14 @@ class Surface(NamedTuple):
     rest: Floats  # (V, 3): the vertices at rest, in a box of size 1
 
 
-@kernel
+@subroutine
 def worth_map(surface: Surface, screen: Floats, depth: Floats, ids: Ints, size: float) -> Floats:
     """An image of worths, on the nearer pixel of each pair of neighbours that a line could run between."""
     worth = np.zeros(depth.shape, np.float32)
     faces, parts, colours, details, favours, _ = surface
-    most = _DETAIL * details.max()
+    most = 0.0
+    for detail in details:  # Numba takes a second to compile details.max().
+        most = max(most, _DETAIL * detail)
     normals = _normals(screen, faces[: len(faces) if most * _CREASE > _FAINTEST_DETAIL else 0])
     for up in range(2):
         over = 1 - up
@@ -83,7 +85,7 @@ def _border(parts: Ints, colours: Floats, a: int, b: int) -> float:
     return max(_ramp(contrast, 0.06, 0.28), 0.6 if parts[a] != parts[b] else 0.0)
 
 
-@kernel
+@subroutine
 def _normals(screen: Floats, faces: Ints) -> Floats:
     """(T, 3) unit normals on the side that is seen, whichever way a face is wound."""
     normals = np.empty((len(faces), 3), np.float32)
