@@ -26,6 +26,11 @@ def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there
     return RigError(f'no {kind} named "{name}".{hint}\n  {lead}: {listed}')
 
 
+def first_few(items: list[str]) -> str:
+    """A list that is short enough for one sentence."""
+    return ", ".join(items[:4]) + " and more" * (len(items) > 4)
+
+
 def in_range(flag: str, value: float | None, low: float, high: float) -> None:
     """Refuse an option's value, if it is given, outside these bounds."""
     if value is not None and not low <= value <= high:

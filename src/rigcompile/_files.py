@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -64,6 +65,18 @@ def decode_text(data: bytes) -> str:
             f"line {line} is not UTF-8 text (GBK, Shift-JIS or ANSI, perhaps). "
             "Save the file again with the encoding UTF-8."
         ) from None
+
+
+def decode_names(data: bytes) -> str:
+    """Text in which only names can be other than ASCII, so a guess at the encoding does no harm.
+
+    Motions from MikuMikuDance are in Shift-JIS, and always have kana. Others from Windows are most often in GBK.
+    """
+    if (encoding := sniff_encoding(data)) == "utf-8":
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+        encoding = "cp932" if re.search("[\u3041-\u30fa]", data.decode("cp932", "replace")) else "gbk"
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def check_output(path: str | os.PathLike[str], *suffixes: str) -> Path:

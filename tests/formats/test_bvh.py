@@ -50,6 +50,14 @@ def test_files_as_people_save_them(tmp_path, encoding):
     assert_allclose(*(rigcompile.bake(tmp_path / name).joints for name in ("a.bvh", "b.bvh")))
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("センター", "cp932"), ("骨盆", "gbk"), ("骨盆", "utf-16"), ("é", "utf-8")]
+)
+def test_names_survive_the_encodings_of_windows(tmp_path, name, encoding):
+    (tmp_path / "a.bvh").write_bytes(PLAIN.replace("Pelvis Bone", name).encode(encoding))
+    assert rigcompile.load(tmp_path / "a.bvh").joint_names[0] == name
+
+
 def test_a_mutated_file_loads_or_is_refused(tmp_path):
     rng, loaded = np.random.default_rng(0), 0
     for _ in range(500):

@@ -15,8 +15,10 @@ _BITS = 21
 @dataclass(frozen=True)
 class Grid:
     """x and y count hundredths of a chart unit, or thousandths for ArcCreate alone.
-    Depth counts steps of 2 ms at the slow bpm: ArcCreate
-    joins arcs whose times are 1 ms apart, which could make an edge vanish, so all times are even."""
+
+    Depth counts steps of 2 ms at the slow bpm: ArcCreate joins arcs whose times are 1 ms apart, which could make
+    an edge vanish, so all times are even.
+    """
 
     base_bpm: float
     note_speed: float

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rigcompile._chart.mark import SIGNATURE, Mark
 from rigcompile._chart.reader import Chart, Group
-from rigcompile._errors import RigError
+from rigcompile._errors import RigError, first_few
 
 
 def merge(chart: Chart, text: bytes, mark: Mark, base_bpm: float) -> bytes:
@@ -52,7 +52,5 @@ def _rewrite(chart: Chart, replacement: Callable[[Group], str | None], addition:
 def edited_groups(chart: Chart) -> list[str]:
     """Warnings about groups that were ours, but now hold something of the author's."""
     lines = [str(group.line) for group in chart.groups if group.signed and not group.mark]
-    where = ", ".join(lines[:5]) + " and more" * (len(lines) > 5)
-    return (
-        [f"the generated groups at lines {where} have been edited by hand, so they were left alone."] if lines else []
-    )
+    warning = f"the generated groups at lines {first_few(lines)} have been edited by hand, so they were left alone."
+    return [warning] if lines else []

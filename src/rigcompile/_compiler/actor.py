@@ -35,7 +35,7 @@ class Actor:
 
     def __init__(self, context: Context, cast: Mapping[str, "Actor"]) -> None:
         self._cast = cast
-        self.source, self.name, self.model, self.spec = (context.source, context.name, context.model, context.spec)
+        self.source, self.name, self.model, self.spec = context.source, context.name, context.model, context.spec
         self.song, self.tempo = context.source.scene.song, context.tempo
         self.favoured = context.parts(self.spec.favor, "favor")
         self._switches = [
@@ -166,4 +166,4 @@ class Actor:
             start, end = min(0, self.window[0]), max(self.song_end, self.window[1])
         grid = fitting_grid(start, end, self.cycle if self._repeats else None)
         sweep = Sweep(self.model.skeleton, self.mesh.points if self.mesh else None, self.motion.pose, grid)
-        return self._staging.fit(sweep, self.rest_vertices)
+        return Placement(self._staging, sweep, self.rest_vertices)

@@ -65,9 +65,12 @@ class Rules:
         if self._springs:
             pose = Springs(model.skeleton, pose, self._springs, limits, timebase, expected).pose
         if cycle and settled:
-            looping = pose
-            pose = lambda seconds: looping(settled + cycle * (np.round(seconds / cycle, 10) % 1))  # noqa: E731
+            pose = _looped(pose, settled, cycle)
         return Corrected(context.name, pose, feet, solving)
+
+
+def _looped(pose: Poser, start: float, cycle: float) -> Poser:
+    return lambda seconds: pose(start + cycle * (np.round(seconds / cycle, 10) % 1))
 
 
 @dataclass(frozen=True)

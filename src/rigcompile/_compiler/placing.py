@@ -62,67 +62,59 @@ class Staging:
     """Where the author wants an actor."""
 
     def __init__(self, context: Context) -> None:
-        self._spec = spec = context.spec
-        self._tempo, self._upright = context.tempo, context.model.upright
-        self._size = context.curve(spec.size, ("size",), 1.0)
-        self._yaw = spec.yaw and context.curve(spec.yaw, ("yaw",))
-        self._rotation = spec.rotation and context.curve(spec.rotation, ("rotation",), [0.0, 0.0, 0.0])
-        self._position = spec.position and context.curve(spec.position, ("position",), [0.0, 0.0, 0.0])
+        self.spec = spec = context.spec
+        self.tempo, self.upright = context.tempo, context.model.upright
+        self.size = context.curve(spec.size, ("size",), 1.0)
+        self.yaw = spec.yaw and context.curve(spec.yaw, ("yaw",))
+        self.rotation = spec.rotation and context.curve(spec.rotation, ("rotation",), [0.0, 0.0, 0.0])
+        self.position = spec.position and context.curve(spec.position, ("position",), [0.0, 0.0, 0.0])
 
-    def fit(self, sweep: Sweep, rest: Floats) -> "Placement":
-        """`rest` is the (V, 3) figure at rest, in model space."""
-        spec, tempo = self._spec, self._tempo
+
+class Placement:
+    """An actor fitted to its place. `rest` is the (V, 3) figure at rest, in model space."""
+
+    def __init__(self, staging: Staging, sweep: Sweep, rest: Floats) -> None:
+        self._staging, self._beats, spec = staging, staging.tempo.beats, staging.spec
+        self._middle, self._fitted = (rest.min(0) + rest.max(0)) / 2, spec.place != "stage"
         # Side figures look towards the track.
         inward = -1 if spec.place == ("left" if spec.mirror else "right") else 1
-        yaw = self._yaw or Curve.constant(
-            0 if spec.place == "stage" else inward * _three_quarter_yaw(rest @ self._upright.T)
-        )
-        mirror = np.diag([-1.0 if spec.mirror else 1.0, 1, 1])
-
-        middle = (rest.min(0) + rest.max(0)) / 2
-
-        def turn(seconds: Floats) -> Floats:
-            return transforms.affine(mirror @ transforms.turn(np.radians(yaw(tempo.beats(seconds)))))
-
-        def tumble(seconds: Floats) -> Floats:
-            degrees = self._rotation(tempo.beats(seconds)) if self._rotation else np.zeros((1, 3))
-            linear = quaternions.to_matrix(quaternions.from_euler(np.radians(degrees))) @ self._upright
-            return transforms.affine(linear, middle - linear @ middle)
-
-        size = float(self._size.values.max()) or 1.0
-        centred: Floats = np.eye(4)
-        footing = centred
-        if spec.place == "stage":
-            found = Fit(np.array([0, 0, -(spec.depth or 0)]), size, np.eye(3))
+        self._yaw = staging.yaw or Curve.constant(self._fitted * inward * _three_quarter_yaw(rest @ staging.upright.T))
+        self._largest = float(staging.size.values.max()) or 1.0
+        self._centring: Floats = np.eye(4)
+        self._footing: Floats = np.eye(4)
+        if spec.place != "stage":
+            if self._yaw.varies:  # It turns about the middle of its own footprint.
+                self._centring = _footing(replace(sweep, grid=sweep.grid[::6]).hull(self._tumbled))
+            hull = sweep.hull(self._turned)
+            self._footing = _footing(hull)
+            found = fit(transforms.apply(self._footing, hull), spec.place, spec.depth, self._largest)
         else:
-            # A figure that turns does so about the middle of its own footprint.
-            centred = _footing(replace(sweep, grid=sweep.grid[::6]).hull(tumble)) if yaw.varies else centred
-            hull = sweep.hull(lambda seconds: turn(seconds) @ centred @ tumble(seconds))
-            footing = _footing(hull)
-            found = fit(transforms.apply(footing, hull), spec.place, spec.depth, size)
-        position = self._position or Curve.constant(found.position)
+            found = Fit(np.array([0, 0, -(spec.depth or 0)]), self._largest, np.eye(3))
+        self._position, self._tilt = staging.position or Curve.constant(found.position), found.tilt
+        self.scale = found.scale  # the largest
 
-        def matrices(seconds: Floats) -> Floats:
-            beats = tempo.beats(seconds)
-            linear = found.tilt * (found.scale / size * self._size(beats))[:, None, None]
-            return np.asarray(
-                transforms.affine(linear, position(beats)) @ footing @ turn(seconds) @ centred @ tumble(seconds)
-            )
+    def matrices(self, seconds: Floats) -> Floats:
+        """(F, 4, 4), from model space to stage space."""
+        beats = self._beats(seconds)
+        linear = self._tilt * (self.scale / self._largest * self._staging.size(beats))[:, None, None]
+        return np.asarray(transforms.affine(linear, self._position(beats)) @ self._footing @ self._turned(seconds))
 
-        def planes(seconds: Floats) -> Floats:
-            fitted = spec.place != "stage"
-            return np.asarray(
-                -(position(tempo.beats(seconds)) if fitted else transforms.apply(matrices(seconds), middle))[:, 2]
-            )
+    def planes(self, seconds: Floats) -> Floats:
+        """(F,) depths for a flat drawing."""
+        if self._fitted:
+            return -self._position(self._beats(seconds))[:, 2]
+        return -transforms.apply(self.matrices(seconds), self._middle)[:, 2]
 
-        return Placement(matrices, planes, found.scale)
+    def _turned(self, seconds: Floats) -> Floats:
+        mirror = np.diag([-1.0 if self._staging.spec.mirror else 1.0, 1, 1])
+        turn = transforms.affine(mirror @ transforms.turn(np.radians(self._yaw(self._beats(seconds)))))
+        return np.asarray(turn @ self._centring @ self._tumbled(seconds))
 
-
-@dataclass(frozen=True)
-class Placement:
-    matrices: Callable[[Floats], Floats]  # (F,) seconds -> (F, 4, 4), from model space to stage space
-    planes: Callable[[Floats], Floats]  # (F,) seconds -> (F,) depths for a flat drawing
-    scale: float  # the largest
+    def _tumbled(self, seconds: Floats) -> Floats:
+        rotation = self._staging.rotation
+        degrees = rotation(self._beats(seconds)) if rotation else np.zeros((1, 3))
+        linear = quaternions.to_matrix(quaternions.from_euler(np.radians(degrees))) @ self._staging.upright
+        return transforms.affine(linear, self._middle - linear @ self._middle)
 
 
 def _three_quarter_yaw(rest: Floats) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, runs
+from rigcompile._errors import first_few
 from rigcompile._ik.aim import line_of_sight, solve_aim
 from rigcompile._ik.chains import Chain, Limit
 from rigcompile._ik.history import in_blocks
@@ -149,9 +150,7 @@ def fault_warnings(actor: str, faults: list[dict[str, Any]]) -> list[str]:
         groups.setdefault((fault["ik"], fault["tip"], fault["kind"]), []).append(fault)
     warnings = []
     for (index, tip, kind), each in groups.items():
-        beats = ", ".join(f"{fault['start']:.4g} to {fault['end']:.4g}" for fault in each[:4]) + " and more" * (
-            len(each) > 4
-        )
+        beats = first_few([f"{fault['start']:.4g} to {fault['end']:.4g}" for fault in each])
         worst = max(fault["distance"] for fault in each)
         what = {
             "miss": f"misses its target by up to {worst:.3g} at beats {beats}. Move it nearer, or widen the limits",

@@ -89,9 +89,9 @@ def _turn(palette: Floats, influences: Rows, vertex: int, tile: Floats, slot: in
             agreement = fma(load(palette, at + offset), load(palette, lead + offset), agreement)
         weight = copysign(splat(weights[entry]), agreement)
         rx, ry = fma(weight, load(palette, at), rx), fma(weight, load(palette, at + LANES), ry)
-        rz, rw = (fma(weight, load(palette, at + 2 * LANES), rz), fma(weight, load(palette, at + 3 * LANES), rw))
-        dx, dy = (fma(weight, load(palette, at + 4 * LANES), dx), fma(weight, load(palette, at + 5 * LANES), dy))
-        dz, dw = (fma(weight, load(palette, at + 6 * LANES), dz), fma(weight, load(palette, at + 7 * LANES), dw))
+        rz, rw = fma(weight, load(palette, at + 2 * LANES), rz), fma(weight, load(palette, at + 3 * LANES), rw)
+        dx, dy = fma(weight, load(palette, at + 4 * LANES), dx), fma(weight, load(palette, at + 5 * LANES), dy)
+        dz, dw = fma(weight, load(palette, at + 6 * LANES), dz), fma(weight, load(palette, at + 7 * LANES), dw)
     # Dividing once by the squared norm spares the square root.
     twice = splat(2.0) / (rx * rx + ry * ry + rz * rz + rw * rw)
     ux, uy, uz = ry * z - rz * y + rw * x + dx, rz * x - rx * z + rw * y + dy, rx * y - ry * x + rw * z + dz

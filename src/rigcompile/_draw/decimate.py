@@ -98,7 +98,7 @@ class _Clusters:
 
     def outermost_members(self, edges: Ints) -> Ints:
         """For each cluster, a member on the side away from its neighbours. Centres would shrink the figure."""
-        outward, degrees = (np.zeros_like(self._centres), np.bincount(edges.ravel(), minlength=len(self._centres)))
+        outward, degrees = np.zeros_like(self._centres), np.bincount(edges.ravel(), minlength=len(self._centres))
         np.add.at(outward, edges, self._centres[edges] - self._centres[edges[:, ::-1]])
         aims = self._centres + outward / np.maximum(degrees, 1)[:, None]
         order = np.argsort(-length(self._places - aims[self._owners]), kind="stable")

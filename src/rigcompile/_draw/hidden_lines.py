@@ -31,7 +31,7 @@ def visible_pieces(
                 if step < steps and _in_sight(screen, a, b, (step + 0.5) / steps, depth):
                     continue
                 if step - since >= min(_SHORTEST, steps) and count < room:
-                    pieces[count, 0], pieces[count, 1], pieces[count, 4] = (pose, edge, size * (step - since) / steps)
+                    pieces[count, 0], pieces[count, 1], pieces[count, 4] = pose, edge, size * (step - since) / steps
                     pieces[count, 2], pieces[count, 3] = since / steps, step / steps
                     count += 1
                 since = step + 1

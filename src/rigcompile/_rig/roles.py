@@ -32,16 +32,16 @@ _SIDED = {
     "LowerLeg": "lowerleg lowleg leglower shin calf knee tibia leg ひざ",
     "Foot": "foot ankle 足首",
     "Toes": "toebase toes toe ball つま先",
-    "Thumb": "handthumb thumb",
-    "Index": "handindex findex index",
-    "Middle": "handmiddle fmiddle middle mid",
-    "Ring": "handring fring ring",
-    "Little": "handpinky fpinky pinky little",
+    "Thumb": "handthumb thumb 親指",
+    "Index": "handindex findex index 人指",
+    "Middle": "handmiddle fmiddle middle mid 中指",
+    "Ring": "handring fring ring 薬指",
+    "Little": "handpinky fpinky pinky little 小指",
 }
 _SIDE_WORDS = {"l": "left", "left": "left", "左": "left", "r": "right", "right": "right", "右": "right"}
 _NOISE = {"def", "b", "c", "j", "bip", "biped", "mixamorig", "cc", "joint", "jnt", "bone", "skeleton", "bend", "valve"}
 _NOISE |= {"proximal", "intermediate", "distal", "metacarpal"}
-_WORD = re.compile(r"[左右]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f左右]+")
+_WORD = re.compile(r"[左右]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f\d左右]+")
 
 
 def find_roles(model: Model) -> dict[str, int]:
@@ -50,11 +50,10 @@ def find_roles(model: Model) -> dict[str, int]:
         return dict(model.humanoid)
     roles = _by_name(model.skeleton)
     limbs = [side + part for side in SIDES for part in (*ARM[:2], *LEG[:2])]
-    if sum(role in roles for role in limbs) < len(limbs) - 1 and len(guessed := _by_shape(model)) > len(
-        set(roles) & set(guessed)
-    ):
-        return guessed
-    return roles
+    if sum(role in roles for role in limbs) >= len(limbs) - 1:
+        return roles
+    guessed = _by_shape(model)
+    return guessed if guessed.keys() - roles.keys() else roles
 
 
 def natural_facing(model: Model) -> float:

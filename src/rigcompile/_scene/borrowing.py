@@ -6,11 +6,11 @@ from rigcompile._errors import RigError
 from rigcompile._retarget.matching import match
 from rigcompile._retarget.transfer import Retargeter
 from rigcompile._rig.model import Model
-from rigcompile._scene import schema
+from rigcompile._scene import schema_graph
 from rigcompile._scene.context import Context
 
 
-def borrow(context: Context, file: str, table: schema.Borrowing, *keys: str) -> Model:
+def borrow(context: Context, file: str, table: schema_graph.Borrowing, *keys: str) -> Model:
     """The actor's model with that file's clips in place of its own. `keys` lead to the table."""
     ours, theirs, spec = context.model, context.source.model(file), context.spec
     if not theirs.clips:

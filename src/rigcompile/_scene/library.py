@@ -20,7 +20,7 @@ from rigcompile._maths.barycentric import Samples
 from rigcompile._rig.clip import STILL, Clip
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
-from rigcompile._scene import schema, values
+from rigcompile._scene import schema_graph, values
 from rigcompile._scene.borrowing import borrow
 from rigcompile._scene.context import Context
 from rigcompile._scene.document import Keys
@@ -52,14 +52,14 @@ class Library:
                         raise RigError(f"a {seen[name]} has that name too. Rename one of them.")
                     self._find(name)
 
-    def program(self, cues: list[schema.Cue] | None, defaults: list[schema.Fade], *keys: str | int) -> Node:
+    def program(self, cues: list[schema_graph.Cue] | None, defaults: list[schema_graph.Fade], *keys: str | int) -> Node:
         """The node for a `play` key."""
         if cues is None:
             return self.node(0 if self._context.repertoire.clips else REST, keys)
         parameter = self._spec.param.get(str(cues[0].name))
         if len(cues) == 1 and isinstance(parameter, Curve) and parameter.values.dtype.kind == "U":
             cues = [
-                schema.Cue(beat=beat, name=name)
+                schema_graph.Cue(beat=beat, name=name)
                 for beat, name in zip(parameter.beats, parameter.values.tolist(), strict=True)
             ]
         if len(cues) == 1 and cues[0].beat == 0:
@@ -117,7 +117,7 @@ class Library:
 
     def _plain(self, clip: Clip, name: str) -> Node:
         if clip not in self._nodes:
-            self._nodes[clip] = self._leaf(name, clip, schema.Clip())
+            self._nodes[clip] = self._leaf(name, clip, schema_graph.Clip())
         return self._nodes[clip]
 
     def _clip(self, name: str) -> Node:
@@ -139,7 +139,7 @@ class Library:
                 clip = clip.trimmed(start, end)
         return self._leaf(name, clip, table)
 
-    def _leaf(self, name: str, clip: Clip, table: schema.Clip) -> Node:
+    def _leaf(self, name: str, clip: Clip, table: schema_graph.Clip) -> Node:
         context = self._context
         speed = context.curve(table.speed, ("clip", name, "speed"), 1.0)
         with context.at("clip", name, "speed"):
@@ -194,12 +194,12 @@ class Library:
         return Machine(name, start, transitions, context.tempo, context.place("machine", name))
 
 
-def _fade(*tables: schema.Fade) -> Fade:
+def _fade(*tables: schema_graph.Fade) -> Fade:
     """Each setting from the first table that gives it."""
     given = {
         key: value
         for table in reversed(tables)
-        for key in schema.Fade.model_fields
+        for key in schema_graph.Fade.model_fields
         if (value := getattr(table, key)) is not None
     }
     return Fade(given.pop("fade", 0.0), **given)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rigcompile._errors import RigError, located
-from rigcompile._files import decode_text, read_bytes, sniff_encoding
+from rigcompile._files import decode_names, decode_text, read_bytes
 from rigcompile._formats import rigid
 from rigcompile._formats.bvh import read_bvh
 from rigcompile._formats.gltf.reader import read_gltf
@@ -35,7 +35,7 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
         if start.startswith(("glTF", "{")):
             return read_gltf(path, data, allow_outside)
         if start[:9].upper() == "HIERARCHY":
-            return read_bvh(path.name, data.decode(sniff_encoding(data), "replace").lstrip("\ufeff"))
+            return read_bvh(path.name, decode_names(data))
         for signatures, kind in _OTHER_FORMATS.items():
             if start.startswith(signatures):
                 raise RigError(f"this is {kind}")

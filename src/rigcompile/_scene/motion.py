@@ -15,7 +15,7 @@ from rigcompile._graph.travel import Path, Root, displaced
 from rigcompile._rig.body import hips_and_body
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.pose import Pose
-from rigcompile._scene import schema
+from rigcompile._scene import schema_graph
 from rigcompile._scene.borrowing import borrow
 from rigcompile._scene.context import Context
 from rigcompile._scene.library import REST, Library
@@ -96,7 +96,7 @@ def _plan_layer(context: Context, index: int, root: Root | None) -> tuple[Node, 
     )
 
 
-def _reference(context: Context, table: schema.Layer, index: int) -> Callable[[Clip], Pose]:
+def _reference(context: Context, table: schema_graph.Layer, index: int) -> Callable[[Clip], Pose]:
     rest, chosen = context.model.skeleton.rest, None
     if table.reference is not None:
         with context.at("layer", index, "reference"):

@@ -15,6 +15,7 @@ from rigcompile._formats.rigid import box
 from rigcompile._rig.model import Model
 from rigcompile._scene import document, schema
 from rigcompile._scene.document import Keys
+from rigcompile._scene.memory import Memory
 from rigcompile._scene.models import read_input, read_model
 from rigcompile._scene.problems import Problems
 from rigcompile._scene.script import Script
@@ -31,7 +32,7 @@ class Source:
     problems: Problems
     models: dict[Path, Model] = field(default_factory=dict)  # those loaded so far
     tree: document.Tree = field(default_factory=dict)  # the scene as plain tables
-    memory: "Memory | None" = None
+    memory: Memory | None = None
 
     def remember(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         """Do some work, unless an earlier build in this process has done it for the same key."""
@@ -82,21 +83,6 @@ class Source:
             outside = self.scene.song.allow_outside
             self.models[path] = self.remember((path, outside, stamp(path)), lambda: read_model(path, outside))
         return self.models[path]
-
-
-class Memory:
-    """The results that were used most recently. Threads may share it: at worst, some work is done twice."""
-
-    def __init__(self, size: int = 64) -> None:
-        self._size = size
-        self._results: dict[Hashable, Any] = {}
-
-    def recall(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
-        result: _Result = found if (found := self._results.pop(key, None)) is not None else work()
-        self._results[key] = result
-        for oldest in list(self._results)[: -self._size]:
-            self._results.pop(oldest, None)
-        return result
 
 
 def _is_scene_file(path: Path) -> bool:

@@ -3,6 +3,7 @@
 Models, styles and unchanged actors are remembered from one build to the next.
 """
 
+from functools import partial
 from math import ceil, floor
 from pathlib import Path
 from threading import Lock
@@ -18,7 +19,8 @@ from rigcompile._compiler.explain import explain_actor
 from rigcompile._errors import RigError
 from rigcompile._files import read_bytes, stamp
 from rigcompile._scene.document import Keys
-from rigcompile._scene.source import Memory, Source, open_source
+from rigcompile._scene.memory import Memory
+from rigcompile._scene.source import Source, open_source
 from rigcompile._studio.controls import find_controls
 from rigcompile._studio.overlay import overlay
 from rigcompile._studio.saving import save_values
@@ -59,7 +61,7 @@ class Session:
 
         tracks: dict[str, dict[str, Any]] = {}
         for actor in actors:
-            facts = source.remember(("explained", actor.identity), lambda actor=actor: explain_actor(actor))  # type: ignore[misc]
+            facts = source.remember(("explained", actor.identity), partial(explain_actor, actor))
             for state in facts["states"]:
                 name = " · ".join([actor.name, *[state["track"]] * (state["track"] != "base"), *state["path"][:-1]])
                 misses = [[when(each["start"]), when(each["end"])] for each in facts["misses"] if name == actor.name]
