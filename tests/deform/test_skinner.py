@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from rigcompile import RigError, Skinner
 from rigcompile._deform.deformer import Deformer
+from rigcompile._deform.duals import dual_entries
 from rigcompile._rig.mesh import MorphDeltas
 
 
@@ -77,6 +78,24 @@ def test_a_twist_thins_a_limb_unless_dual_quaternions_blend_it(degrees, scale):
     for method, radius in (("linear", np.cos(half)), ("dual_quaternion", 1)):
         point = Skinner([[1, 5, 0]], [[0, 1]], [[0.5, 0.5]], skinning=method).skin(parent @ matrices)[0, 0]
         assert_allclose(point, (parent @ [radius * np.cos(half), 5, -radius * np.sin(half), 1])[:3], atol=1e-5)
+
+
+@pytest.mark.parametrize("scales", [(1, 1, 1), (1e-4, 1e-4, 1e-4), (5, 0.01, 1), (1, 1, 0), (-1, -2, -3)])
+def test_a_matrix_splits_into_the_stretch_and_the_rotation_that_made_it(scales):
+    turns, axes = (Rotation.random(200, seed).as_matrix() for seed in (1, 2))
+    stretches = axes * scales @ axes.swapaxes(1, 2)
+    matrices = np.tile(np.eye(4, dtype=np.float32), (200, 1, 1))
+    matrices[:, :3, :3] = turns @ stretches
+    entries = dual_entries(matrices.reshape(-1, 16))
+    assert_allclose(Rotation.from_quat(entries[:, 12:16]).as_matrix(), turns, atol=1e-5)
+    assert_allclose(entries[:, :12].reshape(-1, 3, 4)[..., :3], stretches, atol=1e-5 * np.abs(scales).max())
+
+
+@pytest.mark.parametrize("scales", [(0, 0, 0), (0, 2, 0)])
+def test_dual_quaternions_follow_a_joint_that_is_scaled_away(scales):
+    *mesh, matrices = rig(70, 19, 1)
+    matrices[..., :3] *= scales
+    assert_allclose(Skinner(*mesh, skinning="dual_quaternion").skin(matrices), linear_blend(*mesh, matrices), atol=2e-5)
 
 
 def test_dual_quaternions_with_one_influence_are_exactly_the_matrix():

@@ -7,8 +7,8 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
+from rigcompile._deform.duals import dual_entries
 from rigcompile._deform.layout import by_vertex, lay_out
-from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.simd import LANES
 from rigcompile._maths.threads import for_each
 from rigcompile._rig.mesh import MorphDeltas, Points
@@ -41,10 +41,10 @@ class Deformer:
             return result
 
         def skin(block: slice) -> None:
-            palette = _dual_entries(matrices[block]) if self._dual else matrices[block]
-            kernels.skin(
-                self._layout, self._dual, _by_frame(palette), _by_frame(morphs[block]), _by_frame(result[block])
-            )
+            palette = _by_frame(matrices[block])
+            if self._dual:
+                palette = dual_entries(palette.reshape(-1, 16)).reshape(len(palette), -1)
+            kernels.skin(self._layout, self._dual, palette, _by_frame(morphs[block]), _by_frame(result[block]))
 
         threads = max(1, min(threads, frames * self.count // _WORTH_A_THREAD))
         pieces = threads * ceil(frames / (_MOST_FRAMES * threads))
@@ -57,16 +57,6 @@ def _by_frame(array: Floats) -> Floats:
     """(F, ...) as (F, N) in the one form that the kernel is compiled for. It is copied only if it must be."""
     array = array if array.dtype == np.float32 and array.flags.carray else np.array(array, np.float32, order="C")
     return array.reshape(len(array), -1)
-
-
-def _dual_entries(matrices: Floats) -> Floats:
-    """Split (..., 4, 4) matrices into a stretch, which blends linearly, and a rigid motion after it."""
-    linear = matrices[..., :3, :3].astype(float)
-    # A mirror is left in the stretch as a negative scale, the same for every joint.
-    turn = transforms.nearest_rotation(linear * np.sign(transforms.determinant(linear))[..., None, None])
-    stretch, real = transforms.affine(turn.swapaxes(-1, -2) @ linear), quaternions.from_matrix(turn)
-    dual = quaternions.multiply(np.insert(matrices[..., :3, 3].astype(float), 3, 0, axis=-1), real) / 2
-    return np.concatenate([stretch[..., :3, :].reshape(*real.shape[:-1], 12), real, dual], -1)
 
 
 def rest_vertices(points: Points, world: Floats, morphs: Floats) -> Floats:

@@ -9,11 +9,11 @@ is still in the first-level cache.
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._deform.duals import DUAL_ENTRIES
 from rigcompile._deform.layout import SLOT, TILE, ZEROS, Layout, Rows
 from rigcompile._maths.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._maths.simd import LANES, Lanes, copysign, fma, load, prefetch, splat, store, transpose
 
-DUAL_ENTRIES = 20  # a 3x4 matrix for the stretch, then a dual quaternion for the rest
 _Row = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
