@@ -72,6 +72,14 @@ def test_detail_and_favor_bring_out_creases(cube, play):
     assert min(depths[1:]) > 0.1
 
 
+@pytest.mark.parametrize(("size", "creased"), [(1, True), (0.15, False)])
+def test_by_default_a_box_shows_its_edges_if_there_is_room_between_them(cube, play, size, creased):
+    options = {"clip": "rest", "style": "contour", "yaw": 40, "size": size}
+    outline = seen(cube, **options)
+    depth = inside(ink(play(cube, **options)[1].segments(10)), outline).max()
+    assert (depth > 0.2 * np.ptp(outline, axis=0).max()) == creased
+
+
 @pytest.mark.parametrize("budget", [3, 5, 20, 80, 150])
 def test_the_budget_holds_in_every_frame(mia, play, budget):
     _, player = play(mia, clip="Dance", fps=6, budget=budget, detail=1)

@@ -7,13 +7,14 @@ from rigcompile._draw.colours import face_colours
 from rigcompile._draw.contour.faces import Face, find_face
 from rigcompile._draw.contour.marks import NO_MARKS, Marks
 from rigcompile._draw.contour.worth import Surface
-from rigcompile._maths.vectors import length
+from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.model import Model
 from rigcompile._stage.space import TRACE_WIDTH
 
 _FAVOUR = 2.0
 _EYE_GAP, _MOUTH_DROP = 1.7, 1.2  # in trace widths; any closer, and the features run together
+_BROAD, _CREASES = 3.0, 0.55  # Between faces this many traces wide, creases have at least this detail.
 _EVERY_FACE = 0.9  # From this detail on, a face is drawn however small.
 
 
@@ -29,14 +30,14 @@ def study(
     """`scale` takes the mesh to stage units, and `favoured` is by part."""
     colours, face = examined
     size = float(np.ptp(rest, axis=0).max()) or 1.0
-    if detail is None:
-        detail = _default_detail(rest[mesh.faces] * scale)
+    details = _default_details(rest[mesh.faces] * scale) if detail is None else np.full((len(mesh.faces), 2), detail)
+    detail = float(details[0, 0])
     favoured = favoured[mesh.face_parts]
     surface = Surface(
         mesh.faces.astype(np.int32),
         mesh.face_parts.astype(np.int32),
         colours[:, :3].astype(np.float32),
-        np.where(favoured, 1, detail).astype(np.float32),
+        np.where(favoured[:, None], 1, details).astype(np.float32),
         np.where(favoured, _FAVOUR, 1).astype(np.float32),
         ((rest - rest.min(0)) / size).astype(np.float32),
     )
@@ -46,8 +47,11 @@ def study(
     return surface, NO_MARKS
 
 
-def _default_detail(triangles: Floats) -> float:
+def _default_details(triangles: Floats) -> Floats:
     """More detail where there is more room for it: a slim figure on the track has none, a bulky one enough for
-    its strongest borders, and one far back enough for creases too."""
-    area = length(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])).sum() / 2
-    return float(np.interp(np.sqrt(area) / TRACE_WIDTH, (10, 27, 36, 55, 100), (0.1, 0.25, 0.38, 0.38, 0.6)))
+    its strongest borders, and one far back enough for creases too. So have broad faces, as of a box."""
+    sides = (np.roll(triangles, 1, axis=1) - triangles) / TRACE_WIDTH
+    areas = length(np.cross(sides[:, 0], sides[:, 1])) / 2
+    detail = np.interp(np.sqrt(areas.sum()), (10, 27, 36, 55, 100), (0.1, 0.25, 0.38, 0.38, 0.6))
+    widths = 2 * areas / np.maximum(length(sides).max(1), TINY)
+    return np.column_stack([np.full(len(areas), detail), np.where(widths > _BROAD, max(detail, _CREASES), detail)])

@@ -25,7 +25,7 @@ class Surface(NamedTuple):
     faces: Ints  # (T, 3)
     parts: Ints  # (T,)
     colours: Floats  # (T, 3) sRGB; negative where a texture varies across the face
-    detail: Floats  # (T,) from 0 to 1
+    detail: Floats  # (T, 2) from 0 to 1: for borders, and no less for creases
     favour: Floats  # (T,): a factor on the worth of a face's lines
     rest: Floats  # (V, 3): the vertices at rest, in a box of size 1
 
@@ -36,8 +36,8 @@ def worth_map(surface: Surface, screen: Floats, depth: Floats, ids: Ints, size: 
     worth = np.zeros(depth.shape, np.float32)
     faces, parts, colours, details, favours, _ = surface
     most = 0.0
-    for detail in details:  # Numba takes a second to compile details.max().
-        most = max(most, _DETAIL * detail)
+    for face in range(len(faces)):  # Numba takes a second to compile max().
+        most = max(most, _DETAIL * details[face, 1])
     normals = _normals(screen, faces[: len(faces) if most * _CREASE > _FAINTEST_DETAIL else 0])
     for up in range(2):
         over = 1 - up
@@ -55,8 +55,9 @@ def worth_map(surface: Surface, screen: Floats, depth: Floats, ids: Ints, size: 
                     if not (abs(gap) < before < np.inf or abs(gap) < after < np.inf):
                         value = _ramp(abs(gap) / size, _SHALLOW, _DEEP)
                 if most > _FAINTEST_DETAIL and a != b:
-                    strength = max(_border(parts, colours, a, b), _crease(normals, a, b) if len(normals) else 0.0)
-                    strength *= _DETAIL * max(details[a], details[b])
+                    strength = _DETAIL * max(details[a, 0], details[b, 0]) * _border(parts, colours, a, b)
+                    if len(normals):
+                        strength = max(strength, _DETAIL * min(details[a, 1], details[b, 1]) * _crease(normals, a, b))
                     value = max(value, min(strength, 1.0) if strength > _FAINTEST_DETAIL else 0.0)
                 if value > _FAINTEST:
                     nearer = here if gap > 0 else there
