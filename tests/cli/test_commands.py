@@ -113,3 +113,25 @@ def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
         (method, rigcompile.load(mia).describe()["vertices"]) for method in ("linear", "dual_quaternion")
     }
     assert Image.open(tmp_path / "a.png").width == 960
+
+
+def test_replacing_an_animation_and_a_clash_of_base_bpms_are_told(run, cube):
+    run("build", cube, "-o", "a.aff", "--fps", 4)
+    assert "4 earlier groups" in run("build", cube, "-o", "b.aff", "--into", "a.aff").stdout
+    beside = run("build", cube, "-o", "b.aff", "--into", "a.aff", "--name", "other", "--base-bpm", 90)
+    assert "earlier groups" not in beside.stdout
+    assert "built for a base bpm of 120, and this one for 90" in beside.stderr
+
+
+def test_a_preview_of_an_empty_moment_says_when_the_animation_runs(cube, tmp_path, caplog):
+    chart = rigcompile.build(cube, start=500).write(tmp_path / "a.aff")
+    rigcompile.preview(chart, tmp_path / "a.png", time=600)
+    assert not caplog.text
+    rigcompile.preview(chart, tmp_path / "a.png", time=9000)
+    assert "from 500 to 1,500 ms" in caplog.text
+
+
+def test_inspect_lists_where_joints_are(run, tmp_path):
+    doc = Document()
+    doc.node("手", doc.node("Root", translation=[1, 2, 3], scale=[2, 2, 2]), translation=[0, 1, 0], mesh=doc.mesh())
+    assert "手   [1.000, 4.000, 3.000]" in run("inspect", doc.save(tmp_path / "a.glb")).stdout

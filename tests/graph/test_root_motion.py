@@ -18,6 +18,27 @@ def test_the_three_modes_leave_height_and_sway_alone(hips, mode, forward):
     )
 
 
+@pytest.fixture
+def roamer(tmp_path):
+    """Its hips go 5 out and back along x in 20 s, drift along z, and sway twice a second."""
+    doc, times = Document(), np.linspace(0, 20, 1201)
+    x = 5 * np.sin(np.pi * times / 20) ** 2 + 0.1 * np.sin(4 * np.pi * times)
+    doc.clip("Roam", (doc.node("Hips", mesh=doc.mesh()), "translation", times, np.c_[x, 1 + 0 * x, times / 4]))
+    return doc.save(tmp_path / "a.glb")
+
+
+def test_stay_takes_out_roaming_and_leaves_the_sway(roamer):
+    baked = rigcompile.bake(roamer, root_motion="stay", fps=20, duration=30_000)
+    sway = 0.1 * np.sin(4 * np.pi * baked.times / 1000)
+    assert_allclose(baked.joints[:, 0, :3, 3], np.c_[sway, 1 + 0 * sway, 0 * sway], atol=0.025)
+
+
+def test_a_figure_that_roaming_makes_small_is_told_of_stay(roamer):
+    pinned, staying = (rigcompile.build(roamer, fps=1, root_motion=mode).report["warnings"] for mode in ("pin", "stay"))
+    assert "--root-motion stay" in pinned[0]
+    assert staying == []
+
+
 def test_pin_leaves_turning_alone(joint):
     pinned, kept = (joint("Hips", f'play = "Corner"\nroot_motion = "{mode}"', [0.5]) for mode in ("pin", "keep"))
     assert_allclose(pinned[0, :3], np.column_stack([kept[0, :3, :3], [0, 1, 0]]), atol=1e-9)

@@ -35,6 +35,16 @@ def test_a_travelling_walk_does_not_slide_or_jump(mia, slide):
         assert norm(np.diff(planted[name][:, :3, 3], axis=0), axis=1).max() < 0.012
 
 
+def test_a_walk_is_planted_alike_when_it_stays(mia):
+    options = {
+        "clip": "WalkForward",
+        "plant_feet": True,
+        "layer": [{"play": "StrafeL", "weight": 0.15, "mask": "LeftUpLeg"}],
+    }
+    pinned, staying = (rigcompile.bake(mia, root_motion=mode, **options).vertices for mode in ("pin", "stay"))
+    assert np.ptp(staying - pinned, axis=1).max() < 1e-3 * LEG  # The whole figure is moved, and nothing else.
+
+
 def test_feet_are_planted_before_pinning_and_the_loop_is_reused(mia):
     times, pinned = feet(mia)
     ground = pinned["LeftFoot"][:, :3, 3] + np.outer(times, [0, 0, 0.5])

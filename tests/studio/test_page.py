@@ -124,3 +124,12 @@ def test_the_one_file_player_draws_what_the_png_does(page, cube, tmp_path):
     )
     assert (ours.min(-1) < 200).mean() > 0.05
     assert (np.abs(ours - theirs).max(-1) > 30).mean() < 0.003
+
+
+def test_emptying_a_box_takes_its_edit_back(page, scene):
+    box = page.locator("input[type=number][aria-label$='yaw']")
+    move(page, "yaw", -40)
+    box.fill("")
+    box.blur()
+    expect(page.locator("#status")).to_have_text("Up to date")
+    expect(box).to_have_value("10")

@@ -1,5 +1,6 @@
 """Previewing a chart."""
 
+import logging
 from math import isfinite
 from os import PathLike
 from pathlib import Path
@@ -57,8 +58,17 @@ def preview(
     width = int(width or (640 if animated else 1600 if sheet else 1280))
     view = View(playback, CameraTrack(parsed), _ratio(aspect), width, sheet if crop is None else crop)
 
-    first, last = playback.span()
-    first = first if start is None else start
+    earliest, last = playback.span()
+    asked = start if time is None else time
+    if (
+        asked is not None
+        and (asked >= last or (time is not None and time < earliest))
+        and any(g.mark for g in parsed.groups)
+    ):
+        logging.getLogger("rigcompile").warning(
+            f"warning: the animation runs only from {earliest:,.0f} to {last:,.0f} ms."
+        )
+    first = earliest if start is None else start
     last = first + duration if duration else min(last, first + _LONGEST_GIF) if animated else last
     with replacing(path) as file:
         if animated:

@@ -40,7 +40,8 @@ class Rig:
             for part, count in zip(mesh.parts, triangles, strict=True):
                 entry = {"name": part.mesh_name, "node": skeleton.names[part.node], "triangles": 0}
                 meshes.setdefault(part.node, entry)["triangles"] += count
-        joints = zip(skeleton.names, skeleton.parents.tolist(), skeleton.in_skin.tolist(), strict=True)
+        columns = skeleton.parents.tolist(), skeleton.in_skin.tolist(), skeleton.rest_world[:, :3, 3].tolist()
+        joints = zip(skeleton.names, *columns, strict=True)
         return {
             "file": model.name,
             "vertices": len(mesh.points) if mesh else 0,
@@ -48,7 +49,7 @@ class Rig:
             "lines": len(mesh.lines) if mesh else 0,
             "clips": [{"name": clip.name, "start": clip.start, "duration": clip.duration} for clip in model.clips],
             "meshes": list(meshes.values()),
-            "joints": [{"name": name, "parent": parent, "in_skin": in_skin} for name, parent, in_skin in joints],
+            "joints": [dict(zip(("name", "parent", "in_skin", "position"), joint, strict=True)) for joint in joints],
             "morphs": list(dict.fromkeys(model.morph_names)),
             "expressions": list(model.expressions),
             "warnings": list(model.warnings),

@@ -3,6 +3,7 @@
 import json
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -33,8 +34,9 @@ class Package:
             if path:
                 with located(str(path)):
                     files[name] = read_bytes(path)
+        identifier = f"rigcompile.{folder}.{zlib.crc32(files[audio]):08x}"  # One model may dance to many songs.
         index = (
-            f"- directory: {_text(folder)}\n  identifier: {_text('rigcompile.' + folder)}\n"
+            f"- directory: {_text(folder)}\n  identifier: {_text(identifier)}\n"
             "  settingsFile: project.arcproj\n  version: 0\n  type: level\n"
         )
         with zipfile.ZipFile(file, "w") as archive:

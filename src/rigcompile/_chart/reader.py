@@ -111,7 +111,9 @@ class Chart:
 
 def read_chart(path: Path) -> Chart:
     with located(str(path)):
-        chart = parse_chart(read_bytes(path))
+        if (data := read_bytes(path)).startswith(b"PK\x03\x04"):
+            raise RigError("this is a package or an archive. Give the .aff chart: unzip it, or build with -o OUT.aff.")
+        chart = parse_chart(data)
         if not any(group.timings for group in chart.groups):
             raise RigError("this is not a chart: it has no timing(...) line. Give an .aff file.")
         return chart

@@ -31,6 +31,21 @@ def _output(text: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=text, show_default=False)
 
 
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("rigcompile", version("rigcompile"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path("demo")) -> None:
     """Write the bundled scene, its chart and an animated preview."""

@@ -22,7 +22,7 @@ _OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
         ("frames_per_beat", float, "--frames-per-beat", "N", "In place of --fps."),
         ("bpm", float, "--bpm", "B", "The song's tempo. Default: the chart's, else 120."),
         ("beats", float, "--beats", "N", "Stretch one cycle of the clip to N beats."),
-        ("root_motion", str, "--root-motion", "MODE", "pin, keep or accumulate. Default: pin, in place."),
+        ("root_motion", str, "--root-motion", "MODE", "pin, stay, keep or accumulate. Default: pin."),
         ("plant_feet", bool, "--plant-feet/--no-plant-feet", "", "Hold feet still on the ground."),
     ],
     "Drawing": [

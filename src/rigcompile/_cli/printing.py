@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import floor, log10
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,9 @@ def build_summary(report: dict[str, Any], path: Path) -> str:
     for name, actor in report["actors"].items():
         speeds = actor["note_speeds"]
         seen = "on screen at note speeds {:g} to {:g}".format(*speeds) if speeds else "partly off screen"
-        rows.append((name, f"{actor['style']}, {actor['fps']:.4g} fps, {seen}"))
+        rows.append((name, f"{actor['plays']}, {actor['style']}, {actor['fps']:.4g} fps, {seen}"))
+    if report["replaced"]:
+        rows.append(("replaced", f"{report['replaced']:,} earlier groups of this name; another --name keeps both"))
     advice = f"Set the project's base bpm to {report['base_bpm']:g}."
     return "\n".join([f"Wrote {path}", *_table(rows), advice])
 
@@ -76,7 +79,7 @@ def model_summary(facts: dict[str, Any]) -> str:
         ("Meshes, by node and name", len(meshes), _table(meshes)),
         ("Morph targets", len(facts["morphs"]), _wrapped(facts["morphs"])),
         ("Expressions", len(facts["expressions"]), _wrapped(facts["expressions"])),
-        ("Joints, by node index", len(joints), _tree(joints)),
+        ("Joints, by node index, with their places at rest", len(joints), _tree(joints)),
     ):
         if count or title == "Clips":
             lines += ["", f"{title} ({count})", *body]
@@ -139,8 +142,10 @@ def timeline(facts: dict[str, Any]) -> str:
 
 
 def _table(rows: list[Any]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    from rich.cells import cell_len, set_cell_size  # A Chinese character is two cells wide.
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
 
 
 def _wrapped(names: list[str]) -> list[str]:
@@ -151,9 +156,14 @@ def _tree(joints: list[dict[str, Any]]) -> list[str]:
     children: dict[int, list[int]] = {}
     for index, joint in enumerate(joints):
         children.setdefault(joint["parent"], []).append(index)
-    lines, pending = [], [(root, 0) for root in reversed(children.get(-1, []))]
+    farthest = max((abs(each) for joint in joints for each in joint["position"]), default=0)
+    decimals = max(3 - floor(log10(farthest or 1)), 0)
+    rows, pending = [], [(root, 0) for root in reversed(children.get(-1, []))]
     while pending:
         index, depth = pending.pop()
-        lines.append(f"{index:5}  {' ' * min(depth, 40)}{joints[index]['name'] or '(unnamed)'}")
+        name, place = joints[index]["name"] or "(unnamed)", joints[index]["position"]
+        rows.append(
+            (f"{index:3}", " " * min(depth, 40) + name, "[{:z.{d}f}, {:z.{d}f}, {:z.{d}f}]".format(*place, d=decimals))
+        )
         pending += [(child, depth + 1) for child in reversed(children.get(index, []))]
-    return lines
+    return _table(rows)

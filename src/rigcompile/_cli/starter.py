@@ -53,7 +53,7 @@ def starter_scene(facts: dict[str, Any], model: Path, scene: Path) -> str:
     )
     if clips := facts["clips"]:
         names = [clip["name"] or str(index) for index, clip in enumerate(clips)]
-        first = next((index for index, clip in enumerate(clips) if clip["duration"] > 0.1), 0)
+        first = next((index for index, clip in enumerate(clips) if clip["duration"] > 0.25), 0)
         beats = max(1, round(2 * clips[first]["duration"]))
         text += _CLIPS.format(
             names=_comment("Clips", names),

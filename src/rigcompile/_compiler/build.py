@@ -58,6 +58,7 @@ def compile_chart(
         "arcs_per_frame": _most_at_once(every),
         "arcs": sum(len(groups.arcs) for groups in every),
         "groups": sum(map(len, every)),
+        "replaced": host.replaced,
         "bytes": len(text),
         "base_bpm": grid.base_bpm,
         "note_speed": song.note_speed,

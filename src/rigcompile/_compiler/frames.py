@@ -37,7 +37,12 @@ class Frames:
 
         They are counted from beat 0, at chart time `start`, so a shorter window gives a slice of a longer.
         """
-        _limits.check(max(map(abs, window)), _limits.SECONDS, "seconds", "Shorten the animation.")
+        _limits.check(
+            max(map(abs, window)),
+            _limits.SECONDS,
+            "seconds",
+            "Shorten the animation. A scene's times are beats, not milliseconds.",
+        )
         first, last = (clock.beats(window) * per_tick).tolist()
         _limits.check(last - first, _limits.FRAMES, "frames", "Lower --fps or shorten the animation.")
         numbers = np.arange(floor(first + _SLACK), max(ceil(last - _SLACK), floor(first + _SLACK) + 1))

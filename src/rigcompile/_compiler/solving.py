@@ -153,7 +153,10 @@ def fault_warnings(actor: str, faults: list[dict[str, Any]]) -> list[str]:
         beats = first_few([f"{fault['start']:.4g} to {fault['end']:.4g}" for fault in each])
         worst = max(fault["distance"] for fault in each)
         what = {
-            "miss": f"misses its target by up to {worst:.3g} at beats {beats}. Move it nearer, or widen the limits",
+            "miss": (
+                f"misses its target by up to {worst:.3g} at beats {beats}. Move it nearer, or widen any limits. "
+                "`rigcompile inspect` lists the joints' places"
+            ),
             "aim": f"looks up to {worst:.3g} degrees past its target at beats {beats}. Widen the limits",
             "pole": f"has pole and target in line at beats {beats}, so the bend may swing round. Move the pole",
         }

@@ -11,6 +11,7 @@ from rigcompile._chart.grid import Grid
 from rigcompile._chart.groups import Groups, group
 from rigcompile._chart.mark import Mark
 from rigcompile._compiler.actor import Actor
+from rigcompile._compiler.advice import advice
 from rigcompile._compiler.styles import choose_style
 from rigcompile._draw.segments import Poses
 from rigcompile._errors import RigError
@@ -55,8 +56,8 @@ def perform(
             raise _too_many(spent + arcs * copies.sum() / copies[: len(pictures)].sum(), song.max_arcs)
         progress(actor.name, len(pictures), len(poses))
     if not arcs:
-        advice = "It has no skeleton: try another style" if style_name == "bones" else "Try a larger size or budget"
-        raise RigError(f"{actor.name} has nothing to draw as {style_name}. {advice}.")
+        way_out = "It has no skeleton: try another style" if style_name == "bones" else "Try a larger size or budget"
+        raise RigError(f"{actor.name} has nothing to draw as {style_name}. {way_out}.")
 
     shown = np.array(pictures)[sequence]
     if not song.reuse:
@@ -66,6 +67,7 @@ def perform(
     speeds = speeds_on_screen(hull[outermost(hull)].astype(float), song.note_speed)
     misses, warnings = actor.corrected.review(actor.frames.seconds)
     report = {
+        "plays": actor.motion.base.name,
         "style": style_name,
         "fps": actor.frames.rate,
         "frames": len(shown),
@@ -76,7 +78,7 @@ def perform(
         "misses": misses,
     }
     lost = f"{actor.name} leaves the screen, or the depth that players draw. Try a smaller size, or move it."
-    return Take(groups, report, [*actor.model.warnings, *warnings, *([] if speeds else [lost])])
+    return Take(groups, report, [*actor.model.warnings, *advice(actor), *warnings, *([] if speeds else [lost])])
 
 
 def _too_many(estimate: float, limit: int) -> RigError:

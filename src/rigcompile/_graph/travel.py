@@ -6,10 +6,11 @@ motion, in the actor's own heading, that covers one cycle's travel. Strides blen
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, chunks
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import unit
@@ -18,6 +19,8 @@ from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
 _STEP = 1 / 120  # seconds
+_ROAMING_RATE, _MOST_ROAMING_STEPS = 30, 100_000  # a second, and in all
+_SWAY = 0.4  # seconds; the deviation of the blur that tells roaming from sway
 _STILL = 1e-5  # of the hips' distance from the origin: less than this is rounding in the file
 
 
@@ -29,6 +32,7 @@ class Root:
     hips: int
     body: int  # the lowest joint that has the whole body beneath it
     turns: bool  # whether a net turn counts as travel
+    stays: bool  # whether roaming within a cycle does
     clips: list[Clip] = field(default_factory=list)  # all that the actor has
 
     def stride(self, clip: Clip) -> Floats:
@@ -45,6 +49,21 @@ class Root:
         moved = complex(last[2, 3], last[0, 3]) - np.exp(1j * turn) * complex(first[2, 3], first[0, 3])
         moved = moved / _chord(np.array(turn)) if abs(moved) > _STILL * np.abs(first[:3, 3]).max() else 0j
         return np.array([moved.imag, moved.real, turn])
+
+    def roaming(self, clip: Clip) -> Floats:
+        """(N, 3) at even shares of a cycle, with both ends: how far the hips are, on average, off their steady path."""
+        steps = min(max(ceil(clip.duration * _ROAMING_RATE), 2), _MOST_ROAMING_STEPS)
+        shares = np.linspace(0, 1, steps + 1)
+        poses = (
+            clip.sample(self.skeleton.rest, clip.start + clip.duration * shares[block])
+            for block in chunks(steps + 1, 1024)
+        )
+        places = np.concatenate([self.skeleton.world_of(pose, self.hips)[:, :3:2, 3] for pose in poses])
+        off = places - places[0] - np.outer(shares, places[-1] - places[0])
+        # A Gaussian blur round the loop, which leaves the sway of each step in the pose.
+        blur = np.exp(-2 * (np.pi * _SWAY * np.fft.rfftfreq(steps, clip.duration / steps)) ** 2)
+        slow = np.fft.irfft(np.fft.rfft(off[:-1], axis=0) * blur[:, None], steps, axis=0)
+        return np.pad(np.vstack([slow, slow[:1]]), ((0, 0), (0, 1)))
 
     @cached_property
     def mover(self) -> int:

@@ -13,6 +13,7 @@ from rigcompile._ik.limbs import two_bones, unbranched
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import unit
 from rigcompile._rig.pose import Pose
+from rigcompile._rig.roles import find_roles
 from rigcompile._scene.context import Context
 from rigcompile._scene.schema_ik import Ik, OnJoint, Target
 from rigcompile._scene.values import Parameter
@@ -72,6 +73,14 @@ class Goals:
             return
         with context.at("ik", index):
             tip, root, mid = joints["tip"], joints.get("root"), None
+            if (
+                "solver" not in table.model_fields_set
+                and tip == find_roles(context.model).get("head")
+                and "root" not in named
+            ):
+                raise RigError(
+                    f'{skeleton.label(tip)} ends no limb. To make it look at the target, add solver = "aim".'
+                )
             if table.solver == "two_bone":
                 root, mid = two_bones(context.model, tip, root, joints.get("mid"))
             else:

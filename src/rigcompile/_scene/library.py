@@ -103,6 +103,10 @@ class Library:
         model, spec = self._context.repertoire, self._spec
         if isinstance(name, str) and not model.clips_like(name):
             ours = [*spec.clip, *spec.blend, *spec.machine]
+            if not (model.clips or set(ours) - {name}):
+                raise RigError(
+                    f'no clip named "{name}": {model.name} has none. Take one from another file with --motion.'
+                )
             kind = "clip, blend or machine" if self._context.source.is_scene_file else "clip"
             owner = f"actor {self._context.name}" if set(ours) - set(model.clip_labels) else model.name
             raise unknown(kind, name, [*model.clip_labels, *ours], owner)

@@ -1,5 +1,7 @@
 """Telling what kind of model a file is. The content decides where it can, not the suffix."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 from rigcompile._errors import RigError, located
@@ -43,8 +45,12 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
             return rigid.read_static(path.name, data, path.suffix.lower())
         if script.SCRIPT.match(start):
             return script.read_script(path.name, decode_text(data))
+        if path.suffix.lower() == ".toml":
+            raise RigError("this is a scene file, not a model. `rigcompile explain` shows what is in a scene.")
         if script.ARCS.search(start):
-            return script.arc_model(path.name, decode_text(data))
+            whole = f"{path.name} is a chart, and its arcs are drawn as a model. To add to a chart, give --into."
+            warnings = (whole,) if start.startswith("AudioOffset") and re.search(r"hold\(|\n\s*\(", start) else ()
+            return replace(script.arc_model(path.name, decode_text(data)), warnings=warnings)
         raise RigError(
             f"this is no model that can be read (.glb, .gltf, .vrm, .bvh, .obj, .stl, .ply). {_THROUGH_BLENDER}"
         )

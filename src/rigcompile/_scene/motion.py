@@ -40,7 +40,8 @@ def assemble(context: Context) -> Motion | None:
     spec, skeleton, tempo = context.spec, context.model.skeleton, context.tempo
     hips, body = hips_and_body(context.model)
     as_stored = spec.root_motion == "keep" or context.model.z_up  # Travel is measured in the x-z plane.
-    root = None if as_stored else Root(skeleton, hips, body, spec.root_motion == "accumulate")
+    travels, stays = spec.root_motion == "accumulate", spec.root_motion == "stay"
+    root = None if as_stored else Root(skeleton, hips, body, travels, stays)
     if spec.motion:
         with context.at("motion"):
             context.repertoire = borrow(context, spec.motion, spec)
@@ -57,14 +58,14 @@ def assemble(context: Context) -> Motion | None:
     for index, (node, finish) in enumerate(layers):
         tracks[f"layer {index}"] = (node, playing := node.play(0, node.phase_from(0)))
         pose = finish(pose, playing).pose
-    path, travels = Path(tracks["base"][1]), spec.root_motion == "accumulate"
+    path = Path(tracks["base"][1])
 
     def final(seconds: Floats) -> Pose:
         posed = face.apply(pose(seconds), tempo.beats(seconds))
         return displaced(skeleton, posed, root.mover, path(seconds)) if root and travels else posed
 
     def pinned(seconds: Floats) -> Floats:
-        return path(seconds)[:, :2] if spec.root_motion == "pin" else np.zeros((len(seconds), 2))
+        return path(seconds)[:, :2] if root and not travels else np.zeros((len(seconds), 2))
 
     samples = [node.sample(np.linspace(0, 1, _SAMPLES)).channels() for node in library.clips]
     return Motion(final, base, tracks, pinned, body, Pose(*map(np.concatenate, zip(*samples, strict=True))))

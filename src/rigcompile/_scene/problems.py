@@ -58,6 +58,10 @@ class Problems:
 def _reword(keys: Keys, fault: Any) -> object:
     kind, value = fault["type"], fault["input"]
     if kind == "extra_forbidden":
+        if keys[-1] in schema.Song.model_fields and (len(keys) == 1 or (len(keys) == 3 and keys[0] == "actor")):
+            return "this key belongs under [song]. Move it there."
+        if keys[-1] in schema.Actor.model_fields and keys[:-1] in ((), ("song",)):
+            return "this key belongs to an actor. Move it under [actor.NAME]."
         return unknown("key", keys[-1], _keys_of(keys[:-1]))
     if keys == ("actor",) and kind in ("missing", "too_short"):
         return 'a scene needs an actor. Add a table such as [actor.fox], with model = "Fox.glb".'

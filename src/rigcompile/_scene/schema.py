@@ -41,8 +41,8 @@ class Actor(Fade, Borrowing):
     """The length of one cycle of every clip that does not give its own."""
     span: Range | None = None
     """The beats between which it is shown. Default: the song's."""
-    root_motion: Literal["pin", "keep", "accumulate"] = "pin"
-    """Whether a clip's travel is taken out, played as stored, or added up."""
+    root_motion: Literal["pin", "stay", "keep", "accumulate"] = "pin"
+    """Whether a clip's travel is taken out over a cycle, taken out at every moment, played as stored, or added up."""
     skinning: Literal["linear", "dual_quaternion"] = "linear"
 
     style: Literal["auto", "wire", "contour", "bones"] = "auto"

@@ -30,7 +30,7 @@ class Fade(Table):
 
 def _cues(value: Any) -> Any:
     """Name the columns of [[beat, name, fade?], ...], so that each is checked, and reported, on its own."""
-    if not values.is_keys(value):
+    if not isinstance(value, list | tuple):
         return [{"name": value}]
     keys = values.rows(value, 'cues such as [[0, "Walk"], [8, "Run", { fade = 2 }]]')
     extras = [extra if isinstance(extra := key[2] if key[2:] else {}, dict) else {"ease": extra} for key in keys]

@@ -9,7 +9,11 @@ from rigcompile._scene.values import is_keys
 
 Range = tuple[float, float, float]  # lowest, highest, step
 _SHARE, _FADE = (0, 1, 0.01), (0, 4, 0.05)
-_CHOICES = {"place": ["center", "left", "right", "stage"], "style": ["auto", "contour", "wire", "bones"]}
+_CHOICES = {
+    "place": ["center", "left", "right", "stage"],
+    "style": ["auto", "contour", "wire", "bones"],
+    "root_motion": ["pin", "stay", "keep", "accumulate"],
+}
 _FIGURE: dict[str, tuple[Range, float | None]] = {  # and the value that holds if the key is left out
     "budget": ((10, 600, 5), None),
     "detail": (_SHARE, None),

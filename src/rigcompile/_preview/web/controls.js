@@ -7,7 +7,8 @@ function make(tag, properties = {}, ...children) {
   return node;
 }
 
-/** `edits` maps a control's id to its unsaved value. `onChange(control, value)` hears of each change. */
+/** `edits` maps a control's id to its unsaved value. `onChange(control, value)` hears of each change,
+ * with null for an edit that is taken back. */
 export function showControls(controls, edits, onChange) {
   const panel = element("controls");
   const open = new Map([...panel.children].map((section) => [section.firstChild.textContent, section.open]));
@@ -37,6 +38,13 @@ function row(control, edits, onChange) {
       for (const other of inputs) if (other !== input) other.value = input.value;
       line.classList.add("edited");
       onChange(control, choices ? input.value : Number(input.value));
+    };
+    input.onchange = () => {
+      if (input.value !== "") return;
+      // An emptied box goes back to what the file says.
+      for (const each of inputs) each.value = control.value ?? "";
+      line.classList.remove("edited");
+      onChange(control, null);
     };
   }
   return line;

@@ -25,7 +25,8 @@ function report(status, error = null) {
 }
 
 function change(control, value) {
-  edits.set(control.id, { value, was: edits.has(control.id) ? edits.get(control.id).was : control.value });
+  if (value === null) edits.delete(control.id);
+  else edits.set(control.id, { value, was: edits.has(control.id) ? edits.get(control.id).was : control.value });
   changes += 1;
   clearTimeout(timer);
   draft();
