@@ -60,6 +60,8 @@ def decode_text(data: bytes) -> str:
     try:
         return data.decode(sniff_encoding(data)).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
+        if sniff_encoding(data) != "utf-8":
+            raise RigError("it is UTF-16 text that is damaged or cut short. Save it again.") from None
         line = data.count(b"\n", 0, error.start) + 1
         raise RigError(
             f"line {line} is not UTF-8 text (GBK, Shift-JIS or ANSI, perhaps). "
@@ -74,7 +76,7 @@ def decode_names(data: bytes) -> str:
     """
     if (encoding := sniff_encoding(data)) == "utf-8":
         with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
+            return codecs.getincrementaldecoder("utf-8-sig")().decode(data)  # It may be only a file's start.
         encoding = "cp932" if re.search("[\u3041-\u30fa]", data.decode("cp932", "replace")) else "gbk"
     return data.decode(encoding, "replace").removeprefix("\ufeff")
 
@@ -83,6 +85,12 @@ def check_output(path: str | os.PathLike[str], *suffixes: str) -> Path:
     """The suffix chooses the format, and insisting on it keeps a slip from overwriting a model."""
     if Path(path).suffix.lower() not in suffixes:
         raise RigError(f"{path}: the output's name must end in {' or '.join(suffixes)}.")
+    try:
+        Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        raise RigError(f"cannot write {path}: {_reason(error)}. Choose another name.") from None
     return Path(path)
 
 
@@ -102,7 +110,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     except OSError as error:
         raise RigError(
-            f"cannot write {path}: {_reason(error)}. Nothing was changed. "
+            f"cannot write {path}: {_reason(error)}. It was left as it was. "
             "Check that the folder is writable, the disk has room and no other program holds the file."
         ) from None
     finally:

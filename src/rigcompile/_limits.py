@@ -1,5 +1,6 @@
 """Every size limit. Each is far above real use, and is checked before memory is spent."""
 
+from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
 
 FILE_BYTES = 1 << 30
@@ -7,16 +8,30 @@ NODES = 20_000
 VERTICES = 5_000_000
 TRIANGLES = 10_000_000
 MORPH_TARGETS = 10_000
+MORPH_OFFSETS = 20_000_000
 ACCESSOR_VALUES = 100_000_000
+KEYS = 25_000_000
 TEXTURE_PIXELS = 8192 * 8192
 FRAMES = 250_000
 TRANSITIONS = 20_000
 NESTING = 32
+BLEND_MEMBERS = 1000
+OVERLAPPING_FADES = 100
+COORDINATE = 1e18  # Its square still fits a float32.
 CONDITION_LENGTH = 1000
 CONDITION_TERMS = 100
 SECONDS = 10_000
 BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
+
+
+def in_reach(values: Floats) -> Floats:
+    """Refuse posed joints or vertices that have grown without bound."""
+    if values.size and not -COORDINATE < values.min() <= values.max() < COORDINATE:
+        raise RigError(
+            "the posed model is endlessly large. Look for a huge scale, key or weight in it or in the scene."
+        )
+    return values
 
 
 def check(amount: float, limit: int, what: str, way_out: str) -> None:

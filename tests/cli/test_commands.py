@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,9 +118,9 @@ def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
 
 def test_replacing_an_animation_and_a_clash_of_base_bpms_are_told(run, cube):
     run("build", cube, "-o", "a.aff", "--fps", 4)
-    assert "4 earlier groups" in run("build", cube, "-o", "b.aff", "--into", "a.aff").stdout
+    assert "the earlier animation" in run("build", cube, "-o", "b.aff", "--into", "a.aff").stdout
     beside = run("build", cube, "-o", "b.aff", "--into", "a.aff", "--name", "other", "--base-bpm", 90)
-    assert "earlier groups" not in beside.stdout
+    assert "the earlier animation" not in beside.stdout
     assert "built for a base bpm of 120, and this one for 90" in beside.stderr
 
 
@@ -135,3 +136,18 @@ def test_inspect_lists_where_joints_are(run, tmp_path):
     doc = Document()
     doc.node("手", doc.node("Root", translation=[1, 2, 3], scale=[2, 2, 2]), translation=[0, 1, 0], mesh=doc.mesh())
     assert "手   [1.000, 4.000, 3.000]" in run("inspect", doc.save(tmp_path / "a.glb")).stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+def test_output_to_a_full_disk_is_a_short_message(cube):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "rigcompile", "inspect", cube]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "disk" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["a" * 300, "a\0"])
+def test_a_name_that_no_file_can_have_is_refused(cube, tmp_path, name):
+    with pytest.raises(rigcompile.RigError, match="cannot write"):
+        rigcompile.build(cube).write(tmp_path / f"{name}.aff")

@@ -87,6 +87,9 @@ def test_other_files_are_named_for_what_they_are(tmp_path, content, message):
         (lambda doc: doc.tree["nodes"][0].update(children=[1, 2]), "two parents"),
         (lambda doc: doc.tree["accessors"][0].update(count=1000), "needs 12,000"),
         (lambda doc: doc.tree["accessors"][0].update(count=10**12, bufferView=None), "limit"),
+        (lambda doc: doc.tree["accessors"][0].update(count=3 * 10**7, bufferView=None), "30,000,000 vertices"),
+        (lambda doc: [node.update(scale=[1e9] * 3) for node in doc.tree["nodes"]], "endlessly large"),
+        (lambda doc: doc.tree.update(buffers=[{"byteLength": 9, "uri": "\ud800"}]), "not a local file"),
         (lambda doc: doc.clip("Bad", (0, "scale", [1, 0], [[1] * 3] * 2)), "not in order"),
         (
             lambda doc: doc.node(mesh=doc.mesh(attributes=doc.influences([[2]] * 3, [[1]] * 3)), skin=doc.skin([0])),

@@ -1,3 +1,6 @@
+import re
+from itertools import count
+
 import numpy as np
 import pytest
 from numpy.linalg import norm
@@ -24,7 +27,17 @@ def twin(mia, tmp_path):
     rest = rigcompile.bake(mia, rest=True)
     names, parents = rest.joint_names.tolist()[:-5], rest.parents.tolist()
 
-    def build(size=1.0, unit=1.0, rolled=False, a_pose=False, extra=False, rename=str, backwards=False, shoulders=0.0):
+    def build(
+        size=1.0,
+        unit=1.0,
+        rolled=False,
+        a_pose=False,
+        extra=False,
+        rename=str,
+        backwards=False,
+        shoulders=0.0,
+        top=None,
+    ):
         doc, rng = Document(), np.random.default_rng(0)
         places = dict(zip(names, size * rest.joints[0, :, :3, 3], strict=False))
         for side, x in (("Left", 1), ("Right", -1)):
@@ -33,7 +46,7 @@ def twin(mia, tmp_path):
                     places[side + name] - places[side + "Arm"]
                 )
                 places[side + name] = places[side + "Arm"] + bone + (x * shoulders, 0, 0)
-        top = doc.node(scale=[unit] * 3, rotation=turn("y", 180 * backwards))
+        top = doc.node(**top or {"scale": [unit] * 3, "rotation": turn("y", 180 * backwards)})
         nodes, frames = {}, {top: (np.zeros(3), Rotation.identity())}
 
         def add(name, parent, place):
@@ -87,6 +100,49 @@ def test_limbs_point_alike_and_keep_their_lengths(mia, twin, changes):
     scale = changes.get("size", 1) * np.array([-1, 1, -1] if "backwards" in changes else 1)
     for start, end in LIMBS:
         assert_allclose(ours[end] - ours[start], scale * (theirs[end] - theirs[start]), atol=1e-5)
+
+
+FAMILIES = {
+    "SMPL": "pelvis spine1 spine2 neck head {}_collar {}_shoulder {}_elbow {}_wrist {}_hip {}_knee {}_ankle {}_foot",
+    "Rigify": "DEF-spine DEF-spine.001 DEF-spine.003 DEF-spine.004 DEF-spine.006 DEF-shoulder.{} DEF-upper_arm.{} "
+    "DEF-forearm.{} DEF-hand.{} DEF-thigh.{} DEF-shin.{} DEF-foot.{} DEF-toe.{}",
+}
+OURS = "Hips Spine Chest Neck Head {}Shoulder {}Arm {}ForeArm {}Hand {}UpLeg {}Leg {}Foot {}ToeBase"
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_other_names_for_the_ankle_and_the_head(mia, twin, family):
+    pairs = list(zip(OURS.split(), FAMILIES[family].split(), strict=True))
+    names = {ours.format(side): theirs.format(side[0]) for ours, theirs in pairs for side in ("Left", "Right")}
+    path, nodes = twin(rename=lambda name: names.get(name, name))
+    ours, theirs = (rigcompile.bake(each, motion=mia, clip="Dance", at=AT) for each in (path, mia))
+    for name, node in nodes.items():
+        assert_allclose(ours.joints[:, node], theirs.joints[:, list(theirs.joint_names).index(name)], atol=1e-5)
+
+
+def test_a_mirrored_model_moves_the_limbs_on_the_same_side(mia, twin):
+    path, nodes = twin(top={"scale": [-1, 1, 1]})
+    ours, theirs = places(path, nodes, motion=mia, clip="Dance"), places(mia, clip="Dance")
+    for part in ("Hand", "Foot"):
+        assert_allclose(ours["Right" + part], theirs["Left" + part], atol=1e-5)
+
+
+def test_a_model_that_stands_along_z_dances_along_z_and_lends_its_dance_upright(mia, twin, tmp_path):
+    path, nodes = twin(top={"rotation": turn("x", 90)})
+    ours, theirs = places(path, nodes, motion=mia, clip="Dance"), places(mia, clip="Dance")
+    lent = rigcompile.bake(path, motion=mia, clip="Dance", at=[0, *AT]).write(tmp_path / "z.glb")
+    back = places(mia, motion=lent)
+    for name in ("LeftHand", "RightFoot", "Head"):
+        assert_allclose(ours[name], theirs[name][:, [0, 2, 1]] * (1, -1, 1), atol=1e-5)
+        assert_allclose(back[name], theirs[name], atol=1e-5)
+
+
+def test_a_capture_without_names_is_matched_by_its_shape(shared, mia, tmp_path):
+    named, numbers = shared / "corpus" / "motions" / "cmu_01_01.bvh", count()
+    (tmp_path / "a.bvh").write_text(re.sub(r"(JOINT|ROOT) \w+", lambda _: f"JOINT j{next(numbers)}", named.read_text()))
+    ours, theirs = places(mia, motion=tmp_path / "a.bvh"), places(mia, motion=named)
+    for start, end in LIMBS:
+        assert_allclose(ours[end] - ours[start], theirs[end] - theirs[start], atol=1e-6)
 
 
 def test_a_rig_twice_the_size_travels_twice_as_far_with_its_feet_on_the_floor(mia, twin):

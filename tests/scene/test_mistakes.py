@@ -26,6 +26,16 @@ from tests.documents import puppet
         ('play = [[0, "One", { fdae = 1 }]]', r'play.0.fdae: .*Did you mean "fade"'),
         ('play = [[4, "One"], [2, "Half"]]', r"actor.p.play: the key at beat 2 comes after"),
         ('play = ["One", "Half"]', r'actor.p.play: .* is not a list of cues such as \[\[0, "Walk"'),
+        (
+            'play = "b12"\nblend.a0.weights.One = 1\nblend.b0.weights.One = 1\n'
+            + "".join(f"blend.{x}{n + 1}.weights = {{ a{n} = 1, b{n} = 1 }}\n" for n in range(12) for x in "ab"),
+            r"members, with those of nested blends, is past the limit",
+        ),
+        (
+            'play = "m"\nmachine.m = { start = "One", fade = 1, transitions = '
+            '[{ from = "*", to = "One", after = 0.002 }, { from = "*", to = "Half", after = 0.002 }] }',
+            r"more than 100 fades overlap",
+        ),
         ("bpm = 174", r"actor.p.bpm: this key belongs under \[song\]"),
         ('play = [[0, "One"], [30000, "Half"]]', r"times are beats, not milliseconds"),
         ('size = [[0, 1], [1, 2, "smoth"]]', r'size: no ease named "smoth". Did you mean "smooth"'),

@@ -15,7 +15,7 @@ SCRIPT = f"5000\n{ROD}\n#\n150000\n60\n100\n30000\n2\n1,0,0.2,0,0,0,90,1000\n2,5
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_script_moves_its_model_exactly(tmp_path, play, encoding):
-    (tmp_path / "rod.in").write_bytes(SCRIPT.replace(",", " , ").replace("\n", " \r\n").encode(encoding))
+    (tmp_path / "rod.in").write_bytes(SCRIPT.replace(",", " , ").replace("\n", "\u3000 \r\n").encode(encoding))
     report, player = play(tmp_path / "rod.in")
     assert (report["frames"], report["start"], report["end"], report["scheme"], report["base_bpm"]) == (
         150,
@@ -74,7 +74,7 @@ def test_meshes_and_boxes_move_by_keys(tmp_path, play, model):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_an_obj_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
-    lines = ["v 0 0 0", "# 三角形", "v 1 0 0", "v 0 2 0", "f 1 2 3"]
+    lines = ["v 0 0 0", "# 三角形", "  v\t1  0 0 ", "v 0 2 0", "\tf 1 2 3 "]
     (tmp_path / "a.obj").write_bytes(newline.join(lines).encode(encoding))
     assert same_points(rigcompile.bake(tmp_path / "a.obj").vertices[0], [[0, 0, 0], [1, 0, 0], [0, 2, 0]], 1e-6)
 

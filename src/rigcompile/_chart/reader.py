@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rigcompile._chart.mark import SIGNATURE, Mark
 from rigcompile._errors import RigError, located
-from rigcompile._files import read_bytes, sniff_encoding
+from rigcompile._files import decode_text, read_bytes, sniff_encoding
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STATEMENT = re.compile(r"[\s\ufeff]*(?:([a-z]*)\s*\((.*?)\)\s*(?:\[(.*?)\])?\s*([;{])|(\})\s*;?)")
@@ -114,6 +114,8 @@ def read_chart(path: Path) -> Chart:
         if (data := read_bytes(path)).startswith(b"PK\x03\x04"):
             raise RigError("this is a package or an archive. Give the .aff chart: unzip it, or build with -o OUT.aff.")
         chart = parse_chart(data)
+        if len(data) % 2 and sniff_encoding(data) != "utf-8":
+            decode_text(data)  # It says that the file is cut short.
         if not any(group.timings for group in chart.groups):
             raise RigError("this is not a chart: it has no timing(...) line. Give an .aff file.")
         return chart

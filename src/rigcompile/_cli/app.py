@@ -4,6 +4,7 @@ import gc
 import io
 import json
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -246,9 +247,17 @@ def main() -> None:
     # Imports and large documents make many objects and no garbage. Collecting less saves a fifth of start-up.
     gc.set_threshold(200_000)
     try:
-        app(prog_name="rigcompile")
+        try:
+            app(prog_name="rigcompile")
+        finally:
+            print(end="", flush=True)
     except rigcompile.RigError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:  # Most likely, the output is redirected to a full disk.
+        if not isinstance(error, BrokenPipeError):
+            print(f"error: {error.strerror or error}. Check that the disk has room.", file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would try to flush it again on leaving.
         sys.exit(2)
     except MemoryError:
         print("error: out of memory. Shorten the animation, or simplify the model.", file=sys.stderr)

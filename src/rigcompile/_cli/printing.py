@@ -56,7 +56,7 @@ def build_summary(report: dict[str, Any], path: Path) -> str:
         seen = "on screen at note speeds {:g} to {:g}".format(*speeds) if speeds else "partly off screen"
         rows.append((name, f"{actor['plays']}, {actor['style']}, {actor['fps']:.4g} fps, {seen}"))
     if report["replaced"]:
-        rows.append(("replaced", f"{report['replaced']:,} earlier groups of this name; another --name keeps both"))
+        rows.append(("replaced", "the earlier animation of this name; give another --name to keep both"))
     advice = f"Set the project's base bpm to {report['base_bpm']:g}."
     return "\n".join([f"Wrote {path}", *_table(rows), advice])
 

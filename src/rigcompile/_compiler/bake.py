@@ -70,7 +70,7 @@ class Baking:
                 joints[block] = actor.placement.matrices(seconds[block])[:, None] @ joints[block]
             if mesh:
                 deformer, palette = Deformer.of(mesh.points, pose.morphs), mesh.points.palette(joints[block])
-                deformer(palette, pose.morphs, vertices[block], actor.song.threads or available())
+                _limits.in_reach(deformer(palette, pose.morphs, vertices[block], actor.song.threads or available()))
         return {
             "times": np.round(actor.song.start + 1000 * seconds, 9),
             "vertices": vertices,

@@ -10,6 +10,7 @@ from math import ceil, floor
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats, chunks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._graph.curves import Curve
@@ -52,7 +53,7 @@ class Sweep:
             pose = self.pose(self.grid[block])
             world = transform(self.grid[block])[:, None] @ self.skeleton.world(pose)
             moved = Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs) if proxy else world[..., :3, 3]
-            cloud = moved.reshape(-1, 3)
+            cloud = _limits.in_reach(moved).reshape(-1, 3)
             found.append(cloud[outermost(cloud)])
         cloud = np.concatenate(found).astype(float)
         return np.asarray(cloud[outermost(cloud)])

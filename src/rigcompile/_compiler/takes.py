@@ -56,8 +56,8 @@ def perform(
             raise _too_many(spent + arcs * copies.sum() / copies[: len(pictures)].sum(), song.max_arcs)
         progress(actor.name, len(pictures), len(poses))
     if not arcs:
-        way_out = "It has no skeleton: try another style" if style_name == "bones" else "Try a larger size or budget"
-        raise RigError(f"{actor.name} has nothing to draw as {style_name}. {way_out}.")
+        way_out = "another style, if it has no skeleton" if style_name == "bones" else "a larger budget"
+        raise RigError(f"{actor.name} has nothing to draw as {style_name}. Try a larger size, or {way_out}.")
 
     shown = np.array(pictures)[sequence]
     if not song.reuse:

@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
 from rigcompile._deform.duals import dual_entries
@@ -55,10 +56,11 @@ class Deformer:
 
 def _by_frame(array: Floats) -> Floats:
     """(F, ...) as (F, N) in the one form that the kernel is compiled for. It is copied only if it must be."""
-    array = array if array.dtype == np.float32 and array.flags.carray else np.array(array, np.float32, order="C")
+    with np.errstate(over="ignore"):
+        array = array if array.dtype == np.float32 and array.flags.carray else np.array(array, np.float32, order="C")
     return array.reshape(len(array), -1)
 
 
 def rest_vertices(points: Points, world: Floats, morphs: Floats) -> Floats:
     """(V, 3) float64 vertices of one pose, from (J, 4, 4) joint matrices and (1, M) morph weights."""
-    return np.asarray(Deformer.of(points, morphs)(points.palette(world)[None], morphs)[0], float)
+    return _limits.in_reach(Deformer.of(points, morphs)(points.palette(world)[None], morphs)[0].astype(float))

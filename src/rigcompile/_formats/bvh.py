@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 import numpy as np
@@ -10,14 +10,16 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
-from rigcompile._maths import quaternions, transforms
+from rigcompile._maths import quaternions
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
-from rigcompile._rig.roles import find_roles
 from rigcompile._rig.skeleton import Skeleton
+from rigcompile._rig.standing import orient_capture
 
-_MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d{1,9})\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_MOTION = re.compile(
+    r"^[^\S\n]*MOTION\s+Frames\s*:\s*(\d{1,9})\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE
+)
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 _AGAIN = "Export the motion again."
 
@@ -38,10 +40,10 @@ def read_bvh(name: str, text: str) -> Model:
     frames, step = int(motion[1]), _numbers([motion[2]], "Frame Time")[0]
     _limits.check(frames * max(width, 4 * len(joints)), _limits.ACCESSOR_VALUES, "values", "Trim the motion.")
     values = _numbers(text[motion.end() :].split(), "the frames")
-    if not frames or len(values) != frames * width or not 0 < step < 1e3:
-        raise RigError(
-            f"{frames:,} frames of {width} channels, {step:g} s apart, do not fit {len(values):,} numbers. {_AGAIN}"
-        )
+    if not frames or len(values) != frames * width:
+        raise RigError(f"{frames:,} frames of {width} channels do not fit its {len(values):,} numbers. {_AGAIN}")
+    if frames > 1 and not 1e-6 < step < 1e3:
+        raise RigError(f"its Frame Time is {step:g} s. Set it to 1 over the frame rate, such as 0.0333333.")
     values, count = values.reshape(frames, width), len(joints)
 
     offsets = np.array([joint.offset for joint in joints])
@@ -61,7 +63,7 @@ def read_bvh(name: str, text: str) -> Model:
     times, every = np.arange(frames) * step, np.arange(count)
     tracks = [Track("translation", every, times, places), Track("rotation", every, times, quaternions.unwound(turns))]
     clip = Clip(PurePath(name).stem, 0, float(times[-1]), lambda: tracks)
-    return _oriented(Model(name, Skeleton(names, parents, rest, np.ones(count, bool)), None, (clip,)))
+    return orient_capture(Model(name, Skeleton(names, parents, rest, np.ones(count, bool)), None, (clip,)))
 
 
 def _numbers(words: list[str], what: str) -> Floats:
@@ -107,17 +109,3 @@ def _hierarchy(text: str) -> tuple[list[_Joint], int]:
     if not width or len(open_joints) > 1:
         raise RigError(f"its HIERARCHY has no channels, or a brace that is not closed. {_AGAIN}")
     return joints, width
-
-
-def _oriented(model: Model) -> Model:
-    """BVH fixes no axes, so see which way the performer stands and looks, to the nearest right angle."""
-    roles, (clip,) = find_roles(model), model.clips
-    if not {"hips", "head", "leftUpperLeg", "rightUpperLeg"} <= roles.keys():
-        return model
-    places = model.skeleton.world(clip.sample(model.skeleton.rest, np.linspace(0, clip.end, 64)))[..., :3, 3]
-    _, y, z = (places[:, roles["head"]] - places[:, roles["hips"]]).mean(0)
-    model = replace(model, z_up=bool(z > abs(y)))
-    left = transforms.times(
-        model.upright, (places[:, roles["leftUpperLeg"]] - places[:, roles["rightUpperLeg"]]).mean(0)
-    )
-    return replace(model, facing=np.pi / 2 * round(np.arctan2(left[2], left[0]) / (np.pi / 2)))

@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
-from rigcompile._files import sniff_encoding
+from rigcompile._files import decode_names
 from rigcompile._maths import quaternions
 from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, Points
 from rigcompile._rig.model import Model
@@ -59,7 +59,7 @@ def read_static(name: str, data: bytes, suffix: str) -> Model:
     import trimesh
 
     if suffix == ".obj":  # Names and comments may be in any encoding; the geometry is ASCII.
-        data = data.decode(sniff_encoding(data), "ignore").removeprefix("\ufeff").replace("\r", "\n").encode()
+        data = "\n".join(" ".join(line.split()) for line in decode_names(data).splitlines()).encode()
     try:
         with warnings.catch_warnings(action="ignore"):
             mesh = trimesh.load_mesh(io.BytesIO(data), suffix[1:], process=False, skip_materials=True)

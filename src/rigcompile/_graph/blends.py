@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._graph import mixing
 from rigcompile._graph.nodes import Node, Phase, Playing, Span, mean_rate
@@ -23,7 +24,9 @@ class Blend(Node):
     sync: bool
 
     def __post_init__(self) -> None:
-        self.breaks = np.concatenate([self.keys, *(member.breaks for member in self.members)])
+        self.size = sum(member.size for member in self.members)
+        _limits.check(self.size, _limits.BLEND_MEMBERS, "members, with those of nested blends,", "Nest fewer.")
+        self.breaks = np.unique(np.concatenate([self.keys, *(member.breaks for member in self.members)]))
         self.cyclic = any(member.cyclic for member in self.members)
 
     def rate(self, seconds: Floats) -> Floats:

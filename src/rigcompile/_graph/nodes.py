@@ -54,6 +54,7 @@ class Node(ABC):
     breaks: Floats  # the seconds at which its rate may jump or bend
     cyclic: bool  # whether it has a phase that others can share
     has_states = False
+    size = 1  # how many clips and machines play at once in it
 
     @abstractmethod
     def rate(self, seconds: Floats) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats
+from rigcompile._errors import RigError
 from rigcompile._graph import mixing
 from rigcompile._graph.clock import Clock
 from rigcompile._graph.curves import SAME_INSTANT
@@ -149,6 +150,12 @@ class Timeline(Playing):
             self._next = self._following(self._entries[-1].state)
 
     def _enter(self, switch: Switch) -> None:
+        oldest = self._entries[-_limits.OVERLAPPING_FADES - 1 :][0]
+        if len(self._entries) > _limits.OVERLAPPING_FADES and oldest.gone > switch.time + SAME_INSTANT:
+            raise RigError(
+                f"more than {_limits.OVERLAPPING_FADES} fades overlap at beat {self._tempo.beats(switch.time):g}. "
+                "Shorten them, or switch less often."
+            )
         # At the very start there is no "before".
         back = switch.time > self._entries[0].state.start + SAME_INSTANT
         frozen = switch.fade.mode != "smooth" and back

@@ -10,6 +10,7 @@ from math import ceil
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats, chunks
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions, transforms
@@ -115,6 +116,7 @@ class Path:
     def __call__(self, seconds: Floats) -> Floats:
         """(F, 3)."""
         if seconds.max() > self._knots[-1]:
+            _limits.check(seconds.max(), _limits.SECONDS + 60, "seconds of travel", "Give the actor a shorter `span`.")
             self._extend(2 * seconds.max() + 1)
         knot = np.maximum(np.searchsorted(self._knots, seconds, side="right") - 1, 0)
         start = self._totals[knot]

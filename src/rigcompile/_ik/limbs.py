@@ -9,9 +9,10 @@ from rigcompile._errors import RigError
 from rigcompile._ik.chains import Chain
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length, perpendicular, reject, unit
+from rigcompile._rig.anatomy import ARM, LEG, SIDES, balance
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
-from rigcompile._rig.roles import ARM, LEG, SIDES, balance, find_roles
+from rigcompile._rig.roles import find_roles
 from rigcompile._rig.skeleton import Skeleton
 
 _BENT = 0.05  # the sine of a bend that is more than a rigger's noise

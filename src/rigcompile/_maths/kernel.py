@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -56,7 +57,17 @@ def _compile(function: _Function, **options: bool) -> _Function:
     # Numba renews a cached kernel when its own file changes, but not when a helper or a constant from another does.
     if cache_file := getattr(getattr(compiled, "_cache", None), "_cache_file", None):
         cache_file._source_stamp = tuple(map(_stamp, (function.__module__.split(".")[1], "_maths", "_stage")))
+        # A full disk costs only the cache.
+        cache_file.save = _forgiving(cache_file.save)
     return cast(_Function, compiled)
+
+
+def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
+    def attempt(*arguments: object) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return attempt
 
 
 @cache

@@ -11,9 +11,9 @@ from rigcompile._maths import transforms
 from rigcompile._maths.easing import EASES
 from rigcompile._maths.vectors import length
 from rigcompile._retarget.matching import Match
+from rigcompile._rig.anatomy import ARM, SIDES
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
-from rigcompile._rig.roles import ARM, SIDES
 
 _TOUCHING, _APART = 0.35, 0.8  # between the wrists, in arms
 

@@ -9,9 +9,10 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
 from rigcompile._maths.vectors import length
+from rigcompile._rig.anatomy import ARM, LEG, SIDES
 from rigcompile._rig.body import hips_and_body
 from rigcompile._rig.model import Model
-from rigcompile._rig.roles import ARM, LEG, SIDES, find_roles
+from rigcompile._rig.roles import find_roles
 from rigcompile._rig.skeleton import Skeleton
 
 _NEEDED = [side + limb[0] for side in SIDES for limb in (ARM, LEG)]

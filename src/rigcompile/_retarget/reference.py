@@ -10,8 +10,9 @@ from rigcompile._ik.limbs import main_child
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import dot, length, reject, unit
 from rigcompile._retarget.matching import Match
+from rigcompile._rig.anatomy import ARM, LEG, SIDES
 from rigcompile._rig.model import Model
-from rigcompile._rig.roles import ARM, FINGERS, LEG, SIDES
+from rigcompile._rig.roles import FINGERS
 
 _NEXT = {
     side + bone: side + following
@@ -34,14 +35,17 @@ class Reference:
 
 
 def reference_pose(model: Model, roles: dict[str, int]) -> Reference:
-    """The rest pose. A BVH's can lie along any axis, or be no pose at all; then its first frame stands in."""
+    """The rest pose. It can lie along any axis. A BVH's can be no pose at all; then its first frame stands in."""
     skeleton, world, turn = model.skeleton, model.skeleton.rest_world, model.upright
-    if not model.gltf and {"head", *(side + bone for side in SIDES for bone in LEG)} <= roles.keys():
-        for candidate in (world, skeleton.world(model.clips[0].sample(skeleton.rest, np.zeros(1)))[0]):
+    if {"head", *(side + bone for side in SIDES for bone in LEG)} <= roles.keys():
+        firsts = [] if model.gltf else [skeleton.world(model.clips[0].sample(skeleton.rest, np.zeros(1)))[0]]
+        for candidate in (world, *firsts):
             at = {role: candidate[joint, :3, 3] for role, joint in roles.items()}
             pelvis, feet = ((at["left" + bone] + at["right" + bone]) / 2 for bone in (LEG[0], LEG[2]))
             if dot(unit(at["head"] - pelvis), unit(pelvis - feet)) > 0.7:
                 up = unit(at["head"] - feet)
+                if model.gltf and up @ turn[1] > 0.5:
+                    break
                 up = np.rint(up) if np.abs(up).max() > 0.95 else up  # A natural stance leans a little.
                 left = unit(reject(at["leftUpperLeg"] - at["rightUpperLeg"], up))
                 world, turn = candidate, np.array([left, up, np.cross(left, up)])

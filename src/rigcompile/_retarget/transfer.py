@@ -18,10 +18,10 @@ from rigcompile._retarget.faces import morph_tracks
 from rigcompile._retarget.hands import join_hands
 from rigcompile._retarget.matching import Match
 from rigcompile._retarget.reference import Reference, alignments, reference_pose
+from rigcompile._rig.anatomy import LEG, SIDES
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Channel, Pose
-from rigcompile._rig.roles import LEG, SIDES
 
 _LEAST_RATE = 30  # keys a second: joints that turn steadily apart do not turn steadily against each other
 
@@ -98,7 +98,8 @@ class Retargeter:
             joint: quaternions.slerp(change(a), change(b), np.array(share))
             for joint, (a, b, share) in self.match.blends.items()
         }
-        pose, total = skeleton.rest.repeated(len(world)), {-1: quaternions.IDENTITY}
+        pose = skeleton.rest.repeated(len(world))
+        total = {-1: quaternions.from_matrix(self.ours.upright @ ours.turn.T)}  # It may lie down at rest.
         frames = np.vstack([ours.orientations, quaternions.from_matrix(ours.turn)])
         for joint in np.concatenate(skeleton.levels).tolist():
             parent = int(skeleton.parents[joint])
@@ -112,7 +113,7 @@ class Retargeter:
     def _stand(self, pose: Pose, places: Floats) -> None:
         """Move our hips as theirs move in (F, J, 3) upright places, scaled to our size."""
         (ours, theirs, _), found, skeleton = self._references, self.match, self.ours.skeleton
-        our_hips, their_hips = found.hips
+        (our_hips, their_hips), upright = found.hips, self.ours.upright
         legs = [[side + bone for bone in LEG] for side in SIDES]
         legged = all(bone in found.our_roles and bone in found.their_roles for leg in legs for bone in leg)
         sides = ((ours, found.our_roles, our_hips), (theirs, found.their_roles, their_hips))
@@ -128,7 +129,7 @@ class Retargeter:
         if not self.theirs.gltf:
             floor = np.quantile(places[..., 1].min(1), 0.2) - theirs.places[:, 1].min()
             origin = np.array([places[0, their_hips, 0], origin[1] + floor, places[0, their_hips, 2]])
-        self._put(pose, our_hips, (ours.places[our_hips] + scale * (places[:, their_hips] - origin)) @ ours.turn)
+        self._put(pose, our_hips, (ours.places[our_hips] + scale * (places[:, their_hips] - origin)) @ upright)
         if not legged:
             return
 
@@ -139,7 +140,7 @@ class Retargeter:
             feet.append((knee, foot, on_shin))
         our_lift = np.min(
             [
-                transforms.apply(skeleton.world_of(pose, knee), at) @ ours.turn[1] - ours.places[foot, 1]
+                transforms.apply(skeleton.world_of(pose, knee), at) @ upright[1] - ours.places[foot, 1]
                 for knee, foot, at in feet
             ],
             0,
@@ -148,7 +149,7 @@ class Retargeter:
         their_lift = (places[:, their_feet, 1] - theirs.places[their_feet, 1] - floor).min(1)
         # Our legs have other proportions, so set the height by the lower foot. It then neither floats nor sinks.
         hips = skeleton.world_of(pose, our_hips)[:, :3, 3]
-        self._put(pose, our_hips, hips + np.outer(scale * their_lift - our_lift, ours.turn[1]))
+        self._put(pose, our_hips, hips + np.outer(scale * their_lift - our_lift, upright[1]))
         for knee, foot, at in feet:
             if knee not in skeleton.lineage(foot):
                 self._put(pose, foot, transforms.apply(skeleton.world_of(pose, knee), at))

@@ -15,6 +15,7 @@ Interpolation: TypeAlias = Literal["STEP", "LINEAR", "CUBICSPLINE"]
 
 # Key times are stored as float32. A time within this relative error of a step has reached it.
 _KEY_PRECISION = 2e-7
+_SHORTEST = 2e-3  # seconds; a chart can show nothing shorter
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,8 @@ class Clip:
 
     @property
     def duration(self) -> float:
-        return self.end - self.start
+        """0 for a still, which exporters often write as two keys a moment apart."""
+        return self.end - self.start if self.end - self.start >= _SHORTEST else 0.0
 
     @cached_property
     def tracks(self) -> list[Track]:

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths import transforms
@@ -35,9 +36,10 @@ class Skeleton:
     def world(self, pose: Pose) -> Floats:
         """Every joint's matrix in model space: (F, J, 4, 4)."""
         matrices = transforms.compose(pose.translation, pose.rotation, pose.scale)
-        for level in self.levels[1:]:
-            matrices[:, level] = matrices[:, self.parents[level]] @ matrices[:, level]
-        return matrices
+        with np.errstate(over="ignore", invalid="ignore"):
+            for level in self.levels[1:]:
+                matrices[:, level] = matrices[:, self.parents[level]] @ matrices[:, level]
+        return _limits.in_reach(matrices)
 
     def world_of(self, pose: Pose, joint: int) -> Floats:
         """One joint's matrix in model space: (F, 4, 4). Joint -1, the parent of roots, is the identity."""

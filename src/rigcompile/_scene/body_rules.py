@@ -10,9 +10,10 @@ from rigcompile._ik.limits import JointLimit
 from rigcompile._ik.springs import Spring
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length, perpendicular, reject, unit
+from rigcompile._rig.anatomy import ARM, LEG, SIDES
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
-from rigcompile._rig.roles import ARM, LEG, SIDES, find_roles
+from rigcompile._rig.roles import find_roles
 from rigcompile._scene import schema_ik
 from rigcompile._scene.context import Context
 
@@ -73,6 +74,8 @@ def resolve_legs(context: Context, samples: Pose) -> list[Leg]:
     for foot in feet:
         with context.at("plant_feet"):
             hip, knee = two_bones(model, ankle := context.joint(foot))
+            if not length(np.diff(model.skeleton.rest_world[[hip, knee, ankle], :3, 3], axis=0)).all():
+                raise RigError(f"the leg of {model.skeleton.label(ankle)} has a bone of no length, so it cannot bend.")
             legs.append(Leg(hip, knee, ankle, hinge_axis(model, samples, hip, knee, ankle)))
     return legs
 

@@ -111,6 +111,8 @@ def _split(setting: str) -> tuple[str, Any]:
         return found[1].strip(), tomllib.loads(f"value = {found[2]}")["value"]
     except tomllib.TOMLDecodeError:
         return found[1].strip(), found[2].strip()  # Shells eat the quotes round a name.
+    except (RecursionError, ValueError):
+        raise RigError(f"--set {found[1].strip()}: its value is nested too deeply, or is an endless number.") from None
 
 
 def _assign(tree: Tree, path: Keys, value: Any) -> None:

@@ -43,6 +43,7 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
                 raise RigError(f"this is {kind}")
         if path.suffix.lower() in rigid.SUFFIXES:
             return rigid.read_static(path.name, data, path.suffix.lower())
+        start = decode_names(data[:65536])
         if script.SCRIPT.match(start):
             return script.read_script(path.name, decode_text(data))
         if path.suffix.lower() == ".toml":

@@ -129,8 +129,10 @@ class Blend(Table):
             raise ValueError("a blend needs either `by` and `clips`, or `weights`")
         seen: dict[tuple[float, ...], str] = {}
         for name, place in self.clips.items():
-            if len(place) != len(self.by or ()) or max(map(abs, place)) > 1e9:
+            if len(place) != len(self.by or ()):
                 raise ValueError(f"{name} needs one number for each name in `by`, and has {values.shown(place)}")
+            for each in place:
+                values.number()(each)
             if (other := seen.setdefault(tuple(place), name)) != name:
                 raise ValueError(f"{other} and {name} are at the same place. Move one of them")
         return self

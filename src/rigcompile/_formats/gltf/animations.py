@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._errors import located
 from rigcompile._formats.gltf import schema
@@ -50,6 +51,8 @@ class Animations:
         """Channels with the same key times become one track, and are then sampled in one step."""
         bundles: dict[tuple[Channel, Interpolation, bytes], list[tuple[range, Floats]]] = defaultdict(list)
         with located(label):
+            keys = sum(self._accessors.count(animation.samplers[each.sampler].output) for each in animation.channels)
+            _limits.check(keys, _limits.KEYS, "keys", "Trim the clip.")
             for channel in animation.channels:
                 sampler = animation.samplers[channel.sampler]
                 times, (path, targets) = self._times(sampler.input), self._targets(channel.target)

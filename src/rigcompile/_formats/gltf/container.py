@@ -72,7 +72,7 @@ class Container:
             return read_bytes(next((path for path in paths if os.path.exists(path)), paths[0]))  # noqa: PTH110
 
     def _local(self, name: str) -> Path:
-        if re.match(r"[A-Za-z][\w+.-]+:|//", name) or "\0" in name:
+        if re.match(r"[A-Za-z][\w+.-]+:|//", name) or re.search("[\0\ud800-\udfff]", name):
             raise RigError(
                 f'it refers to "{name[:200]}", which is not a local file. '
                 "Download it, and export the model as one .glb file."

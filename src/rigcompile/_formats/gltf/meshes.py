@@ -12,13 +12,11 @@ from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.accessors import Accessors
 from rigcompile._formats.gltf.materials import Materials
 from rigcompile._formats.gltf.nodes import Morphs
-from rigcompile._formats.gltf.primitives import Geometry, read_primitive
+from rigcompile._formats.gltf.primitives import SIMPLIFY, Geometry, read_primitive
 from rigcompile._formats.gltf.schema import damaged, item
 from rigcompile._maths import quaternions, transforms
 from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, Points
 from rigcompile._rig.weld import weld
-
-_SIMPLIFY = "Simplify the model: a chart shows only a few hundred of its lines."
 
 
 def read_mesh(accessors: Accessors, nodes: Ints, morphs: Morphs) -> Mesh | None:
@@ -31,15 +29,16 @@ def read_mesh(accessors: Accessors, nodes: Ints, morphs: Morphs) -> Mesh | None:
         return [found for each in primitives if (found := read_primitive(accessors, materials, each))]
 
     parts, pieces = [], []
-    vertices = triangles = 0
+    vertices = triangles = moves = 0
     for index in nodes.tolist():
         if (mesh := document.nodes[index].mesh) is None:
             continue
         for geometry in geometry_of(mesh):
             deltas = replace(geometry.deltas, morphs=geometry.deltas.morphs + morphs.of_node[index].start)
             for influences in bindings.copies(index, geometry):
-                _limits.check(vertices := vertices + len(geometry.positions), _limits.VERTICES, "vertices", _SIMPLIFY)
-                _limits.check(triangles := triangles + len(geometry.faces), _limits.TRIANGLES, "triangles", _SIMPLIFY)
+                _limits.check(vertices := vertices + len(geometry.positions), _limits.VERTICES, "vertices", SIMPLIFY)
+                _limits.check(triangles := triangles + len(geometry.faces), _limits.TRIANGLES, "triangles", SIMPLIFY)
+                _limits.check(moves := moves + len(deltas.morphs), _limits.MORPH_OFFSETS, "morph offsets", SIMPLIFY)
                 parts.append(Part(index, document.meshes[mesh].name, geometry.material))
                 pieces.append((replace(geometry, deltas=deltas), *influences))
     return weld(_join(parts, pieces, bindings)) if parts else None
@@ -87,7 +86,7 @@ class _Bindings:
         counts = {self._accessors.count(index) for index in instancing.attributes.values()} or {1}
         if len(counts) > 1:
             raise damaged("the attributes of a mesh's instances differ in length")
-        _limits.check(count := counts.pop(), _limits.NODES, "instances of one mesh", _SIMPLIFY)
+        _limits.check(count := counts.pop(), _limits.NODES, "instances of one mesh", SIMPLIFY)
 
         def attribute(name: str, *default: float) -> Floats:
             if name not in instancing.attributes:

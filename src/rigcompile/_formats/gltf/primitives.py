@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.accessors import Accessors
@@ -13,6 +14,7 @@ from rigcompile._rig.mesh import Material, MorphDeltas
 from rigcompile._rig.weights import normalized
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
+SIMPLIFY = "Simplify the model: a chart shows only a few hundred of its lines."
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ def read_primitive(accessors: Accessors, materials: Materials, primitive: schema
     attributes = {name: index for name, index in primitive.attributes.items() if index is not None}
     if "POSITION" not in attributes or primitive.mode == POINTS:
         return None
+    _limits.check(accessors.count(attributes["POSITION"]), _limits.VERTICES, "vertices", SIMPLIFY)
+    if primitive.indices is not None:
+        _limits.check(accessors.count(primitive.indices) // 3, _limits.TRIANGLES, "triangles", SIMPLIFY)
     draco_faces = accessors.unpack_draco(primitive)
     positions = accessors.floats(attributes["POSITION"], 3)
     if draco_faces is not None:
@@ -59,11 +64,12 @@ def read_primitive(accessors: Accessors, materials: Materials, primitive: schema
         weights.append(rows(accessors.floats(attributes[f"WEIGHTS_{len(joints)}"], 4)))
         joints.append(rows(accessors.integers(attributes[name], 4)))
 
-    deltas = [MorphDeltas.none()]
+    deltas, entries = [MorphDeltas.none()], 0
     for morph, target in enumerate(primitive.targets or ()):
         if target.position is not None:
             offsets = rows(accessors.floats(target.position, 3))
             moved = np.flatnonzero(offsets.any(1))
+            _limits.check(entries := entries + len(moved), _limits.MORPH_OFFSETS, "morph offsets", SIMPLIFY)
             deltas.append(MorphDeltas(moved, np.full(len(moved), morph), offsets[moved]))
 
     material, uv_set, uv_transform = materials.read(primitive.material)

@@ -1,6 +1,5 @@
 """A glTF file to a model."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from rigcompile._formats.gltf.nodes import drawn_nodes, read_morphs, read_skelet
 from rigcompile._formats.gltf.primitives import POINTS
 from rigcompile._formats.gltf.vrm import with_vrm
 from rigcompile._rig.model import Model
-from rigcompile._rig.roles import natural_facing
+from rigcompile._rig.standing import orient_character
 
 
 def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
@@ -40,4 +39,4 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
         facing=np.pi if "Blockbench" in str(document.asset.get("generator")) else 0.0,
         warnings=(f"{path.name}: its bare points are left out, as they have no edges.",) if has_points else (),
     )
-    return with_vrm(replace(model, facing=natural_facing(model)), document, morphs)
+    return with_vrm(orient_character(model), document, morphs)
