@@ -78,3 +78,26 @@ def test_joints_match_three_js(shared, name):
         points = rigcompile.bake(shared / "corpus" / expected["file"], **options).joints[0, :, :3, 3]
         assert cKDTree(points).query(case["samples"])[0].max() <= case["tolerance"]
         assert_allclose([points.min(0), points.max(0)], [case["min"], case["max"]], 0, case["tolerance"])
+
+
+def six_channel_file(path, absolute):
+    """A root at the origin, over hips whose stored offset is far off, with two legs."""
+    channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n"
+    legs = "".join(f"JOINT leg\n{{\nOFFSET {x} -2 0\n{channels}}}\n" for x in (-1, 1))
+    hips = f"JOINT hips\n{{\nOFFSET 0 2 -50\n{channels}{legs}}}\n"
+    moves = [(0, 0, 0), (0, 2, 9), (-1, -2, 0), (1, -2, 0)] if absolute else [(0, 0, 0), (0, 0, 59), *[(0, 0, 0)] * 2]
+    frame = " ".join(f"{x} {y} {z} 0 0 0" for x, y, z in moves)
+    path.write_text(
+        f"HIERARCHY\nROOT r\n{{\nOFFSET 0 0 0\n{channels}{hips}}}\nMOTION\nFrames: 1\nFrame Time: 0\n{frame}"
+    )
+    return path
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_position_channels_add_to_offsets_or_replace_them_throughout(tmp_path, absolute):
+    baked = rigcompile.bake(six_channel_file(tmp_path / "a.bvh", absolute), at=[0])
+    assert_allclose(baked.joints[0, :, :3, 3], [[0, 0, 0], [0, 2, 9], [-1, 0, 9], [1, 0, 9]])
+
+
+def test_a_root_above_the_hips_is_not_drawn(tmp_path):
+    assert rigcompile.build(six_channel_file(tmp_path / "a.bvh", True)).report["arcs"] == 2

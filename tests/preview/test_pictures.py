@@ -45,3 +45,8 @@ def test_a_bad_chart_leaves_no_picture(tmp_path, text, message):
     with pytest.raises(rigcompile.RigError, match=message):
         rigcompile.preview(tmp_path / "a.aff", tmp_path / "a.png")
     assert not (tmp_path / "a.png").exists()
+
+
+def test_a_time_between_milliseconds_shows_the_frame_of_the_earlier(cube, tmp_path):
+    chart = rigcompile.build(cube, fps=10).write(tmp_path / "a.aff")
+    assert (pixels(chart, time=199.5) == pixels(chart, time=150)).all()

@@ -31,6 +31,7 @@ class Playback:
         self.reels = [Reel(group, each, rate, hidegroup) for group, each in notes if len(each.arcs) + len(each.floor)]
 
     def sights(self, times: Floats) -> list[Sight]:
+        times = np.floor(times)  # Players count whole milliseconds. Between two, a frame is in mid-jump.
         nothing = (np.zeros((0, 2, 3)), np.zeros(0), np.zeros((0, 2, 3)), np.zeros((0, 3)))
         seen: list[list[tuple[Floats, ...]]] = [[nothing] for _ in times]
         for reel in self.reels:

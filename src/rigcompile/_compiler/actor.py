@@ -154,7 +154,7 @@ class Actor:
         """(V, 3) in model space; the joints, if it has no mesh."""
         skeleton = self.model.skeleton
         if not self.mesh:
-            return np.asarray(skeleton.rest_world[:, :3, 3])
+            return np.asarray(skeleton.rest_world[skeleton.figure, :3, 3])
         return rest_vertices(self.mesh.points, skeleton.rest_world, skeleton.rest.morphs)
 
     @cached_property

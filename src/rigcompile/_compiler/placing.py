@@ -52,7 +52,11 @@ class Sweep:
         for block in chunks(len(self.grid), 256):
             pose = self.pose(self.grid[block])
             world = transform(self.grid[block])[:, None] @ self.skeleton.world(pose)
-            moved = Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs) if proxy else world[..., :3, 3]
+            moved = (
+                Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs)
+                if proxy
+                else world[:, self.skeleton.figure, :3, 3]
+            )
             cloud = _limits.in_reach(moved).reshape(-1, 3)
             found.append(cloud[outermost(cloud)])
         cloud = np.concatenate(found).astype(float)

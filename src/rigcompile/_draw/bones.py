@@ -47,7 +47,7 @@ def stick_figure(skeleton: Skeleton, flesh: Points | None, vertices: Floats, bud
 def _moving_joints(skeleton: Skeleton, flesh: Points | None) -> Bools:
     """The joints that carry flesh and those between them: no controls, and no roots above the body."""
     if flesh is None:
-        return np.ones(len(skeleton), bool)
+        return skeleton.figure
     carriers = np.zeros(len(skeleton), int)
     carriers[flesh.bound_joints[flesh.bindings[flesh.weights > 0]]] = 1
     beneath = carriers.copy()

@@ -31,6 +31,11 @@ class _Joint:
     offset: Floats = field(default_factory=lambda: np.zeros(3))
     columns: dict[str, int] = field(default_factory=dict)  # channel -> its place in a frame
 
+    @property
+    def moves(self) -> dict[int, int]:
+        """Axis -> the column of its position channel."""
+        return {"xyz".index(channel[0]): column for channel, column in self.columns.items() if "position" in channel}
+
 
 def read_bvh(name: str, text: str) -> Model:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -48,12 +53,10 @@ def read_bvh(name: str, text: str) -> Model:
 
     offsets = np.array([joint.offset for joint in joints])
     places, turns = np.tile(offsets, (frames, 1, 1)), np.tile(quaternions.IDENTITY, (frames, count, 1))
+    absolute = _positions_are_absolute(joints, values[0])
     for index, joint in enumerate(joints):
-        moves = {"xyz".index(channel[0]): column for channel, column in joint.columns.items() if "position" in channel}
-        moved = values[:, list(moves.values())]
-        # Position channels add to the offset. Some exporters put the whole offset in them instead.
-        whole = joint.parent >= 0 and np.abs(moved[0] - joint.offset[list(moves)]).sum() < np.abs(moved[0]).sum() / 2
-        places[:, index, list(moves)] = moved + (0 if whole else joint.offset[list(moves)])
+        axes, columns = list(joint.moves), list(joint.moves.values())
+        places[:, index, axes] = values[:, columns] + (0 if absolute else joint.offset[axes])
         order = [channel for channel in joint.columns if "rotation" in channel][::-1]  # The last listed acts first.
         angles = np.radians(values[:, [joint.columns[channel] for channel in order]])
         turns[:, index] = quaternions.from_euler(angles, "".join(channel[0] for channel in order))
@@ -64,6 +67,15 @@ def read_bvh(name: str, text: str) -> Model:
     tracks = [Track("translation", every, times, places), Track("rotation", every, times, quaternions.unwound(turns))]
     clip = Clip(PurePath(name).stem, 0, float(times[-1]), lambda: tracks)
     return orient_capture(Model(name, Skeleton(names, parents, rest, np.ones(count, bool)), None, (clip,)))
+
+
+def _positions_are_absolute(joints: list[_Joint], frame: Floats) -> bool:
+    """Position channels add to the offsets, but some exporters put the whole offset in them. Bones tell which."""
+    votes = 0.0
+    for joint in (joint for joint in joints if joint.parent >= 0):
+        given, offset = frame[list(joint.moves.values())], joint.offset[list(joint.moves)]
+        votes += np.sign(np.abs(given).sum() - np.abs(given - offset).sum())
+    return bool(votes > 0)
 
 
 def _numbers(words: list[str], what: str) -> Floats:

@@ -68,6 +68,12 @@ class Skeleton:
             inside[level] |= inside[self.parents[level]]
         return inside
 
+    @cached_property
+    def figure(self) -> Bools:
+        """(J,): all but the lone joints above the first fork, which only carry the figure about."""
+        fork = next((depth for depth, level in enumerate(self.levels) if len(level) > 1), 0)
+        return self.below(self.levels[max(fork - 1, 0)])
+
     def find(self, joint: str | int, owner: str) -> int:
         """A joint's index, from its name or index. A skin's joint wins a tie between names."""
         if isinstance(joint, int):
