@@ -3,7 +3,7 @@
     python benchmarks/builds.py [MODEL]
 
 Every frame is a distinct pose, because 23.99 fps never lines up with a clip's cycle. Process times are the best
-of three, with warm kernels, apart from the first build's, which starts from an empty cache.
+of three or more. Kernels are warm, except for the first build, which starts from an empty cache.
 """
 
 import cProfile
@@ -60,10 +60,12 @@ def main(model, folder):
     cases = {
         "--help": lambda: process("--help", runs=9),
         "inspect mia.glb": lambda: process("inspect", MIA, runs=9),
-        "the first build, 1 s": lambda: build(model, 1, runs=1, NUMBA_CACHE_DIR=str(folder / "cache")),
+        "the first build, 1 s": lambda: min(
+            build(model, 1, runs=1, NUMBA_CACHE_DIR=str(folder / f"cache{run}")) for run in range(3)
+        ),
         "30 s, 150 arcs": lambda: build(model, 30),
         "18 s, 100 arcs": lambda: build(model, 18, "--budget", 100),
-        "180 s, 100 arcs": lambda: build(model, 180, "--budget", 100, runs=2),
+        "180 s, 100 arcs": lambda: build(model, 180, "--budget", 100),
         "30 s of 10,000 triangles": lambda: ball(50),
         "30 s of 100,000 triangles": lambda: ball(158),
     }

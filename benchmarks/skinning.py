@@ -14,6 +14,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import sys
 import time
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from pxr import Gf, UsdSkel, Vt
 
 import rigcompile
 from rigcompile._maths.simd import LANES, fma, splat, store
+from rigcompile._maths.threads import for_each
 
 VERTICES, FRAMES, JOINTS, RUNS = 20_000, 600, 65, 15
 MIXES = {"mixed": (0.35, 0.30, 0.20, 0.15), "four everywhere": (0, 0, 0, 1)}
@@ -107,11 +109,9 @@ def multiply_adds(rounds, out):
     store(out, 0, a + b + c + d + e + f + g + h + i + j + k + m)
 
 
-def timed(work, repeats=1):
-    start = time.perf_counter()
-    for _ in range(repeats):
-        work()
-    return (time.perf_counter() - start) / repeats
+def timed(work, repeats=3):
+    """The best of some calls in a row, so that it does not pay for the method before it."""
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def compare(positions, joints, weights):
@@ -141,10 +141,11 @@ def compare(positions, joints, weights):
         "UsdSkel": lambda: sum(usd.skin(frame)[1] for frame in range(FRAMES)),
         "NumPy GEMM": lambda: timed(partial(gemm.skin, matrices)),
         "NumPy einsum": lambda: (
-            timed(partial(einsum, points, joints, weights, matrices[:EINSUM_FRAMES])) * FRAMES / EINSUM_FRAMES
+            timed(partial(einsum, points, joints, weights, matrices[:EINSUM_FRAMES]), 1) * FRAMES / EINSUM_FRAMES
         ),
         "limit: multiply-adds": lambda: timed(partial(multiply_adds, rounds, np.zeros(LANES, np.float32))),
         "limit: filling the output": lambda: timed(partial(out.fill, 1.5)),
+        "the same, two threads": lambda: timed(partial(for_each, lambda half: half.fill(1.5), np.split(out, 2), 2)),
     }
     best = np.min([[method() for method in methods.values()] for _ in range(RUNS)], 0)
     return dict(zip(methods, count * FRAMES / 1e6 / best, strict=True))

@@ -1,7 +1,11 @@
 """Every size limit. Each is far above real use, and is checked before memory is spent."""
 
-from rigcompile._arrays import Floats
+from typing import TYPE_CHECKING
+
 from rigcompile._errors import RigError
+
+if TYPE_CHECKING:  # `--help` must not wait for NumPy.
+    from rigcompile._arrays import Floats
 
 FILE_BYTES = 1 << 30
 NODES = 20_000
@@ -25,7 +29,7 @@ BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
 
 
-def in_reach(values: Floats) -> Floats:
+def in_reach(values: "Floats") -> "Floats":
     """Refuse posed joints or vertices that have grown without bound."""
     if values.size and not -COORDINATE < values.min() <= values.max() < COORDINATE:
         raise RigError(

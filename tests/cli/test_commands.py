@@ -151,3 +151,12 @@ def test_output_to_a_full_disk_is_a_short_message(cube):
 def test_a_name_that_no_file_can_have_is_refused(cube, tmp_path, name):
     with pytest.raises(rigcompile.RigError, match="cannot write"):
         rigcompile.build(cube).write(tmp_path / f"{name}.aff")
+
+
+@pytest.mark.parametrize(("words", "unneeded"), [(["--help"], "numpy"), (["inspect", "cube.glb"], "numba")])
+def test_quick_commands_skip_the_slow_imports(run, cube, words, unneeded):
+    imported = {
+        line.rpartition("|")[2].strip() for line in run(*words, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
+    }
+    assert "typer" in imported
+    assert unneeded not in imported
