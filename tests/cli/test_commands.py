@@ -160,3 +160,16 @@ def test_quick_commands_skip_the_slow_imports(run, cube, words, unneeded):
     }
     assert "typer" in imported
     assert unneeded not in imported
+
+
+def test_ctrl_c_while_writing_says_so_and_leaves_no_file(cube, tmp_path):
+    code = """if True:
+        import os, signal, rigcompile._cli.app as app
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        os.fsync = lambda _: signal.raise_signal(signal.SIGINT)
+        app.main()"""
+    command = [sys.executable, "-c", code, "build", cube, "-o", "a.aff"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 130
+    assert done.stderr.endswith("Stopped. No file was left half written.\n")
+    assert list(tmp_path.iterdir()) == [cube]

@@ -24,6 +24,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+_INTERRUPTED = 130  # how Typer exits on Ctrl-C
+
 Input = Annotated[Path, typer.Argument(metavar="INPUT", help="A model, a .toml scene or a script.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -254,6 +256,10 @@ def main() -> None:
     except rigcompile.RigError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            print("Stopped. No file was left half written.", file=sys.stderr)
+        raise
     except OSError as error:  # Most likely, the output is redirected to a full disk.
         if not isinstance(error, BrokenPipeError):
             print(f"error: {error.strerror or error}. Check that the disk has room.", file=sys.stderr)
