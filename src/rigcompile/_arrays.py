@@ -1,5 +1,6 @@
 """Array types, and the index arithmetic that several stages share."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,3 +37,8 @@ def runs(flags: Bools) -> Ints:
 def chunks(count: int, size: int) -> list[slice]:
     """Slices of at most `size` items that cover `count` items."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def in_blocks(function: Callable[[Floats], Floats], times: Floats) -> Floats:
+    """A function of many times, without holding whole poses for all of them."""
+    return np.concatenate([function(times[block]) for block in chunks(len(times), 1024)])

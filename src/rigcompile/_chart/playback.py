@@ -23,12 +23,12 @@ class Sight:
 
 
 class Playback:
-    """ArcCreate's view of a chart. Without `hidegroup`, it is its play app's view of one never saved in the editor."""
+    """ArcCreate's view of a chart."""
 
-    def __init__(self, chart: Chart, base_bpm: float, note_speed: float, hidegroup: bool = True) -> None:
+    def __init__(self, chart: Chart, base_bpm: float, note_speed: float) -> None:
         rate = depth_rate(note_speed) / base_bpm / 1000
         notes = ((group, read_notes(group)) for group in chart.groups if group.timings)
-        self.reels = [Reel(group, each, rate, hidegroup) for group, each in notes if len(each.arcs) + len(each.floor)]
+        self.reels = [Reel(group, each, rate) for group, each in notes if len(each.arcs) + len(each.floor)]
 
     def sights(self, times: Floats) -> list[Sight]:
         times = np.floor(times)  # Players count whole milliseconds. Between two, a frame is in mid-jump.
@@ -56,13 +56,13 @@ class Playback:
 class Reel:
     """One timing group, which scrolls by its own timings."""
 
-    def __init__(self, group: Group, notes: Notes, rate: float, hidegroup: bool) -> None:
+    def __init__(self, group: Group, notes: Notes, rate: float) -> None:
         self.group, self.notes = group, notes
         self._changes, bpms, _ = np.array(group.timings).T
         self._speeds = bpms * rate
         self._travelled = np.concatenate([[0], np.cumsum(np.diff(self._changes) * bpms[:-1])]) * rate
         hides = [(each.number(0), each.number(3)) for each in group.of("scenecontrol") if each.word(1) == "hidegroup"]
-        hides = [event for event in hides if hidegroup and np.isfinite(event).all()]
+        hides = [event for event in hides if np.isfinite(event).all()]
         self._hides = np.array([(-np.inf, 0), *sorted(hides, key=lambda event: event[0])])
         self.times = np.concatenate([notes.arcs[..., 0], notes.floor[..., 0]])
         self._positions = self._position(self.times)

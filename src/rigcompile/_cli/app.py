@@ -252,7 +252,7 @@ def main() -> None:
         try:
             app(prog_name="rigcompile")
         finally:
-            print(end="", flush=True)
+            print(end="", flush=True)  # A full disk shows only now, when it can still be reported.
     except rigcompile.RigError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

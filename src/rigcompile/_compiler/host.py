@@ -1,14 +1,12 @@
 """What the animation goes into: the author's chart, or a new one."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.groups import PARKING
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.merge import edited_groups, merge
 from rigcompile._chart.notes import read_notes
-from rigcompile._chart.reader import Group
 from rigcompile._chart.text import write_header
 from rigcompile._errors import RigError, located
 from rigcompile._files import audio_length
@@ -21,6 +19,9 @@ class Host:
     def __init__(self, source: Source, base_bpm: float) -> None:
         self._source, self._chart, self._base_bpm = source, source.chart, base_bpm
         self._mark = Mark.of(source.name, "")
+        marked = [group for group in self._chart.groups if group.mark] if self._chart else []
+        self._others = [group for group in marked if group.mark and group.mark.scene != self._mark.scene]
+        self.replaced = len(marked) - len(self._others)  # this scene's earlier groups
         self._audio_end = None
         if source.audio:
             with source.problems.at("song", "audio"), located(str(source.audio)):
@@ -42,20 +43,9 @@ class Host:
         last = min(self._chart.last_event, 10 * PARKING) if self._chart else 0
         return round(max(PARKING, max(last, end) + _PAST_THE_EVENTS))
 
-    @cached_property
-    def _generated(self) -> tuple[list[Group], list[Group]]:
-        """This scene's earlier groups, and those of other scenes."""
-        marked = [(group, group.mark.scene) for group in (self._chart.groups if self._chart else []) if group.mark]
-        ours = self._mark.scene
-        return [group for group, scene in marked if scene == ours], [group for group, scene in marked if scene != ours]
-
-    @property
-    def replaced(self) -> int:
-        return len(self._generated[0])
-
     def taken(self) -> list[tuple[int, int]]:
         """The stretches in which other scenes have written their arcs."""
-        others = (read_notes(group).arcs[..., 0] for group in self._generated[1])
+        others = (read_notes(group).arcs[..., 0] for group in self._others)
         return sorted((int(times.min()), int(times.max())) for times in others if len(times))
 
     def receive(self, pieces: Iterable[bytes]) -> bytes:
@@ -69,7 +59,7 @@ class Host:
 
     def warnings(self, start: int, end: int) -> list[str]:
         found = [*CameraTrack(self._chart).warnings(start, end), *edited_groups(self._chart)] if self._chart else []
-        if others := {group.timings[0][1] for group in self._generated[1]} - {self._base_bpm}:
+        if others := {group.timings[0][1] for group in self._others} - {self._base_bpm}:
             found.append(
                 f"another animation in this chart was built for a base bpm of {min(others):g}, and this one for "
                 f"{self._base_bpm:g}. A project has only one: build both with the same --base-bpm."

@@ -80,10 +80,11 @@ class Placement:
 
     def __init__(self, staging: Staging, sweep: Sweep, rest: Floats) -> None:
         self._staging, self._beats, spec = staging, staging.tempo.beats, staging.spec
-        self._middle, self._fitted = (rest.min(0) + rest.max(0)) / 2, spec.place != "stage"
+        self._middle = (rest.min(0) + rest.max(0)) / 2
         # Side figures look towards the track.
         inward = -1 if spec.place == ("left" if spec.mirror else "right") else 1
-        self._yaw = staging.yaw or Curve.constant(self._fitted * inward * _three_quarter_yaw(rest @ staging.upright.T))
+        natural = 0.0 if spec.place == "stage" else inward * _three_quarter_yaw(rest @ staging.upright.T)
+        self._yaw = staging.yaw or Curve.constant(natural)
         self._largest = float(staging.size.values.max()) or 1.0
         self._centring: Floats = np.eye(4)
         self._footing: Floats = np.eye(4)
@@ -106,7 +107,7 @@ class Placement:
 
     def planes(self, seconds: Floats) -> Floats:
         """(F,) depths for a flat drawing."""
-        if self._fitted:
+        if self._staging.spec.place != "stage":
             return -self._position(self._beats(seconds))[:, 2]
         return -transforms.apply(self.matrices(seconds), self._middle)[:, 2]
 

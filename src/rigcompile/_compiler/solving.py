@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, runs
+from rigcompile._arrays import Bools, Floats, in_blocks, runs
 from rigcompile._errors import first_few
 from rigcompile._ik.aim import line_of_sight, solve_aim
 from rigcompile._ik.chains import Chain, Limit
-from rigcompile._ik.history import in_blocks
 from rigcompile._ik.jacobian import descend
 from rigcompile._ik.limbs import hinge_axis
 from rigcompile._ik.reach import TOLERANCE, reach

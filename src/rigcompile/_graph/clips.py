@@ -77,19 +77,21 @@ class ClipNode(Node):
         return self.root.stride(self.clip) if self.root and self.cyclic else np.zeros(3)
 
     @cached_property
-    def _roaming(self) -> Floats:
-        return self.root.roaming(self.clip) if self.root and self.root.stays and self.cyclic else np.zeros((2, 3))
+    def _roaming(self) -> Floats | None:
+        return self.root.roaming(self.clip) if self.root and self.root.stays and self.cyclic else None
 
     def travel(self, cycles: Floats) -> Floats:
         """(F, 3): the sum of the strides that are taken out of its poses, up to these counts of cycles."""
-        shares = np.linspace(0, 1, len(self._roaming))
-        roamed = np.stack([np.interp(cycles % 1, shares, axis) for axis in self._roaming.T], 1)
-        return np.asarray(cycles[:, None] * self.stride + roamed)
+        travel: Floats = cycles[:, None] * self.stride
+        if self._roaming is not None:
+            shares = np.linspace(0, 1, len(self._roaming))
+            travel += np.stack([np.interp(cycles % 1, shares, axis) for axis in self._roaming.T], 1)
+        return travel
 
     def sample(self, shares: Floats) -> Pose:
         """The pose at (F,) shares of the cycle."""
         pose = self.clip.sample(self.rest, self.clip.start + shares * self.clip.duration)
-        if self.root and (self.stride.any() or self._roaming.any()):
+        if self.root and (self.stride.any() or self._roaming is not None):
             pose = displaced(self.root.skeleton, pose, self.root.mover, covered(-self.travel(shares)))
         return pose if self.reference is None else mixing.signed(mixing.difference(pose, self.reference), self._unwound)
 

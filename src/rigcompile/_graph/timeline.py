@@ -150,10 +150,10 @@ class Timeline(Playing):
             self._next = self._following(self._entries[-1].state)
 
     def _enter(self, switch: Switch) -> None:
-        oldest = self._entries[-_limits.OVERLAPPING_FADES - 1 :][0]
-        if len(self._entries) > _limits.OVERLAPPING_FADES and oldest.gone > switch.time + SAME_INSTANT:
+        most = _limits.OVERLAPPING_FADES
+        if len(self._entries) > most and self._entries[-most - 1].gone > switch.time + SAME_INSTANT:
             raise RigError(
-                f"more than {_limits.OVERLAPPING_FADES} fades overlap at beat {self._tempo.beats(switch.time):g}. "
+                f"more than {most} fades overlap at beat {self._tempo.beats(switch.time):g}. "
                 "Shorten them, or switch less often."
             )
         # At the very start there is no "before".

@@ -5,13 +5,13 @@ motion, in the actor's own heading, that covers one cycle's travel. Strides blen
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil
 
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats, in_blocks
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import unit
@@ -38,9 +38,7 @@ class Root:
 
     def stride(self, clip: Clip) -> Floats:
         """(3,) for one cycle."""
-        first, last = self.skeleton.world_of(
-            clip.sample(self.skeleton.rest, np.array([clip.start, clip.end])), self.hips
-        )
+        first, last = self._hips_at(clip, np.array([clip.start, clip.end]))
         turn = 0.0
         if self.turns:
             start, end = (transforms.nearest_rotation(each[:3, :3]) for each in (first, last))
@@ -55,16 +53,15 @@ class Root:
         """(N, 3) at even shares of a cycle, with both ends: how far the hips are, on average, off their steady path."""
         steps = min(max(ceil(clip.duration * _ROAMING_RATE), 2), _MOST_ROAMING_STEPS)
         shares = np.linspace(0, 1, steps + 1)
-        poses = (
-            clip.sample(self.skeleton.rest, clip.start + clip.duration * shares[block])
-            for block in chunks(steps + 1, 1024)
-        )
-        places = np.concatenate([self.skeleton.world_of(pose, self.hips)[:, :3:2, 3] for pose in poses])
+        places = in_blocks(partial(self._hips_at, clip), clip.start + clip.duration * shares)[:, :3:2, 3]
         off = places - places[0] - np.outer(shares, places[-1] - places[0])
         # A Gaussian blur round the loop, which leaves the sway of each step in the pose.
         blur = np.exp(-2 * (np.pi * _SWAY * np.fft.rfftfreq(steps, clip.duration / steps)) ** 2)
         slow = np.fft.irfft(np.fft.rfft(off[:-1], axis=0) * blur[:, None], steps, axis=0)
         return np.pad(np.vstack([slow, slow[:1]]), ((0, 0), (0, 1)))
+
+    def _hips_at(self, clip: Clip, times: Floats) -> Floats:
+        return self.skeleton.world_of(clip.sample(self.skeleton.rest, times), self.hips)
 
     @cached_property
     def mover(self) -> int:
@@ -84,7 +81,10 @@ def displaced(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pos
     parent = skeleton.world_of(pose, int(skeleton.parents[joint]))
     change = transforms.inverse(parent) @ to_matrix(travel) @ parent
     # Seen from a mirrored parent, the vertical turn goes the other way.
-    axis = unit(transforms.inverse3(parent[:, :3, :3])[:, :, 1]) * np.sign(np.linalg.det(parent))[:, None]
+    axis = (
+        unit(transforms.inverse3(parent[:, :3, :3])[:, :, 1])
+        * np.sign(transforms.determinant(parent[:, :3, :3]))[:, None]
+    )
     turn = quaternions.about(axis, travel[:, 2])
     moved = pose.repeated(1)
     moved.translation[:, joint] = transforms.apply(change, pose.translation[:, joint])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, in_blocks
 from rigcompile._ik.chains import Chain, Limit
 from rigcompile._ik.contacts import LOW, Contacts, find_contacts
-from rigcompile._ik.history import History, Timebase, in_blocks
+from rigcompile._ik.history import History, Timebase
 from rigcompile._ik.two_bone import solve_two_bone
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.easing import EASES

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats
 from rigcompile._tempo import Tempo
 
 _Result = TypeVar("_Result")
@@ -38,8 +38,3 @@ class History(Generic[_Result]):
             end = max(self._expected, seconds.max()) * (2 if self._known else 1) + _LOOK_AHEAD
             self._known = end, self._work(self._timebase.until(end + _LOOK_AHEAD))
         return self._known[1]
-
-
-def in_blocks(function: Callable[[Floats], Floats], times: Floats) -> Floats:
-    """A function of many times, without holding whole poses for all of them."""
-    return np.concatenate([function(times[block]) for block in chunks(len(times), 1024)])

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, in_blocks
 from rigcompile._ik.chains import Limit
-from rigcompile._ik.history import History, Timebase, in_blocks
+from rigcompile._ik.history import History, Timebase
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.kernel import kernel
 from rigcompile._maths.vectors import length

@@ -81,9 +81,7 @@ def _same_names(ours: Skeleton, theirs: Skeleton) -> dict[int, int]:
 
 
 def _identical(ours: Model, theirs: Model, named: dict[int, int]) -> bool:
-    joints = (
-        np.flatnonzero(theirs.skeleton.in_skin) if theirs.skeleton.in_skin.any() else np.arange(len(theirs.skeleton))
-    )
+    joints = np.flatnonzero(theirs.skeleton.bones)
     back = {other: joint for joint, other in named.items()}
     lineages = {joint for each in joints.tolist() for joint in theirs.skeleton.lineage(each)}
     if ours.facing != theirs.facing or not lineages <= back.keys():

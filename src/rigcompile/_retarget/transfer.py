@@ -11,7 +11,7 @@ from math import ceil
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats, in_blocks
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import length
 from rigcompile._retarget.faces import morph_tracks
@@ -63,9 +63,7 @@ class Retargeter:
             "Trim the motion.",
         )
         turn = transforms.affine(self.theirs.upright)
-        world = np.concatenate(
-            [turn @ theirs.world(source.sample(theirs.rest, times[block])) for block in chunks(len(times), 2048)]
-        )
+        world = in_blocks(lambda block: turn @ theirs.world(source.sample(theirs.rest, block)), times)
         pose = self._turned(world)
         self._stand(pose, world[..., :3, 3])
         if self.hands:

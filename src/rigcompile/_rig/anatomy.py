@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Floats
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
@@ -19,7 +19,7 @@ def limbs_by_shape(model: Model) -> dict[str, int]:
     """For a figure that stands: feet are the lowest ends, and hands the widest."""
     skeleton = model.skeleton
     places = skeleton.rest_world[:, :3, 3] @ model.upright.T
-    body = _body(skeleton)
+    body = np.flatnonzero(skeleton.bones)
     x, y, _ = (places - np.median(places[body], axis=0)).T
     ends = np.setdiff1d(body, skeleton.parents[body])
     if len(ends) < 5 or not (x[ends] > 0).any() or not (x[ends] < 0).any():
@@ -52,25 +52,21 @@ def head_by_shape(model: Model, roles: dict[str, int]) -> dict[str, int]:
         return {}
     shoulders, thighs = ([roles[side + limb[0]] for side in SIDES] for limb in (ARM, LEG))
     chest, arms = _fork(skeleton, *shoulders)
-    body = _body(skeleton)
+    body = np.flatnonzero(skeleton.bones)
     others = body[
         (skeleton.below(chest) & ~skeleton.below([arm[0] for arm in arms if arm] + thighs))[body] & (body != chest)
     ]
     if chest < 0 or not len(others):
         return {}
     heights = (places[others] - places[chest]) @ (places[shoulders].mean(0) - places[thighs].mean(0))
+    if heights.max() <= 0:
+        return {}
     line = skeleton.lineage(int(others[heights.argmax()]))[len(skeleton.lineage(chest)) :]
     flesh = np.bincount(model.mesh.points.main_joints if model.mesh else body[:0], minlength=len(skeleton))[line]
     forks = [joint for joint in line[1:] if (skeleton.parents[body] == joint).sum() > 1]
     # The head carries the flesh, or the eyes and the jaw, or else only the tip that marks its end.
     head = line[flesh.argmax()] if flesh.any() else forks[0] if forks else line[-2 if len(line) > 2 else -1]
-    if heights.max() <= 0:
-        return {}
     return {"head": head} if head == line[0] else {"neck": line[0], "head": head}
-
-
-def _body(skeleton: Skeleton) -> Ints:
-    return np.flatnonzero(skeleton.in_skin if skeleton.in_skin.any() else np.ones(len(skeleton)))
 
 
 def _fork(skeleton: Skeleton, first: int, second: int) -> tuple[int, list[list[int]]]:

@@ -92,4 +92,4 @@ def roles_by_name(skeleton: Skeleton) -> dict[str, int]:
         for ankle in set(named.get((side, "ankle"), ())) & set(skeleton.lineage(foot)[:-1]):
             roles = {side + "Toes": foot} | roles | {side + LEG[2]: ankle}
     # A mesh node can have a bone's name without being one.
-    return {role: joint for role, joint in roles.items() if skeleton.in_skin[joint] or not skeleton.in_skin.any()}
+    return {role: joint for role, joint in roles.items() if skeleton.bones[joint]}

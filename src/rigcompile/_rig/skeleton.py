@@ -69,6 +69,11 @@ class Skeleton:
         return inside
 
     @cached_property
+    def bones(self) -> Bools:
+        """(J,): the joints of its skins, or every node if it has no skin."""
+        return self.in_skin if self.in_skin.any() else np.ones(len(self), bool)
+
+    @cached_property
     def figure(self) -> Bools:
         """(J,): all but the lone joints above the first fork, which only carry the figure about."""
         fork = next((depth for depth, level in enumerate(self.levels) if len(level) > 1), 0)

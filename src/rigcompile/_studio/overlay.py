@@ -19,8 +19,7 @@ def overlay(actor: Actor, seconds: Floats, with_mesh: bool) -> dict[str, Any]:
     skeleton, pose, to_stage = actor.model.skeleton, actor.pose(seconds), actor.placement.matrices(seconds)[0]
     world = to_stage @ skeleton.world(pose)[0]
     places = world[:, :3, 3].round(3)
-    drawn = skeleton.in_skin if skeleton.in_skin.any() else np.ones(len(skeleton), bool)
-    joints = np.flatnonzero(drawn & (skeleton.parents >= 0) & drawn[skeleton.parents])
+    joints = np.flatnonzero(skeleton.bones & (skeleton.parents >= 0) & skeleton.bones[skeleton.parents])
     missed = {fault["ik"] for fault in actor.corrected.solving.faults(seconds) if fault["kind"] != "pole"}
     goals = [
         {
