@@ -17,13 +17,17 @@ MORPHS = ["Blink", "Smile"]
 
 class Writer:
     def __init__(self) -> None:
-        self.document = gltf.GLTF2(asset=gltf.Asset(generator="rigcompile assets/make_mia.py"), scene=0)
+        self.document = gltf.GLTF2(
+            asset=gltf.Asset(generator="rigcompile assets/make_mia.py"), scene=0
+        )
         self.blob = bytearray()
 
     def accessor(self, values: np.ndarray, kind: str, target: int | None = None) -> int:
         integers = values.dtype.kind == "i"
         data = values.astype("<u2" if integers else "<f4").reshape(len(values), -1)
-        view = gltf.BufferView(buffer=0, byteOffset=len(self.blob), byteLength=data.nbytes, target=target)
+        view = gltf.BufferView(
+            buffer=0, byteOffset=len(self.blob), byteLength=data.nbytes, target=target
+        )
         self.blob += data.tobytes() + bytes(-data.nbytes % 4)
         self.document.bufferViews.append(view)
         self.document.accessors.append(
@@ -42,16 +46,25 @@ class Writer:
         for name, (parent, _) in JOINTS.items():
             children = [index for index, child in enumerate(NAMES) if JOINTS[child][0] == name]
             offset = PLACES[name] - PLACES.get(parent, 0)
-            self.document.nodes.append(gltf.Node(name=name, children=children, translation=offset.round(6).tolist()))
-        binds = np.array([trimesh.transformations.translation_matrix(-PLACES[name]).T for name in NAMES])
+            self.document.nodes.append(
+                gltf.Node(name=name, children=children, translation=offset.round(6).tolist())
+            )
+        binds = np.array(
+            [trimesh.transformations.translation_matrix(-PLACES[name]).T for name in NAMES]
+        )
         self.document.skins = [
-            gltf.Skin(joints=list(range(len(NAMES))), inverseBindMatrices=self.accessor(binds, "MAT4"))
+            gltf.Skin(
+                joints=list(range(len(NAMES))), inverseBindMatrices=self.accessor(binds, "MAT4")
+            )
         ]
         self.document.scenes = [gltf.Scene(name="Mia", nodes=[0])]
 
     def add_mesh(self, name: str, shapes: list[Shape]) -> None:
         materials = dict.fromkeys(shape.material for shape in shapes)
-        primitives = [self._primitive([shape for shape in shapes if shape.material == each]) for each in materials]
+        primitives = [
+            self._primitive([shape for shape in shapes if shape.material == each])
+            for each in materials
+        ]
         extras = {"targetNames": MORPHS} if shapes[0].morphs else {}
         self.document.scenes[0].nodes.append(len(self.document.nodes))
         self.document.nodes.append(gltf.Node(name=name, mesh=len(self.document.meshes), skin=0))
@@ -93,7 +106,9 @@ class Writer:
             channels.append((face, "weights", weights.ravel(), "SCALAR"))
         animation, times = gltf.Animation(name=name), self.accessor(motion.times, "SCALAR")
         for index, (node, path, values, kind) in enumerate(channels):
-            animation.samplers.append(gltf.AnimationSampler(input=times, output=self.accessor(values, kind)))
+            animation.samplers.append(
+                gltf.AnimationSampler(input=times, output=self.accessor(values, kind))
+            )
             target = gltf.AnimationChannelTarget(node=node, path=path)
             animation.channels.append(gltf.AnimationChannel(sampler=index, target=target))
         self.document.animations.append(animation)
@@ -103,7 +118,10 @@ def main(path: Path) -> None:
     writer = Writer()
     writer.document.materials = [
         gltf.Material(
-            name=name, pbrMetallicRoughness=gltf.PbrMetallicRoughness(baseColorFactor=[*colour, 1], metallicFactor=0)
+            name=name,
+            pbrMetallicRoughness=gltf.PbrMetallicRoughness(
+                baseColorFactor=[*colour, 1], metallicFactor=0
+            ),
         )
         for name, colour in COLOURS.items()
     ]

@@ -20,7 +20,13 @@ COLOURS = {
     BOOTS: (0.85, 0.85, 0.95),
 }
 HEAD_CENTRE, HEAD_RADII = np.array([0, 1.19, 0.01]), np.array([0.275, 0.25, 0.245])
-TAIL = [(0, 0.58, -0.08), (-0.05, 0.48, -0.26), (-0.19, 0.4, -0.38), (-0.37, 0.43, -0.43), (-0.45, 0.58, -0.43)]
+TAIL = [
+    (0, 0.58, -0.08),
+    (-0.05, 0.48, -0.26),
+    (-0.19, 0.4, -0.38),
+    (-0.37, 0.43, -0.43),
+    (-0.45, 0.58, -0.43),
+]
 
 
 def _skeleton() -> dict[str, tuple[str | None, tuple[float, ...]]]:
@@ -30,13 +36,19 @@ def _skeleton() -> dict[str, tuple[str | None, tuple[float, ...]]]:
         for name, place in zip(names, places, strict=True):
             joints[name], parent = (parent, place), name
 
-    chain("Root", ["Hips", "Spine", "Chest", "Neck", "Head"], [(0, y, 0) for y in (0.6, 0.69, 0.79, 0.9, 0.97)])
+    chain(
+        "Root",
+        ["Hips", "Spine", "Chest", "Neck", "Head"],
+        [(0, y, 0) for y in (0.6, 0.69, 0.79, 0.9, 0.97)],
+    )
     for side, x in SIDES.items():
         arm = [(x * reach, 0.86, 0) for reach in (0.04, 0.12, 0.31, 0.49)]
         chain("Chest", [side + name for name in ("Shoulder", "Arm", "ForeArm", "Hand")], arm)
         leg = [(x * 0.095, y, z) for y, z in ((0.56, 0), (0.32, 0), (0.08, 0), (0.03, 0.09))]
         chain("Hips", [side + name for name in ("UpLeg", "Leg", "Foot", "ToeBase")], leg)
-        chain("Head", [f"{side}Ear", f"{side}EarTip"], [(x * 0.175, 1.39, 0), (x * 0.27, 1.63, 0.01)])
+        chain(
+            "Head", [f"{side}Ear", f"{side}EarTip"], [(x * 0.175, 1.39, 0), (x * 0.27, 1.63, 0.01)]
+        )
     chain("Hips", ["Tail1", "Tail2", "Tail3", "Tail4", "TailTip"], TAIL)
     return joints
 
@@ -74,7 +86,9 @@ def _follows(joint: str) -> np.ndarray:
     return np.eye(len(NAMES))[NAMES.index(joint)]
 
 
-def _tube(stations: list[tuple], material: str, across=(0, 0, 1), squash=1.0, around=12, steps=3) -> Shape:
+def _tube(
+    stations: list[tuple], material: str, across=(0, 0, 1), squash=1.0, around=12, steps=3
+) -> Shape:
     """A smooth tube through (centre, radius, joint) stations. `squash` scales it along `across`."""
     centres, radii, joints = zip(*stations, strict=True)
     knots = np.arange(len(stations))
@@ -84,7 +98,9 @@ def _tube(stations: list[tuple], material: str, across=(0, 0, 1), squash=1.0, ar
     side = trimesh.unitize(np.cross(along, across))
     angle = np.linspace(0, 2 * np.pi, around, endpoint=False)[:, None]
     circle = side[:, None] * np.cos(angle) + squash * np.cross(side, along)[:, None] * np.sin(angle)
-    radius = np.sqrt(PchipInterpolator(knots, np.square(radii))(at).clip(0))  # Squares give round ends.
+    radius = np.sqrt(
+        PchipInterpolator(knots, np.square(radii))(at).clip(0)
+    )  # Squares give round ends.
     weights = PchipInterpolator(knots, [_follows(joint) for joint in joints])(at).clip(0)
     return _skinned(path[:, None] + radius[:, None, None] * circle, weights[:, None], material)
 
@@ -98,14 +114,19 @@ def _on_head(azimuth: np.ndarray, polar: np.ndarray, swell: np.ndarray | float =
 
 
 def _head() -> Shape:
-    azimuth, polar = np.linspace(0, 2 * np.pi, 28, endpoint=False), np.linspace(0, np.pi, 17)[:, None]
+    azimuth, polar = (
+        np.linspace(0, 2 * np.pi, 28, endpoint=False),
+        np.linspace(0, np.pi, 17)[:, None],
+    )
     return _skinned(_on_head(azimuth, polar), _follows("Head"), SKIN)
 
 
 def _hair() -> Shape:
     """A bob: a shell down to a hem, which is a parted fringe in front and reaches the chin behind."""
     azimuth = np.radians(np.arange(-180, 180, 7.5))
-    hem = np.radians(np.interp(np.abs(np.degrees(azimuth)), [0, 22.5, 60, 75, 180], [50, 66, 80, 134, 138]))
+    hem = np.radians(
+        np.interp(np.abs(np.degrees(azimuth)), [0, 22.5, 60, 75, 180], [50, 66, 80, 134, 138])
+    )
     polar = np.linspace(0, 1, 13)[:, None] * hem
     flare = 1 + 0.55 * np.maximum(polar - np.pi / 2, 0) ** 2
     shell = _on_head(azimuth, polar, 1.1)
@@ -118,7 +139,10 @@ def _face_mark(spine: dict[str, tuple[float, ...]], x: float, y: float) -> Shape
     """A dark oval painted on the face. Each morph gives its half width, half height and curve."""
 
     def rings(width: float, height: float, curve: float) -> np.ndarray:
-        angle, size = np.linspace(0, 2 * np.pi, 16, endpoint=False), np.array([0, 0.6, 1, 0])[:, None]
+        angle, size = (
+            np.linspace(0, 2 * np.pi, 16, endpoint=False),
+            np.array([0, 0.6, 1, 0])[:, None],
+        )
         u, v = size * np.cos(angle), size * np.sin(angle)
         polar = np.arccos((y + height * v + curve * (u**2 - 0.4)) / HEAD_RADII[1])
         azimuth = np.arcsin((x + width * u) / (HEAD_RADII[0] * np.sin(polar)))
@@ -126,7 +150,9 @@ def _face_mark(spine: dict[str, tuple[float, ...]], x: float, y: float) -> Shape
 
     shapes = {name: _skinned(rings(*form), _follows("Head"), DARK) for name, form in spine.items()}
     plain = shapes.pop("rest")
-    plain.morphs = {name: shape.mesh.vertices - plain.mesh.vertices for name, shape in shapes.items()}
+    plain.morphs = {
+        name: shape.mesh.vertices - plain.mesh.vertices for name, shape in shapes.items()
+    }
     return plain
 
 
@@ -135,9 +161,13 @@ def _dress() -> Shape:
         (0.93, 0, "Chest"), (0.885, 0.105, "Chest"), (0.8, 0.13, "Chest"), (0.7, 0.125, "Spine"),
         (0.6, 0.185, "Hips"), (0.48, 0.255, "Hips"), (0.445, 0.265, "Hips"), (0.44, 0, "Hips"),
     ]  # fmt: skip
-    dress = _tube([((0, y, 0), radius, joint) for y, radius, joint in profile], DRESS, squash=0.85, around=20)
+    dress = _tube(
+        [((0, y, 0), radius, joint) for y, radius, joint in profile], DRESS, squash=0.85, around=20
+    )
     x, y, _ = dress.mesh.vertices.T
-    swing = 0.45 * ((0.6 - y) / 0.16).clip(0, 1)[:, None]  # The hem goes part of the way with the thighs.
+    swing = (
+        0.45 * ((0.6 - y) / 0.16).clip(0, 1)[:, None]
+    )  # The hem goes part of the way with the thighs.
     left = (0.5 + x / 0.3).clip(0, 1)[:, None]
     thighs = left * _follows("LeftUpLeg") + (1 - left) * _follows("RightUpLeg")
     dress.weights = (1 - swing) * dress.weights + swing * thighs
@@ -163,7 +193,12 @@ def _limbs(side: str, x: int) -> list[Shape]:
     return [
         _tube([((x * at, 0.86, 0), radius, side + joint) for at, radius, joint in arm], SKIN),
         _tube([((x * 0.095, at, 0), radius, side + joint) for at, radius, joint in leg], SKIN),
-        _tube([((x * 0.095, 0.062, at), radius, side + joint) for at, radius, joint in boot], BOOTS, (1, 0, 0), 1.15),
+        _tube(
+            [((x * 0.095, 0.062, at), radius, side + joint) for at, radius, joint in boot],
+            BOOTS,
+            (1, 0, 0),
+            1.15,
+        ),
     ]
 
 
@@ -176,7 +211,11 @@ def _ear(side: str) -> Shape:
         (0.85, 0.03, f"{side}Ear"),
         (1, 0, f"{side}Ear"),
     ]
-    return _tube([(base + at * (tip - base), radius, joint) for at, radius, joint in profile], HAIR, squash=0.6)
+    return _tube(
+        [(base + at * (tip - base), radius, joint) for at, radius, joint in profile],
+        HAIR,
+        squash=0.6,
+    )
 
 
 def _tail() -> Shape:
@@ -189,20 +228,42 @@ def _tail() -> Shape:
         (3.5, 0.06, "Tail4"),
         (4.1, 0, "Tail4"),
     ]
-    return _tube([(path(at), radius, joint) for at, radius, joint in profile], HAIR, (1, 0, 1), around=10, steps=3)
+    return _tube(
+        [(path(at), radius, joint) for at, radius, joint in profile],
+        HAIR,
+        (1, 0, 1),
+        around=10,
+        steps=3,
+    )
 
 
 def meshes() -> dict[str, list[Shape]]:
     eye = {"rest": (0.03, 0.052, 0), "Blink": (0.05, 0.008, -0.012), "Smile": (0.032, 0.052, -0.01)}
-    mouth = {"rest": (0.028, 0.007, 0.008), "Blink": (0.028, 0.007, 0.008), "Smile": (0.068, 0.013, 0.04)}
+    mouth = {
+        "rest": (0.028, 0.007, 0.008),
+        "Blink": (0.028, 0.007, 0.008),
+        "Smile": (0.068, 0.013, 0.04),
+    }
     neck = [
         ((0, y, 0), radius, joint)
-        for y, radius, joint in ((0.85, 0, "Chest"), (0.91, 0.05, "Neck"), (0.97, 0.05, "Head"), (1.0, 0, "Head"))
+        for y, radius, joint in (
+            (0.85, 0, "Chest"),
+            (0.91, 0.05, "Neck"),
+            (0.97, 0.05, "Head"),
+            (1.0, 0, "Head"),
+        )
     ]
     return {
-        "Body": [_head(), _tube(neck, SKIN), *(shape for side, x in SIDES.items() for shape in _limbs(side, x))],
+        "Body": [
+            _head(),
+            _tube(neck, SKIN),
+            *(shape for side, x in SIDES.items() for shape in _limbs(side, x)),
+        ],
         "Dress": [_dress()],
         "Hair": [_hair(), *map(_ear, SIDES)],
         "Tail": [_tail()],
-        "Face": [*(_face_mark(eye, x * 0.105, -0.015) for x in SIDES.values()), _face_mark(mouth, 0, -0.125)],
+        "Face": [
+            *(_face_mark(eye, x * 0.105, -0.015) for x in SIDES.values()),
+            _face_mark(mouth, 0, -0.125),
+        ],
     }

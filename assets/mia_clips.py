@@ -36,7 +36,9 @@ class Motion:
     def turn(self, joint: str, x: Angle = 0, y: Angle = 0, z: Angle = 0) -> None:
         self.rotations[joint] = Rotation.from_euler("zxy", self.vector(z, x, y), degrees=True)
 
-    def arm(self, side: str, lift: Angle, forward: Angle = 0, bend: Angle = 10, roll: Angle = 0) -> None:
+    def arm(
+        self, side: str, lift: Angle, forward: Angle = 0, bend: Angle = 10, roll: Angle = 0
+    ) -> None:
         """`lift` is from the horizontal. The elbow bends forwards, or upwards with a `roll` of 90."""
         x = SIDES[side]
         rolled = Rotation.from_euler("x", self.vector(-roll)[:, :1], degrees=True)
@@ -54,7 +56,10 @@ class Motion:
         up = unitize(-reach)
         hinge = unitize(np.cross(up, pelvis.apply((0, 0, 1))))
         straight = Rotation.from_matrix(np.stack([hinge, up, np.cross(hinge, up)], -1))
-        thigh, knee = straight * Rotation.from_euler("x", -half_bend), Rotation.from_euler("x", 2 * half_bend)
+        thigh, knee = (
+            straight * Rotation.from_euler("x", -half_bend),
+            Rotation.from_euler("x", 2 * half_bend),
+        )
         sole = Rotation.from_euler("x", self.vector(pitch)[:, :1], degrees=True)
         self.rotations[f"{side}UpLeg"] = pelvis.inv() * thigh
         self.rotations[f"{side}Leg"] = knee
@@ -93,7 +98,9 @@ def idle() -> Motion:
 def walk(travels: bool = False) -> Motion:
     motion, stride, stance = Motion(1), 0.3, 0.6
     travel = stride / stance * motion.phase * travels
-    motion.hips += motion.vector(0.016 * motion.wave(1, 0.05), -0.026 - 0.012 * motion.wave(2, -0.2), travel)
+    motion.hips += motion.vector(
+        0.016 * motion.wave(1, 0.05), -0.026 - 0.012 * motion.wave(2, -0.2), travel
+    )
     motion.turn("Hips", y=-7 * motion.wave(1, -0.25), z=2.5 * motion.wave())
     motion.turn("Chest", x=1, y=12 * motion.wave(1, -0.25), z=-3 * motion.wave())
     motion.turn("Head", x=-4, y=-4 * motion.wave(1, -0.25), z=-3 * motion.wave(1, 0.1))

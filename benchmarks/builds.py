@@ -26,7 +26,11 @@ STAGES = {
     "sketching": [("sketch.py", "sketch"), ("sketch.py", "join")],
     "selecting": [("style.py", "_select")],
     "simplifying": [("style.py", "finish")],
-    "snapping and writing": [("grid.py", "snap"), ("text.py", "write_groups"), ("host.py", "receive")],
+    "snapping and writing": [
+        ("grid.py", "snap"),
+        ("text.py", "write_groups"),
+        ("host.py", "receive"),
+    ],
 }
 
 
@@ -36,15 +40,31 @@ def process(*words, runs=3, **environment):
     for _ in range(runs):
         start, command = time.perf_counter(), [sys.executable, "-m", "rigcompile", *map(str, words)]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        _, status, usage = os.wait4(subprocess.Popen(command, env=os.environ | environment, **quiet).pid, 0)
+        _, status, usage = os.wait4(
+            subprocess.Popen(command, env=os.environ | environment, **quiet).pid, 0
+        )
         assert status == 0, command
-        results.append((time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)))
+        results.append(
+            (
+                time.perf_counter() - start,
+                usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
+            )
+        )
     return min(results)
 
 
 def main(model, folder):
     def build(source, seconds, *more, **settings):
-        words = ["--fps", 23.99, "--no-reuse", "--duration", 1000 * seconds, "--style", "contour", *more]
+        words = [
+            "--fps",
+            23.99,
+            "--no-reuse",
+            "--duration",
+            1000 * seconds,
+            "--style",
+            "contour",
+            *more,
+        ]
         return process("build", source, "-o", folder / "out.aff", *words, **settings)
 
     def ball(rings):
@@ -74,8 +94,13 @@ def main(model, folder):
 
     rigcompile.build(model, duration=100, style="contour")
     profile = cProfile.Profile()
-    profile.runcall(rigcompile.build, model, fps=23.99, reuse=False, duration=30_000, style="contour", threads=1)
-    totals = {(Path(file).name, name): row[3] for (file, _, name), row in pstats.Stats(profile).stats.items()}
+    profile.runcall(
+        rigcompile.build, model, fps=23.99, reuse=False, duration=30_000, style="contour", threads=1
+    )
+    totals = {
+        (Path(file).name, name): row[3]
+        for (file, _, name), row in pstats.Stats(profile).stats.items()
+    }
     print("\nThe 30 s build on one thread:")
     for stage, functions in STAGES.items():
         print(f"{stage:28}{sum(totals[function] for function in functions):7.2f} s")

@@ -34,12 +34,19 @@ OPTIONS = {"style": "contour", "fps": 24, "duration": 3000, "reuse": False}
 def chart_ink(model, **options):
     """Points along each frame's arcs, in stage x and y, and the depth of their plane."""
     with tempfile.TemporaryDirectory() as folder:
-        chart = aff.load(rigcompile.build(model, **options).write(Path(folder) / "out.aff").read_text())
+        chart = aff.load(
+            rigcompile.build(model, **options).write(Path(folder) / "out.aff").read_text()
+        )
     frames = []
     for group in (note for note in chart if isinstance(note, aff.TimingGroup)):
         arcs = [note for note in group if isinstance(note, aff.Arc)]
-        ends = np.array([[(a.fromx, a.fromy), (a.tox, a.toy)] for a in arcs]) * (8.5, 4.5) + (-4.25, 1)
-        frames.append(np.concatenate([np.linspace(a, b, int(np.hypot(*b - a) / CELL) + 2) for a, b in ends]))
+        ends = np.array([[(a.fromx, a.fromy), (a.tox, a.toy)] for a in arcs]) * (8.5, 4.5) + (
+            -4.25,
+            1,
+        )
+        frames.append(
+            np.concatenate([np.linspace(a, b, int(np.hypot(*b - a) / CELL) + 2) for a, b in ends])
+        )
     first, *_, last = (note for note in group if isinstance(note, aff.Timing))
     return frames, (arcs[0].time - last.time) * last.bpm / first.bpm * 0.135
 
@@ -54,7 +61,10 @@ class Surface:
         self.corners, self.vertices, self.depth = baked.faces[faces], baked.vertices, depth
 
     def at(self, frame, which=slice(None)):
-        rays = np.einsum("nc,nck->nk", self.weights[which], self.vertices[frame][self.corners[which]]) - EYE
+        rays = (
+            np.einsum("nc,nck->nk", self.weights[which], self.vertices[frame][self.corners[which]])
+            - EYE
+        )
         return EYE[:2] + rays[:, :2] * (EYE[2] + self.depth) / -rays[:, 2:], -rays[:, 2]
 
     def inner(self, frame, ink):
@@ -62,9 +72,14 @@ class Surface:
         xy, distance = self.at(frame)
         origin = np.minimum(xy.min(0), ink.min(0)) - TRACE
         cells, ink_cells = (((each - origin) / CELL).astype(int) for each in (xy, ink))
-        ranks, order = np.full(np.maximum(cells.max(0), ink_cells.max(0)) + 5, len(xy)), np.argsort(distance)
+        ranks, order = (
+            np.full(np.maximum(cells.max(0), ink_cells.max(0)) + 5, len(xy)),
+            np.argsort(distance),
+        )
         np.minimum.at(ranks, tuple(cells[order].T), np.arange(len(xy)))
-        inside = ndimage.distance_transform_edt(ndimage.binary_closing(ranks < len(xy))) * CELL > TRACE
+        inside = (
+            ndimage.distance_transform_edt(ndimage.binary_closing(ranks < len(xy))) * CELL > TRACE
+        )
         kept = inside[tuple(ink_cells.T)]
         return ink[kept], order[ndimage.minimum_filter(ranks, 3)[tuple(ink_cells[kept].T)]]
 
@@ -76,11 +91,16 @@ def measure(frames, surface):
         ink, anchors = surface.inner(frame, frames[frame])
         offsets = ink - surface.at(frame, anchors)[0]
         matched = {
-            step: trees[frame + step].query(surface.at(frame + step, anchors)[0] + offsets)[0] <= TRACE
+            step: trees[frame + step].query(surface.at(frame + step, anchors)[0] + offsets)[0]
+            <= TRACE
             for step in (-1, 1, 2)
         }
         flashes, gaps = ~matched[-1] & ~matched[1], ~matched[1] & matched[2]
-        totals += len(ink), flashes.sum() + gaps.sum(), ((~matched[-1]).sum() + (~matched[1]).sum()) / 2
+        totals += (
+            len(ink),
+            flashes.sum() + gaps.sum(),
+            ((~matched[-1]).sum() + (~matched[1]).sum()) / 2,
+        )
     return totals
 
 
@@ -91,7 +111,9 @@ def main(names):
     for name in names:
         model, _, clip = name.rpartition(":") if not Path(name).exists() else (name, "", "")
         options = {**OPTIONS, "clip": clip or None}
-        (alone, depth), (steady, _) = (chart_ink(model, steady=each, **options) for each in (False, True))
+        (alone, depth), (steady, _) = (
+            chart_ink(model, steady=each, **options) for each in (False, True)
+        )
         surface = Surface(rigcompile.bake(model, space="stage", **options), depth)
         results.append([measure(frames, surface) for frames in (alone, steady)])
         report(f"{Path(model).stem} {clip}", np.array(results[-1]))
@@ -99,8 +121,13 @@ def main(names):
 
 
 def report(label, totals):
-    (flicker, turnover), kept = (100 * totals[:, 1:] / totals[:, :1]).T, 100 * totals[1, 0] / totals[0, 0]
-    print(f"{label:40.40}{flicker[0]:12.2f}{flicker[1]:8.2f}{turnover[0]:12.2f}{turnover[1]:8.2f}{kept:12.0f}")
+    (flicker, turnover), kept = (
+        (100 * totals[:, 1:] / totals[:, :1]).T,
+        100 * totals[1, 0] / totals[0, 0],
+    )
+    print(
+        f"{label:40.40}{flicker[0]:12.2f}{flicker[1]:8.2f}{turnover[0]:12.2f}{turnover[1]:8.2f}{kept:12.0f}"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import rigcompile
-from rigcompile._rig.roles import find_roles
+from rigcompile._humanoid.roles import find_roles
 
 MIA = Path(__file__).parents[1] / "assets" / "mia.glb"
 TARGETS = 500
@@ -51,7 +51,10 @@ def chains(rig):
     roles = find_roles(model)
     limbs = [
         [roles[name] for name in names]
-        for names in (("rightUpperArm", "rightLowerArm", "rightHand"), ("leftUpperLeg", "leftLowerLeg", "leftFoot"))
+        for names in (
+            ("rightUpperArm", "rightLowerArm", "rightHand"),
+            ("leftUpperLeg", "leftLowerLeg", "leftFoot"),
+        )
     ]
     line = model.skeleton.lineage(roles["rightHand"])
     long = [line[line.index(roles["rightUpperArm"]) :], line[line.index(roles["hips"]) + 1 :]]
@@ -60,10 +63,13 @@ def chains(rig):
 
 if __name__ == "__main__":
     rigs = [rigcompile.load(path) for path in sys.argv[1:] or [MIA]]
-    print(f"{'solver':10}{'targets':>8}{'within 1e-3':>13}{'worst':>10}{'ms a target, with skinning':>28}")
+    print(
+        f"{'solver':10}{'targets':>8}{'within 1e-3':>13}{'worst':>10}{'ms a target, with skinning':>28}"
+    )
     for solver in ("two_bone", "ccd", "fabrik", "jacobian"):
         misses, seconds = zip(
-            *(measure(rig, solver, path) for rig in rigs for path in chains(rig)[solver]), strict=True
+            *(measure(rig, solver, path) for rig in rigs for path in chains(rig)[solver]),
+            strict=True,
         )
         misses = np.concatenate(misses)
         print(

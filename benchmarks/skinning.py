@@ -23,8 +23,8 @@ import numpy as np
 from pxr import Gf, UsdSkel, Vt
 
 import rigcompile
-from rigcompile._maths.simd import LANES, fma, splat, store
-from rigcompile._maths.threads import for_each
+from rigcompile._jit.simd import LANES, fma, splat, store
+from rigcompile._jit.threads import for_each
 
 VERTICES, FRAMES, JOINTS, RUNS = 20_000, 600, 65, 15
 MIXES = {"mixed": (0.35, 0.30, 0.20, 0.15), "four everywhere": (0, 0, 0, 1)}
@@ -46,7 +46,7 @@ def synthetic_mesh(shares, rng):
 
 
 def real_mesh(path):
-    points = rigcompile.load(path)._model.mesh.points
+    points = rigcompile.load(path)._model.mesh.vertices
     return points.positions / np.abs(points.positions).max(), points.bindings, points.weights
 
 
@@ -58,7 +58,9 @@ def random_matrices(joints, rng):
 
 
 def einsum(points, joints, weights, matrices):
-    return np.einsum("fvij,vj->fvi", np.einsum("vk,fvkij->fvij", weights, matrices[:, joints, :3]), points)
+    return np.einsum(
+        "fvij,vj->fvi", np.einsum("vk,fvkij->fvij", weights, matrices[:, joints, :3]), points
+    )
 
 
 class Gemm:
@@ -70,14 +72,21 @@ class Gemm:
         for index, own in enumerate(sets):
             rows = np.flatnonzero(which == index)
             self.groups.append(
-                (own[own >= 0], (weights[rows][:, own >= 0, None] * points[rows, None]).reshape(len(rows), -1))
+                (
+                    own[own >= 0],
+                    (weights[rows][:, own >= 0, None] * points[rows, None]).reshape(len(rows), -1),
+                )
             )
         self.out = np.zeros((len(points), FRAMES * 3), np.float32)
 
     def skin(self, matrices):
         palette, at = np.ascontiguousarray(matrices[:, :, :3].transpose(1, 3, 0, 2)), 0
         for joints, weighted in self.groups:
-            np.matmul(weighted, palette[joints].reshape(-1, FRAMES * 3), out=self.out[at : (at := at + len(weighted))])
+            np.matmul(
+                weighted,
+                palette[joints].reshape(-1, FRAMES * 3),
+                out=self.out[at : (at := at + len(weighted))],
+            )
 
 
 class Usd:
@@ -85,15 +94,22 @@ class Usd:
 
     def __init__(self, positions, joints, weights, matrices):
         self.positions, self.influences = positions, joints.shape[1]
-        self.joints, self.weights = Vt.IntArray.FromNumpy(joints.ravel()), Vt.FloatArray.FromNumpy(weights.ravel())
+        self.joints, self.weights = (
+            Vt.IntArray.FromNumpy(joints.ravel()),
+            Vt.FloatArray.FromNumpy(weights.ravel()),
+        )
         # USD's matrices act on row vectors.
-        self.frames = [Vt.Matrix4fArray.FromNumpy(np.ascontiguousarray(m.swapaxes(1, 2))) for m in matrices]
+        self.frames = [
+            Vt.Matrix4fArray.FromNumpy(np.ascontiguousarray(m.swapaxes(1, 2))) for m in matrices
+        ]
 
     def skin(self, frame):
         """One frame's points, and the seconds that skinning them took."""
         points, bind = Vt.Vec3fArray.FromNumpy(self.positions), Gf.Matrix4f(1)
         start = time.perf_counter()
-        UsdSkel.SkinPointsLBS(bind, self.frames[frame], self.joints, self.weights, self.influences, points, True)
+        UsdSkel.SkinPointsLBS(
+            bind, self.frames[frame], self.joints, self.weights, self.influences, points, True
+        )
         return points, time.perf_counter() - start
 
 
@@ -104,8 +120,22 @@ def multiply_adds(rounds, out):
     a, b, c, d, e, f = splat(1.0), splat(2.0), splat(3.0), splat(4.0), splat(5.0), splat(6.0)
     g, h, i, j, k, m = splat(7.0), splat(8.0), splat(9.0), splat(10.0), splat(11.0), splat(12.0)
     for _ in range(rounds):
-        a, b, c, d, e, f = fma(x, x, a), fma(x, x, b), fma(x, x, c), fma(x, x, d), fma(x, x, e), fma(x, x, f)
-        g, h, i, j, k, m = fma(x, x, g), fma(x, x, h), fma(x, x, i), fma(x, x, j), fma(x, x, k), fma(x, x, m)
+        a, b, c, d, e, f = (
+            fma(x, x, a),
+            fma(x, x, b),
+            fma(x, x, c),
+            fma(x, x, d),
+            fma(x, x, e),
+            fma(x, x, f),
+        )
+        g, h, i, j, k, m = (
+            fma(x, x, g),
+            fma(x, x, h),
+            fma(x, x, i),
+            fma(x, x, j),
+            fma(x, x, k),
+            fma(x, x, m),
+        )
     store(out, 0, a + b + c + d + e + f + g + h + i + j + k + m)
 
 
@@ -116,7 +146,11 @@ def timed(work, repeats=3):
 
 def compare(positions, joints, weights):
     """Million vertex-frames a second, by method."""
-    positions, joints, weights = positions.astype(np.float32), joints.astype(np.int32), weights.astype(np.float32)
+    positions, joints, weights = (
+        positions.astype(np.float32),
+        joints.astype(np.int32),
+        weights.astype(np.float32),
+    )
     points, count = np.c_[positions, np.ones(len(positions), np.float32)], len(positions)
     matrices = random_matrices(joints.max() + 1, np.random.default_rng(1))
     ours, usd, gemm = (
@@ -127,10 +161,14 @@ def compare(positions, joints, weights):
     out = ours.skin(matrices, threads=1)
     gemm.skin(matrices)
     for frame in range(FRAMES):
-        expected = einsum(points.astype(float), joints, weights.astype(float), matrices[frame, None].astype(float))[0]
+        expected = einsum(
+            points.astype(float), joints, weights.astype(float), matrices[frame, None].astype(float)
+        )[0]
         np.testing.assert_allclose(out[frame], expected, atol=1e-5)
         np.testing.assert_allclose(np.array(usd.skin(frame)[0]), expected, atol=1e-5)
-        np.testing.assert_allclose(gemm.out[:, 3 * frame : 3 * frame + 3], expected[gemm.order], atol=1e-5)
+        np.testing.assert_allclose(
+            gemm.out[:, 3 * frame : 3 * frame + 3], expected[gemm.order], atol=1e-5
+        )
 
     cached = partial(ours.skin, matrices[:CACHED_FRAMES], out[:CACHED_FRAMES], 1)
     rounds = int((weights > 0).sum()) * FRAMES // LANES  # An influence takes twelve multiply-adds.
@@ -141,23 +179,35 @@ def compare(positions, joints, weights):
         "UsdSkel": lambda: sum(usd.skin(frame)[1] for frame in range(FRAMES)),
         "NumPy GEMM": lambda: timed(partial(gemm.skin, matrices)),
         "NumPy einsum": lambda: (
-            timed(partial(einsum, points, joints, weights, matrices[:EINSUM_FRAMES]), 1) * FRAMES / EINSUM_FRAMES
+            timed(partial(einsum, points, joints, weights, matrices[:EINSUM_FRAMES]), 1)
+            * FRAMES
+            / EINSUM_FRAMES
         ),
-        "limit: multiply-adds": lambda: timed(partial(multiply_adds, rounds, np.zeros(LANES, np.float32))),
+        "limit: multiply-adds": lambda: timed(
+            partial(multiply_adds, rounds, np.zeros(LANES, np.float32))
+        ),
         "limit: filling the output": lambda: timed(partial(out.fill, 1.5)),
-        "the same, two threads": lambda: timed(partial(for_each, lambda half: half.fill(1.5), np.split(out, 2), 2)),
+        "the same, two threads": lambda: timed(
+            partial(for_each, lambda half: half.fill(1.5), np.split(out, 2), 2)
+        ),
     }
     best = np.min([[method() for method in methods.values()] for _ in range(RUNS)], 0)
     return dict(zip(methods, count * FRAMES / 1e6 / best, strict=True))
 
 
 if __name__ == "__main__":
-    meshes = {name: synthetic_mesh(shares, np.random.default_rng(1)) for name, shares in MIXES.items()}
+    meshes = {
+        name: synthetic_mesh(shares, np.random.default_rng(1)) for name, shares in MIXES.items()
+    }
     results = {
         name: compare(*mesh)
-        for name, mesh in (meshes | {Path(path).stem: real_mesh(path) for path in sys.argv[1:]}).items()
+        for name, mesh in (
+            meshes | {Path(path).stem: real_mesh(path) for path in sys.argv[1:]}
+        ).items()
     }
-    print(f"Million vertex-frames a second, over {FRAMES} frames. Synthetic meshes have {VERTICES:,} vertices.")
+    print(
+        f"Million vertex-frames a second, over {FRAMES} frames. Synthetic meshes have {VERTICES:,} vertices."
+    )
     print(f"{'':26}", *(f"{name:>18}" for name in results))
     for method in results["mixed"]:
         print(f"{method:26}", *(f"{each[method]:18,.0f}" for each in results.values()))

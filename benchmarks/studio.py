@@ -19,7 +19,10 @@ from statistics import median
 from playwright.sync_api import expect, sync_playwright
 
 ASSETS = Path(__file__).parents[1] / "assets"
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))),
+    None,
+)
 CHANGES = {
     "actor.mia.machine.moves.fade": [0.6, 0.7, 0.8, 0.9, 1],
     "actor.mia.yaw.2.1": [0, -10, -20, 15, 8],
@@ -50,7 +53,10 @@ def running_studio(scene):
 
 @contextmanager
 def browser_page():
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=CHROMIUM) as browser,
+    ):
         yield browser.new_page(viewport={"width": 1440, "height": 860})
 
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 from arcfutil import aff
 
-from rigcompile._chart.grid import Grid
-from rigcompile._chart.groups import group, origins
+from rigcompile._backends.flipbook.grid import Grid
+from rigcompile._backends.flipbook.groups import group, origins
+from rigcompile._backends.flipbook.text import write_groups
 from rigcompile._chart.mark import Mark
-from rigcompile._chart.text import write_groups
 
 FRAMES, ARCS, RUNS = 3000, 150, 9
 ARCFUTIL_LINES = 20_000
@@ -48,7 +48,9 @@ def arc_lines(path):
 
 def main(folder):
     rng, grid, path = np.random.default_rng(0), Grid(120, 4.5), folder / "out.aff"
-    drawings = grid.snap(rng.uniform((-8, 0, -12), (8, 8, -2), (FRAMES * ARCS, 2, 3)), np.full(FRAMES, ARCS))
+    drawings = grid.snap(
+        rng.uniform((-8, 0, -12), (8, 8, -2), (FRAMES * ARCS, 2, 3)), np.full(FRAMES, ARCS)
+    )
     groups = group(Mark.of("a", "b"), drawings, np.arange(FRAMES), 10 + 40 * np.arange(FRAMES + 1))
     (times,) = origins([groups], "parked", 600_000, [])
     values = groups.arcs.swapaxes(1, 2).reshape(-1, 6) / (0.5, 0.5, 100, 100, 100, 100)
@@ -62,17 +64,27 @@ def main(folder):
 
     def with_arcfutil():
         rows, start = values[:ARCFUTIL_LINES].tolist(), time.perf_counter()
-        arcs = (aff.Arc(int(t1), int(t2), x1, x2, "s", y1, y2, 0, True) for t1, t2, x1, x2, y1, y2 in rows)
+        arcs = (
+            aff.Arc(int(t1), int(t2), x1, x2, "s", y1, y2, 0, True)
+            for t1, t2, x1, x2, y1, y2 in rows
+        )
         path.write_text("\n".join(map(str, arcs)))
         return len(rows) / (time.perf_counter() - start)
 
     def with_c():
-        return len(values) / float(subprocess.check_output([folder / "c", folder / "values", path, str(len(values))]))
+        return len(values) / float(
+            subprocess.check_output([folder / "c", folder / "values", path, str(len(values))])
+        )
 
     methods = {"rigcompile": ours, "arcfutil": with_arcfutil}
     if compiler := shutil.which("cc"):
         values.tofile(folder / "values")
-        subprocess.run([compiler, "-O2", "-x", "c", "-o", folder / "c", "-"], input=C_SOURCE, text=True, check=True)
+        subprocess.run(
+            [compiler, "-O2", "-x", "c", "-o", folder / "c", "-"],
+            input=C_SOURCE,
+            text=True,
+            check=True,
+        )
         methods["C fprintf"] = with_c
     ours()
     expected, speeds = arc_lines(path), dict.fromkeys(methods, 0)
@@ -84,7 +96,9 @@ def main(folder):
             path.unlink()
             speeds[name] = max(speeds[name], method())
     for name, speed in speeds.items():
-        print(f"{name:12}{speed / 1e6:7.2f} million lines a second{speeds['rigcompile'] / speed:8.1f}x")
+        print(
+            f"{name:12}{speed / 1e6:7.2f} million lines a second{speeds['rigcompile'] / speed:8.1f}x"
+        )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,10 @@ def cube(tmp_path):
     """A unit cube that makes one turn a second."""
     doc, box = Document(), trimesh.creation.box()
     node = doc.node("Cube", mesh=doc.mesh(box.triangles.reshape(-1, 3)))
-    doc.clip("Turn", (node, "rotation", [0, 0.25, 0.5, 0.75, 1], [turn("y", 90 * step) for step in range(5)]))
+    doc.clip(
+        "Turn",
+        (node, "rotation", [0, 0.25, 0.5, 0.75, 1], [turn("y", 90 * step) for step in range(5)]),
+    )
     return doc.save(tmp_path / "cube.glb")
 
 
@@ -54,7 +57,9 @@ def scene(tmp_path):
 
     def write(actor, song="bpm = 60"):
         path = tmp_path / "scene.toml"
-        path.write_text(f'[song]\n{song}\n[actor.p]\nmodel = "puppet.glb"\n{actor}', encoding="utf-8")
+        path.write_text(
+            f'[song]\n{song}\n[actor.p]\nmodel = "puppet.glb"\n{actor}', encoding="utf-8"
+        )
         return path
 
     return write

@@ -7,7 +7,14 @@ import struct
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125, "float32": 5126}
+COMPONENTS = {
+    "int8": 5120,
+    "uint8": 5121,
+    "int16": 5122,
+    "uint16": 5123,
+    "uint32": 5125,
+    "float32": 5126,
+}
 TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 
@@ -20,7 +27,9 @@ def turn(axis, degrees):
 
 def angle_about(axis, matrices):
     """The degrees by which (..., 4, 4) matrices turn about an axis."""
-    return np.degrees(Rotation.from_matrix(matrices[..., :3, :3]).as_rotvec())[..., "xyz".index(axis)]
+    return np.degrees(Rotation.from_matrix(matrices[..., :3, :3]).as_rotvec())[
+        ..., "xyz".index(axis)
+    ]
 
 
 def same_points(actual, expected, tolerance=1e-5):
@@ -38,13 +47,20 @@ class Document:
         return len(self.tree[kind]) - 1
 
     def view(self, data, **more):
-        index = self.add("bufferViews", {"buffer": 0, "byteOffset": len(self.blob), "byteLength": len(data), **more})
+        index = self.add(
+            "bufferViews",
+            {"buffer": 0, "byteOffset": len(self.blob), "byteLength": len(data), **more},
+        )
         self.blob += data + bytes(-len(data) % 4)
         return index
 
     def accessor(self, values, dtype="float32", **more):
         array = np.asarray(values, dtype).reshape(len(values), -1)
-        fields = {"componentType": COMPONENTS[dtype], "count": len(array), "type": TYPES[array.shape[1]]}
+        fields = {
+            "componentType": COMPONENTS[dtype],
+            "count": len(array),
+            "type": TYPES[array.shape[1]],
+        }
         return self.add("accessors", {"bufferView": self.view(array.tobytes()), **fields, **more})
 
     def node(self, name=None, parent=None, **fields):
@@ -53,15 +69,34 @@ class Document:
             self.tree["nodes"][parent].setdefault("children", []).append(index)
         return index
 
-    def mesh(self, positions=TRIANGLE, indices=None, *, targets=None, attributes=None, mesh=None, **fields):
+    def mesh(
+        self,
+        positions=TRIANGLE,
+        indices=None,
+        *,
+        targets=None,
+        attributes=None,
+        mesh=None,
+        **fields,
+    ):
         """`attributes` maps names to accessors, and `targets` names to offsets."""
-        primitive = {"attributes": {"POSITION": self.accessor(positions), **(attributes or {})}, **fields}
+        primitive = {
+            "attributes": {"POSITION": self.accessor(positions), **(attributes or {})},
+            **fields,
+        }
         if indices is not None:
             primitive["indices"] = self.accessor(np.ravel(indices), "uint32")
         if targets:
-            primitive["targets"] = [{"POSITION": self.accessor(offsets)} for offsets in targets.values()]
+            primitive["targets"] = [
+                {"POSITION": self.accessor(offsets)} for offsets in targets.values()
+            ]
         return self.add(
-            "meshes", {"primitives": [primitive], "extras": {"targetNames": list(targets or ())}, **(mesh or {})}
+            "meshes",
+            {
+                "primitives": [primitive],
+                "extras": {"targetNames": list(targets or ())},
+                **(mesh or {}),
+            },
         )
 
     def influences(self, joints, weights, number=0):
@@ -83,7 +118,11 @@ class Document:
     def clip(self, name, *channels):
         """Each channel is (node, path, times, values) and perhaps an interpolation."""
         samplers = [
-            {"input": self.accessor(times), "output": self.accessor(values), "interpolation": (*rest, "LINEAR")[0]}
+            {
+                "input": self.accessor(times),
+                "output": self.accessor(values),
+                "interpolation": (*rest, "LINEAR")[0],
+            }
             for _, _, times, values, *rest in channels
         ]
         targets = [
@@ -96,13 +135,20 @@ class Document:
         """As .glb, or as .gltf with the data embedded, unless the buffers are set."""
         buffer = {"byteLength": len(self.blob)}
         if path.suffix == ".gltf":
-            buffer["uri"] = "data:application/gltf-buffer;base64," + base64.b64encode(self.blob).decode()
-            path.write_text(json.dumps({"buffers": [buffer], **self.tree}, ensure_ascii=False), encoding="utf-8")
+            buffer["uri"] = (
+                "data:application/gltf-buffer;base64," + base64.b64encode(self.blob).decode()
+            )
+            path.write_text(
+                json.dumps({"buffers": [buffer], **self.tree}, ensure_ascii=False), encoding="utf-8"
+            )
             return path
         text = json.dumps({"buffers": [buffer], **self.tree}).encode()
         text += b" " * (-len(text) % 4)
         body = (
-            struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self.blob), b"BIN\0") + self.blob
+            struct.pack("<I4s", len(text), b"JSON")
+            + text
+            + struct.pack("<I4s", len(self.blob), b"BIN\0")
+            + self.blob
         )
         path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body)
         return path
@@ -116,11 +162,19 @@ def puppet():
     chest = doc.node("Chest", spine, translation=[0, 0.25, 0])
     arm = doc.node("Arm", chest, translation=[0.25, 0, 0], mesh=doc.mesh())
     leg = doc.node("Leg", hips, translation=[0, -0.5, 0], mesh=doc.mesh())
-    targets = {"Smile": [[0, 0, 1], [0, 0, 0], [0, 0, 0]], "Brow": [[0, 0, 0], [0, 0, 1], [0, 0, 0]]}
+    targets = {
+        "Smile": [[0, 0, 1], [0, 0, 0], [0, 0, 0]],
+        "Brow": [[0, 0, 0], [0, 0, 1], [0, 0, 0]],
+    }
     face = doc.node("Face", chest, mesh=doc.mesh(targets=targets))
 
     def swing(node, seconds, *degrees, axis="z"):
-        return node, "rotation", np.linspace(0, seconds, len(degrees)), [turn(axis, each) for each in degrees]
+        return (
+            node,
+            "rotation",
+            np.linspace(0, seconds, len(degrees)),
+            [turn(axis, each) for each in degrees],
+        )
 
     doc.clip("One", swing(leg, 1, 0, 90))  # The leg's angle tells the phase.
     doc.clip("Half", swing(leg, 0.5, 0, 90))
@@ -130,10 +184,16 @@ def puppet():
     doc.clip("Past", swing(arm, 4, 170, 190))
     doc.clip("Spin", swing(arm, 1, 0, 120, 240, 360))
     doc.clip("Sway", swing(hips, 2, 0, 30, 0, -30, 0), swing(leg, 2, 0, 45, 0))
-    doc.clip("Bend", *(swing(joint, 1, 60, 60, axis="x") for joint in (hips, spine, chest, arm, leg)))
+    doc.clip(
+        "Bend", *(swing(joint, 1, 60, 60, axis="x") for joint in (hips, spine, chest, arm, leg))
+    )
     doc.clip("Nod", swing(chest, 1, 10, 50, axis="x"), (chest, "scale", [0, 1], [[2] * 3, [8] * 3]))
     doc.clip("Go", (hips, "translation", [0, 0.5, 1], [[0, 1, 0], [0.25, 1.5, 1], [0, 1, 2]]))
     doc.clip("Side", (hips, "translation", [0, 1], [[0, 1, 0], [2, 1, 0]]))
-    doc.clip("Corner", (hips, "translation", [0, 1], [[0, 1, 0], [0, 1, 1]]), swing(hips, 1, 0, 90, axis="y"))
+    doc.clip(
+        "Corner",
+        (hips, "translation", [0, 1], [[0, 1, 0], [0, 1, 1]]),
+        swing(hips, 1, 0, 90, axis="y"),
+    )
     doc.clip("Grin", (face, "weights", [0, 1], [0.5, 0.25, 0.5, 0.25]))
     return doc

@@ -3,18 +3,26 @@
 import numpy as np
 
 import rigcompile
-from rigcompile._rig.roles import find_roles
+from rigcompile._humanoid.roles import find_roles
 
 BONES = [
     (side + a, side + b)
     for side in ("left", "right")
-    for a, b in [("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")]
+    for a, b in [
+        ("UpperArm", "LowerArm"),
+        ("LowerArm", "Hand"),
+        ("UpperLeg", "LowerLeg"),
+        ("LowerLeg", "Foot"),
+    ]
 ]
 
 
 def limb_directions(rig, **options):
     """(F, 8, 3) unit vectors, with the figure upright and facing +z."""
-    places, roles = rigcompile.bake(rig, **options).joints[..., :3, 3] @ rig._model.upright.T, find_roles(rig._model)
+    places, roles = (
+        rigcompile.bake(rig, **options).joints[..., :3, 3] @ rig._model.upright.T,
+        find_roles(rig._model),
+    )
     bones = np.stack([places[:, roles[end]] - places[:, roles[start]] for start, end in BONES], 1)
     return bones / np.linalg.norm(bones, axis=-1, keepdims=True)
 

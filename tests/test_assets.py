@@ -15,7 +15,9 @@ def test_the_committed_model_is_what_the_script_makes(mia, tmp_path):
     fresh, stored = rigcompile.load(tmp_path / "mia.glb"), rigcompile.load(mia)
     assert fresh.clip_names == stored.clip_names == [*LOOPS, "WalkForward"]
     for clip in stored.clip_names:
-        assert_allclose(*(rigcompile.bake(rig, clip=clip, fps=5).vertices for rig in (fresh, stored)), atol=1e-4)
+        assert_allclose(
+            *(rigcompile.bake(rig, clip=clip, fps=5).vertices for rig in (fresh, stored)), atol=1e-4
+        )
 
 
 @pytest.mark.parametrize("clip", [*LOOPS, "WalkForward"])

@@ -22,7 +22,9 @@ SCHEMA = json.loads((ROOT / "docs" / "scene.schema.json").read_text(encoding="ut
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
 )
 def test_examples(page, mia, tmp_path, monkeypatch):
     shutil.copy(mia, tmp_path)
@@ -36,7 +38,10 @@ def test_examples(page, mia, tmp_path, monkeypatch):
             exec(text, {})
         else:
             for line in text.splitlines():
-                assert CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False).exit_code == 0, line
+                assert (
+                    CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False).exit_code
+                    == 0
+                ), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -46,7 +51,9 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ]
 
 
 def test_the_published_schema_is_current_and_strict():

@@ -37,9 +37,9 @@ def chart(tmp_path):
 def test_syntax_by_player(chart, line, players):
     chart.write_text(HEADER + line)
     facts = rigcompile.check(chart)
-    assert {name: [each["line"] for each in found] for name, found in facts["syntax"].items() if found} == {
-        name: [4] for name in players.split()
-    }
+    assert {
+        name: [each["line"] for each in found] for name, found in facts["syntax"].items() if found
+    } == {name: [4] for name in players.split()}
     assert facts["ok"] == (players != ALL)
 
 
@@ -61,11 +61,20 @@ def test_each_picture_can_linger(cube, play):
 
 
 def test_a_lost_group_is_a_gap_and_a_doubled_one_a_ghost(cube, chart):
-    head, *groups = re.split(r"(?=timinggroup)", rigcompile.build(cube, fps=10, reuse=False).write(chart).read_text())
+    head, *groups = re.split(
+        r"(?=timinggroup)", rigcompile.build(cube, fps=10, reuse=False).write(chart).read_text()
+    )
     chart.write_text(head + "".join([*groups[:3], *groups[4:], groups[7]]))
-    facts, line = rigcompile.check(chart), [4 + 22 * index for index in range(10)]  # A group has 22 lines.
-    assert [(each["start"], each["end"], each["lines"]) for each in facts["gaps"]] == [(300, 400, line[2:4])]
-    assert [(each["start"], each["end"], each["lines"]) for each in facts["ghosts"]] == [(700, 800, [line[6], line[9]])]
+    facts, line = (
+        rigcompile.check(chart),
+        [4 + 22 * index for index in range(10)],
+    )  # A group has 22 lines.
+    assert [(each["start"], each["end"], each["lines"]) for each in facts["gaps"]] == [
+        (300, 400, line[2:4])
+    ]
+    assert [(each["start"], each["end"], each["lines"]) for each in facts["ghosts"]] == [
+        (700, 800, [line[6], line[9]])
+    ]
 
 
 def test_the_reference_programs_ghosts_are_found(shared):
@@ -76,10 +85,14 @@ def test_the_reference_programs_ghosts_are_found(shared):
 def test_a_preview_draws_the_notes_and_follows_the_camera(chart):
     def picture(text):
         chart.write_text(HEADER + text)
-        return np.asarray(Image.open(rigcompile.preview(chart, chart.with_suffix(".png"), time=1000)), int)
+        return np.asarray(
+            Image.open(rigcompile.preview(chart, chart.with_suffix(".png"), time=1000)), int
+        )
 
     for camera, shift in (("", 0), ("camera(0,200.00,0.00,0.00,0.00,0.00,0.00,l,2000);\n", 1)):
-        rows, columns = np.nonzero(np.abs(picture(camera + "(1100,4);") - picture(camera)).sum(-1) > 60)
+        rows, columns = np.nonzero(
+            np.abs(picture(camera + "(1100,4);") - picture(camera)).sum(-1) > 60
+        )
         expected = (on_screen(np.array([6.375 - shift, 0, -14])) * (1, -1) + 1) / 2 * (1280, 720)
         assert [columns.mean(), rows.mean()] == pytest.approx(expected, abs=2)
 

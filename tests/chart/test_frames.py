@@ -18,12 +18,18 @@ PORTABLE = re.compile(
 
 
 @pytest.mark.parametrize("speed", [1, 4.5, 10])
-@pytest.mark.parametrize(("scheme", "hidegroup"), [("parked", False), ("parked", True), ("near", True)])
-@pytest.mark.parametrize(("bpm", "fps", "start"), [(90, 60, 0), (222.22, 23.99, 1000), (400, 500, -30)])
-def test_exactly_one_frame_at_every_millisecond(cube, tmp_path, speed, scheme, hidegroup, bpm, fps, start):
-    chart = rigcompile.build(cube, bpm=bpm, fps=fps, start=start, duration=1201, scheme=scheme).write(
-        tmp_path / "a.aff"
-    )
+@pytest.mark.parametrize(
+    ("scheme", "hidegroup"), [("parked", False), ("parked", True), ("near", True)]
+)
+@pytest.mark.parametrize(
+    ("bpm", "fps", "start"), [(90, 60, 0), (222.22, 23.99, 1000), (400, 500, -30)]
+)
+def test_exactly_one_frame_at_every_millisecond(
+    cube, tmp_path, speed, scheme, hidegroup, bpm, fps, start
+):
+    chart = rigcompile.build(
+        cube, bpm=bpm, fps=fps, start=start, duration=1201, scheme=scheme
+    ).write(tmp_path / "a.aff")
     times = np.arange(-500, 4000)
     shown = Player(chart, speed, hidegroup).shown(times).sum(0)
     assert shown.tolist() == ((times >= max(start, 2)) & (times < start + 1201)).tolist()
@@ -31,7 +37,9 @@ def test_exactly_one_frame_at_every_millisecond(cube, tmp_path, speed, scheme, h
 
 def test_frame_n_starts_at_its_rounded_time(cube, play):
     _, player = play(cube, fps=23.99, start=100, duration=2000, reuse=False)
-    assert player.shown(np.arange(2200)).argmax(1).tolist() == [100 + round(1000 * n / 23.99) for n in range(48)]
+    assert player.shown(np.arange(2200)).argmax(1).tolist() == [
+        100 + round(1000 * n / 23.99) for n in range(48)
+    ]
 
 
 @pytest.mark.parametrize("options", [{}, {"note_speed": 2}, {"base_bpm": 77.7, "bpm": 200}])
@@ -48,8 +56,14 @@ def test_arcs_lie_on_the_baked_vertices(cube, tmp_path, options):
 
 
 def test_only_syntax_that_every_player_accepts(mia, tmp_path):
-    chart = rigcompile.build(mia, clip="Walk", style="bones", duration=2500, bpm=10_000).write(tmp_path / "a.aff")
-    assert [line for line in chart.read_bytes().decode().split("\n")[:-1] if not PORTABLE.fullmatch(line.strip())] == []
+    chart = rigcompile.build(mia, clip="Walk", style="bones", duration=2500, bpm=10_000).write(
+        tmp_path / "a.aff"
+    )
+    assert [
+        line
+        for line in chart.read_bytes().decode().split("\n")[:-1]
+        if not PORTABLE.fullmatch(line.strip())
+    ] == []
     for group in Player(chart).groups:
         assert (np.diff([time for time, _, _ in group.timings]) > 0).all()
         assert all((bpm == 0) == (beats == 0) for _, bpm, beats in group.timings)
@@ -59,7 +73,9 @@ def test_only_syntax_that_every_player_accepts(mia, tmp_path):
 
 def test_parked_drawings_are_too_far_apart_to_link_and_follow_the_end(cube, play):
     report, player = play(cube, fps=7, start=700_000)
-    spans = np.array([(group.arcs[..., 0].min(), group.arcs[..., 0].max()) for group in player.groups])
+    spans = np.array(
+        [(group.arcs[..., 0].min(), group.arcs[..., 0].max()) for group in player.groups]
+    )
     assert (spans[1:, 0] - spans[:-1, 1] >= 12).all()
     assert spans.min() >= report["end"] + 60_000
 
@@ -67,7 +83,9 @@ def test_parked_drawings_are_too_far_apart_to_link_and_follow_the_end(cube, play
 @pytest.mark.parametrize("style", ["contour", "bones"])
 def test_a_long_loop_costs_the_arcs_of_one_cycle(mia, style):
     options = {"clip": "Walk", "bpm": 174, "beats": 2, "style": style}
-    once, long = (rigcompile.build(mia, **options, duration=duration).report for duration in (None, 30_000))
+    once, long = (
+        rigcompile.build(mia, **options, duration=duration).report for duration in (None, 30_000)
+    )
     assert (long["arcs"], long["groups"], long["frames"]) == (once["arcs"], 17, 740)
 
 
@@ -82,7 +100,9 @@ def test_the_rate_bends_to_the_cycle_but_the_speed_does_not(cube):
     assert_allclose(np.diff(rigcompile.bake(cube, fps=7.3).times), 1000 / 7)
     baked = rigcompile.bake(cube, fps=7.3, reuse=False)
     assert_allclose(np.diff(baked.times), 1000 / 7.3)
-    assert_allclose(baked.vertices, rigcompile.bake(cube, at=baked.times / 1000).vertices, atol=1e-6)
+    assert_allclose(
+        baked.vertices, rigcompile.bake(cube, at=baked.times / 1000).vertices, atol=1e-6
+    )
 
 
 def test_a_still_is_one_group_shown_once(mia, play):
@@ -102,9 +122,17 @@ def test_the_report_counts_what_was_written(mia, tmp_path):
     result = rigcompile.build(mia.with_name("demo.toml"), duration=1000)
     player = Player(chart := result.write(tmp_path / "a.aff"))
     sizes = np.array([len(group.arcs) for group in player.groups])
-    counted = [20, (sizes @ player.shown(np.arange(1000))).max(), sizes.sum(), len(sizes), chart.stat().st_size, 120]
+    counted = [
+        20,
+        (sizes @ player.shown(np.arange(1000))).max(),
+        sizes.sum(),
+        len(sizes),
+        chart.stat().st_size,
+        120,
+    ]
     assert [
-        result.report[key] for key in ("frames", "arcs_per_frame", "arcs", "groups", "bytes", "base_bpm")
+        result.report[key]
+        for key in ("frames", "arcs_per_frame", "arcs", "groups", "bytes", "base_bpm")
     ] == counted
 
 
@@ -115,9 +143,12 @@ def test_past_the_limit_it_names_the_ways_to_cut(cube):
 
 
 @pytest.mark.parametrize(
-    ("fault", "raised"), [(OSError(28, "No space left on device"), RigError), (KeyboardInterrupt(), KeyboardInterrupt)]
+    ("fault", "raised"),
+    [(OSError(28, "No space left on device"), RigError), (KeyboardInterrupt(), KeyboardInterrupt)],
 )
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(cube, tmp_path, monkeypatch, fault, raised):
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(
+    cube, tmp_path, monkeypatch, fault, raised
+):
     def fail(_):
         raise fault
 

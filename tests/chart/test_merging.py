@@ -9,7 +9,7 @@ from arcfutil import aff
 
 import rigcompile
 from rigcompile import RigError
-from rigcompile._chart.stress import stress_chart
+from rigcompile._backends.flipbook.stress import stress_chart
 from tests.player import Player
 
 BODY = "timing(0,150.00,4.00);\n(1000,1);\ntiminggroup(noinput){\n  timing(0,150.00,4.00);\n"
@@ -63,7 +63,9 @@ def test_real_charts(shared, cube, chart, name):
     chart.write_bytes((shared / "charts" / f"{name}.aff").read_bytes())
     once = round_trip(cube, chart)
     if name != "affcompose_TestChart":  # arcfutil cannot read that dialect, even before the merge.
-        before, after = ([str(note) for note in aff.load(path.read_text())] for path in (chart, once))
+        before, after = (
+            [str(note) for note in aff.load(path.read_text())] for path in (chart, once)
+        )
         assert after[: len(before)] == before
         assert rigcompile.check(once)["ok"]
 
@@ -78,9 +80,13 @@ def test_the_tempo_and_the_line_ends_come_from_the_chart(cube, chart):
 
 def test_rerunning_after_an_editor_has_saved_it(cube, chart):
     text = merged(cube, chart, dialect="arccreate").read_text()
-    head, *groups = re.split(r"(?=timinggroup)", re.sub(r"\d+\.\d{3}", lambda found: f"{float(found[0]):.2f}", text))
+    head, *groups = re.split(
+        r"(?=timinggroup)", re.sub(r"\d+\.\d{3}", lambda found: f"{float(found[0]):.2f}", text)
+    )
     groups = [
-        (lines := group.split("\n"))[0] + "".join(f"\n\t{line.strip()}" for line in lines[-3:0:-1]) + "\n};\n"
+        (lines := group.split("\n"))[0]
+        + "".join(f"\n\t{line.strip()}" for line in lines[-3:0:-1])
+        + "\n};\n"
         for group in groups
     ]
     chart.write_text(head + "".join(groups))
@@ -90,7 +96,9 @@ def test_rerunning_after_an_editor_has_saved_it(cube, chart):
 def test_scenes_coexist_and_leave_one_at_a_time(cube, chart):
     first = rigcompile.build(cube, into=chart, fps=7, name="a").write(chart.with_name("a.aff"))
     both = rigcompile.build(cube, into=first, fps=7, name="b").write(chart.with_name("b.aff"))
-    spans = sorted((group.arcs[..., 0].min(), group.arcs[..., 0].max()) for group in Player(both).groups)
+    spans = sorted(
+        (group.arcs[..., 0].min(), group.arcs[..., 0].max()) for group in Player(both).groups
+    )
     assert (np.diff(np.ravel(spans))[1::2] >= 12).all()
     assert removed(both, name="b") == first.read_bytes()
     assert removed(both) == chart.read_bytes()
@@ -100,7 +108,13 @@ def test_the_authors_later_groups_keep_their_numbers_and_their_edits_stay(cube, 
     own = "timinggroup(){\n  timing(0,150.00,4.00);\n  (5,2);\n};\n"
     chart.write_text(merged(cube, chart, fps=7).read_text() + own)
     for fps in (3, 11):
-        assert merged(cube, chart, fps=fps).read_text().split("timinggroup").index(own.removeprefix("timinggroup")) == 9
+        assert (
+            merged(cube, chart, fps=fps)
+            .read_text()
+            .split("timinggroup")
+            .index(own.removeprefix("timinggroup"))
+            == 9
+        )
     chart.write_text(chart.read_text().replace("  scenecontrol", "  (77,1);\n  scenecontrol", 1))
     assert b"(77,1)" in removed(chart)
 
@@ -109,7 +123,10 @@ def test_writing_over_an_authors_chart_leaves_backups(cube, chart):
     merged(cube, chart, "2.aff")
     second = chart.read_bytes()
     rigcompile.build(cube).write(chart)  # --into was forgotten
-    assert [chart.with_name(name).read_bytes() for name in ("2.aff.bak", "2.aff.bak2")] == [PLAIN.encode(), second]
+    assert [chart.with_name(name).read_bytes() for name in ("2.aff.bak", "2.aff.bak2")] == [
+        PLAIN.encode(),
+        second,
+    ]
     rigcompile.build(cube, fps=3).write(chart)
     assert not chart.with_name("2.aff.bak3").exists()
 
@@ -133,7 +150,9 @@ def test_a_package_has_the_audio_the_base_bpm_and_the_colours(cube, chart):
     result = rigcompile.build(cube, into=chart, audio=audio, trace_color="#ff0000", name="a: b")
     with zipfile.ZipFile(result.write(chart.with_name("a.arcpkg"))) as package:
         (entry,) = yaml.safe_load(package.read("index.yml"))
-        (settings,) = yaml.safe_load(package.read(f"{entry['directory']}/{entry['settingsFile']}"))["charts"]
+        (settings,) = yaml.safe_load(package.read(f"{entry['directory']}/{entry['settingsFile']}"))[
+            "charts"
+        ]
         assert package.read(f"{entry['directory']}/{settings['audioPath']}") == audio.read_bytes()
         chart.write_bytes(package.read(f"{entry['directory']}/{settings['chartPath']}"))
     assert (settings["baseBpm"], settings["title"], settings["colors"]) == (
@@ -151,7 +170,9 @@ def test_a_package_has_the_audio_the_base_bpm_and_the_colours(cube, chart):
 def test_arccreates_dialect_is_finer_and_only_for_it(cube, tmp_path):
     chart = rigcompile.build(cube, dialect="arccreate").write(tmp_path / "a.aff")
     assert re.search(r"timinggroup\(noinput,noshadow[\s\S]*,s,\d\.\d{3},", chart.read_text())
-    assert [rigcompile.check(chart, player=player)["ok"] for player in ("arccreate", "official")] == [True, False]
+    assert [
+        rigcompile.check(chart, player=player)["ok"] for player in ("arccreate", "official")
+    ] == [True, False]
 
 
 def test_the_test_chart_doubles_its_arcs(tmp_path):

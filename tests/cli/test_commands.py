@@ -29,10 +29,22 @@ def run(tmp_path):
 
 def test_build_prints_a_summary_and_shows_progress(run, cube, tmp_path):
     done = run(
-        "build", cube, "-o", "a.aff", "--bpm", 174, "--beats", 2, "--solid", "--no-reuse", "--position", "0,0,-8"
+        "build",
+        cube,
+        "-o",
+        "a.aff",
+        "--bpm",
+        174,
+        "--beats",
+        2,
+        "--solid",
+        "--no-reuse",
+        "--position",
+        "0,0,-8",
     )
     assert all(
-        word in done.stdout for word in ("frames", "arcs a frame", "total arcs", "groups", "bytes", "base bpm to 174")
+        word in done.stdout
+        for word in ("frames", "arcs a frame", "total arcs", "groups", "bytes", "base bpm to 174")
     )
     assert "17/17" in done.stderr
     assert len(Player(tmp_path / "a.aff").groups) == 17
@@ -42,7 +54,9 @@ def test_json_is_alone_on_standard_output(run, cube):
     done = run("build", cube, "-o", "a.aff", "--json", "--scheme", "near")
     assert json.loads(done.stdout) == rigcompile.build(cube, scheme="near").report
     assert "warning: the near scheme" in done.stderr
-    assert json.loads(run("inspect", cube, "--json").stdout)["clips"] == [{"name": "Turn", "start": 0, "duration": 1}]
+    assert json.loads(run("inspect", cube, "--json").stdout)["clips"] == [
+        {"name": "Turn", "start": 0, "duration": 1}
+    ]
 
 
 def test_bake_writes_the_arrays(run, cube, tmp_path):
@@ -61,7 +75,14 @@ def test_bake_writes_the_arrays(run, cube, tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    [("--clip", "Nope"), ("--fps", "-1"), ("--max-arcs", 5), ("--position", "a"), ("-o", "cube.glb"), ("--nope",)],
+    [
+        ("--clip", "Nope"),
+        ("--fps", "-1"),
+        ("--max-arcs", 5),
+        ("--position", "a"),
+        ("-o", "cube.glb"),
+        ("--nope",),
+    ],
 )
 def test_a_mistake_exits_2_without_a_traceback_or_a_file(run, cube, tmp_path, words):
     before = cube.read_bytes()
@@ -101,7 +122,11 @@ def test_inspect_does_not_import_numba(cube):
 def test_check_exits_1_on_a_fault_and_remove_gives_the_chart_back(run, cube, tmp_path):
     (tmp_path / "own.aff").write_text(text := "AudioOffset:0\n-\ntiming(0,90.00,4.00);\n(5,1);\n")
     assert "kept as own.aff.bak" in run("build", cube, "--into", "own.aff", "-o", "own.aff").stderr
-    assert run("check", "own.aff").returncode == run("remove", "own.aff", "-o", "back.aff").returncode == 0
+    assert (
+        run("check", "own.aff").returncode
+        == run("remove", "own.aff", "-o", "back.aff").returncode
+        == 0
+    )
     assert (tmp_path / "back.aff").read_text() == text
     (tmp_path / "own.aff").write_text(text + "hold(9,5,1);")
     done = run("check", "own.aff")
@@ -111,7 +136,8 @@ def test_check_exits_1_on_a_fault_and_remove_gives_the_chart_back(run, cube, tmp
 def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
     rows = json.loads(run("bench", mia, "--json", "--plot", "a.png").stdout)["results"]
     assert {(row["method"], row["vertices"]) for row in rows} == {
-        (method, rigcompile.load(mia).describe()["vertices"]) for method in ("linear", "dual_quaternion")
+        (method, rigcompile.load(mia).describe()["vertices"])
+        for method in ("linear", "dual_quaternion")
     }
     assert Image.open(tmp_path / "a.png").width == 960
 
@@ -119,7 +145,9 @@ def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
 def test_replacing_an_animation_and_a_clash_of_base_bpms_are_told(run, cube):
     run("build", cube, "-o", "a.aff", "--fps", 4)
     assert "the earlier animation" in run("build", cube, "-o", "b.aff", "--into", "a.aff").stdout
-    beside = run("build", cube, "-o", "b.aff", "--into", "a.aff", "--name", "other", "--base-bpm", 90)
+    beside = run(
+        "build", cube, "-o", "b.aff", "--into", "a.aff", "--name", "other", "--base-bpm", 90
+    )
     assert "the earlier animation" not in beside.stdout
     assert "built for a base bpm of 120, and this one for 90" in beside.stderr
 
@@ -134,7 +162,12 @@ def test_a_preview_of_an_empty_moment_says_when_the_animation_runs(cube, tmp_pat
 
 def test_inspect_lists_where_joints_are(run, tmp_path):
     doc = Document()
-    doc.node("手", doc.node("Root", translation=[1, 2, 3], scale=[2, 2, 2]), translation=[0, 1, 0], mesh=doc.mesh())
+    doc.node(
+        "手",
+        doc.node("Root", translation=[1, 2, 3], scale=[2, 2, 2]),
+        translation=[0, 1, 0],
+        mesh=doc.mesh(),
+    )
     assert "手   [1.000, 4.000, 3.000]" in run("inspect", doc.save(tmp_path / "a.glb")).stdout
 
 
@@ -153,10 +186,13 @@ def test_a_name_that_no_file_can_have_is_refused(cube, tmp_path, name):
         rigcompile.build(cube).write(tmp_path / f"{name}.aff")
 
 
-@pytest.mark.parametrize(("words", "unneeded"), [(["--help"], "numpy"), (["inspect", "cube.glb"], "numba")])
+@pytest.mark.parametrize(
+    ("words", "unneeded"), [(["--help"], "numpy"), (["inspect", "cube.glb"], "numba")]
+)
 def test_quick_commands_skip_the_slow_imports(run, cube, words, unneeded):
     imported = {
-        line.rpartition("|")[2].strip() for line in run(*words, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
+        line.rpartition("|")[2].strip()
+        for line in run(*words, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
     }
     assert "typer" in imported
     assert unneeded not in imported

@@ -36,7 +36,11 @@ BALL = trimesh.creation.icosphere(3)
 VARIANTS = {
     "closed": [BALL],
     "inside out": [trimesh.Trimesh(BALL.vertices * (-1, 1, 1), BALL.faces)],
-    "double-sided": [trimesh.Trimesh(BALL.vertices, np.concatenate([BALL.faces, BALL.faces[:, ::-1]]), process=False)],
+    "double-sided": [
+        trimesh.Trimesh(
+            BALL.vertices, np.concatenate([BALL.faces, BALL.faces[:, ::-1]]), process=False
+        )
+    ],
     "open behind": [BALL.submesh([BALL.triangles_center[:, 2] > -0.8])[0]],
     "in forty parts": BALL.submesh(np.array_split(np.arange(len(BALL.faces)), 40)),
     "with another inside": [BALL, trimesh.creation.box()],
@@ -89,7 +93,9 @@ def test_the_budget_holds_in_every_frame(mia, play, budget):
 @pytest.mark.parametrize("budget", [8, 15, 25])
 def test_a_tiny_budget_keeps_the_outline_in_every_frame(mia, play, budget):
     _, player = play(mia, clip="Run", budget=budget)
-    assert min(np.ptp(group.arcs[..., 2]) for group in player.groups) > 1.2  # She is 1.6 chart units tall.
+    assert (
+        min(np.ptp(group.arcs[..., 2]) for group in player.groups) > 1.2
+    )  # She is 1.6 chart units tall.
 
 
 def test_a_total_budget_is_used_but_never_passed(mia):
@@ -103,7 +109,9 @@ def test_a_total_budget_is_used_but_never_passed(mia):
 def test_threads_and_windows_do_not_change_a_byte(mia, tmp_path, monkeypatch):
     def text(threads):
         options = {"clip": "Dance", "fps": 23.99, "duration": 3000, "reuse": False, "budget": 90}
-        return rigcompile.build(mia, threads=threads, **options).write(tmp_path / "a.aff").read_bytes()
+        return (
+            rigcompile.build(mia, threads=threads, **options).write(tmp_path / "a.aff").read_bytes()
+        )
 
     whole = text(1)
     monkeypatch.setattr(style, "_WINDOW", 20)
@@ -112,7 +120,9 @@ def test_threads_and_windows_do_not_change_a_byte(mia, tmp_path, monkeypatch):
 
 def test_choosing_over_the_sequence_at_least_halves_flicker(mia):
     options = {**flicker.OPTIONS, "clip": "Dance", "duration": 1200, "detail": 0.6}
-    (alone, depth), (steady, _) = (flicker.chart_ink(mia, steady=each, **options) for each in (False, True))
+    (alone, depth), (steady, _) = (
+        flicker.chart_ink(mia, steady=each, **options) for each in (False, True)
+    )
     surface = flicker.Surface(rigcompile.bake(mia, space="stage", **options), depth)
     (ink_alone, blinks_alone, _), (ink_steady, blinks_steady, _) = (
         flicker.measure(each, surface) for each in (alone, steady)
@@ -131,12 +141,18 @@ def test_mia_has_eyes_that_blink_and_a_mouth_that_smiles(mia, play):
     options = {"clip": "rest", "yaw": 0}
     head = rigcompile.bake(mia, space="stage", **options).joints[0, 0]
     left, right, mouth = (
-        on_screen(np.array([[0.105, 1.175, 0.24, 1], [-0.105, 1.175, 0.24, 1], [0, 1.065, 0.22, 1]]) @ head[:3].T)
+        on_screen(
+            np.array([[0.105, 1.175, 0.24, 1], [-0.105, 1.175, 0.24, 1], [0, 1.065, 0.22, 1]])
+            @ head[:3].T
+        )
         * WIDE
     )
 
     def extent(point, **morphs):
-        return np.ptp(near(play(mia, morph=morphs, **options)[1].segments(10), point, 0.07).reshape(-1, 2), axis=0)
+        return np.ptp(
+            near(play(mia, morph=morphs, **options)[1].segments(10), point, 0.07).reshape(-1, 2),
+            axis=0,
+        )
 
     for eye in (left, right):
         assert extent(eye).argmax() == 1
@@ -156,7 +172,10 @@ def test_eyes_are_found_in_a_texture(tmp_path, play):
     doc.node(
         "Head",
         mesh=doc.mesh(
-            [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [0, 1, 2, 0, 2, 3], attributes=uvs, material=material
+            [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]],
+            [0, 1, 2, 0, 2, 3],
+            attributes=uvs,
+            material=material,
         ),
     )
     path = doc.save(tmp_path / "a.glb")
@@ -169,5 +188,7 @@ def test_eyes_are_found_in_a_texture(tmp_path, play):
 
 
 def test_a_figure_scaled_away_leaves_empty_frames(scene, play):
-    _, player = play(scene('play = "At0"\nstyle = "contour"\nsize = [[0, 1], [1, 0, "step"], [2, 1, "step"]]'))
+    _, player = play(
+        scene('play = "At0"\nstyle = "contour"\nsize = [[0, 1], [1, 0, "step"], [2, 1, "step"]]')
+    )
     assert player.shown([500, 1500, 2500]).sum(0).tolist() == [1, 0, 1]

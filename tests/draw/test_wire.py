@@ -35,18 +35,33 @@ def test_a_cube_seen_from_above_a_corner_shows_nine_edges(cube, play):
 
 @pytest.mark.parametrize("hidden_lines", [True, False])
 def test_under_a_budget_every_limb_survives(mia, play, hidden_lines):
-    options = {"clip": "Dance", "fps": 4, "style": "wire", "budget": 150, "hidden_lines": hidden_lines}
+    options = {
+        "clip": "Dance",
+        "fps": 4,
+        "style": "wire",
+        "budget": 150,
+        "hidden_lines": hidden_lines,
+    }
     report, player = play(mia, **options)
     assert 100 < report["arcs_per_frame"] <= 150
     baked = rigcompile.bake(mia, space="stage", **options)
-    ends = [list(baked.joint_names).index(side + end) for side in ("Left", "Right") for end in ("Hand", "Foot")]
+    ends = [
+        list(baked.joint_names).index(side + end)
+        for side in ("Left", "Right")
+        for end in ("Hand", "Foot")
+    ]
     for time, joints in zip(baked.times, baked.joints, strict=True):
-        gaps = cKDTree(ink(player.segments(time + 5))).query(on_screen(joints[ends, :3, 3]) * (16 / 9, 1))[0]
+        gaps = cKDTree(ink(player.segments(time + 5))).query(
+            on_screen(joints[ends, :3, 3]) * (16 / 9, 1)
+        )[0]
         assert gaps.max() < 0.09  # The figure is about 1.2 tall.
 
 
 def test_auto_is_wire_only_when_the_edges_fit(cube):
-    styles = [rigcompile.build(cube, budget=budget).report["actors"]["cube"]["style"] for budget in (12, 11)]
+    styles = [
+        rigcompile.build(cube, budget=budget).report["actors"]["cube"]["style"]
+        for budget in (12, 11)
+    ]
     assert styles == ["wire", "contour"]
 
 
@@ -71,7 +86,9 @@ def test_flat_keeps_the_picture_and_has_one_depth(cube, play):
 
 def test_hide_takes_globs_and_names_what_it_could_match(mia):
     counts = [len(rigcompile.bake(mia, rest=True, hide=hide).faces) for hide in ([], ["t*L"])]
-    tail = next(mesh for mesh in rigcompile.load(mia).describe()["meshes"] if mesh["name"] == "Tail")
+    tail = next(
+        mesh for mesh in rigcompile.load(mia).describe()["meshes"] if mesh["name"] == "Tail"
+    )
     assert counts[0] - counts[1] == tail["triangles"]
     with pytest.raises(rigcompile.RigError, match='Did you mean "Dress"'):
         rigcompile.build(mia, hide=["Dres"])
@@ -79,6 +96,10 @@ def test_hide_takes_globs_and_names_what_it_could_match(mia):
 
 @pytest.mark.parametrize("style", ["wire", "contour"])
 def test_props_come_and_go_by_keys(scene, play, style):
-    _, player = play(scene(f'play = "At0"\nstyle = "{style}"\nyaw = 0\nshow.Leg = [[0, false], [1, true], [2, false]]'))
+    _, player = play(
+        scene(
+            f'play = "At0"\nstyle = "{style}"\nyaw = 0\nshow.Leg = [[0, false], [1, true], [2, false]]'
+        )
+    )
     lowest = [player.segments(time)[..., 1].min() for time in (999, 1000, 1999, 2000)]
     assert lowest[0] == lowest[3] > lowest[1] + 1 == lowest[2] + 1

@@ -32,13 +32,16 @@ PLAIN = BVH.replace("Arot", "Zrot").replace("Brot", "Xrot").replace("Crot", "Yro
 @pytest.mark.parametrize("order", ["".join(each) for each in permutations("XYZ")])
 def test_any_channel_order(tmp_path, order):
     (tmp_path / "a.bvh").write_text(
-        BVH.replace("Arot", order[0] + "rot").replace("Brot", order[1] + "rot").replace("Crot", order[2] + "rot")
+        BVH.replace("Arot", order[0] + "rot")
+        .replace("Brot", order[1] + "rot")
+        .replace("Crot", order[2] + "rot")
     )
     baked = rigcompile.bake(tmp_path / "a.bvh", at=[0.5])
     assert baked.joint_names.tolist() == ["Pelvis Bone", "Pelvis Bone_end"]
     assert_allclose(
         baked.joints[0, 1, :3, 3],
-        Rotation.from_euler(order, [10, 20, 30], degrees=True).apply([0, 2, 1]) + np.array([5, 5, 6]),
+        Rotation.from_euler(order, [10, 20, 30], degrees=True).apply([0, 2, 1])
+        + np.array([5, 5, 6]),
     )
 
 
@@ -51,7 +54,8 @@ def test_files_as_people_save_them(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("センター", "cp932"), ("骨盆", "gbk"), ("骨盆", "utf-16"), ("é", "utf-8")]
+    ("name", "encoding"),
+    [("センター", "cp932"), ("骨盆", "gbk"), ("骨盆", "utf-16"), ("é", "utf-8")],
 )
 def test_names_survive_the_encodings_of_windows(tmp_path, name, encoding):
     (tmp_path / "a.bvh").write_bytes(PLAIN.replace("Pelvis Bone", name).encode(encoding))
@@ -70,14 +74,20 @@ def test_a_mutated_file_loads_or_is_refused(tmp_path):
     assert 0 < loaded < 500
 
 
-@pytest.mark.parametrize("name", ["cmu_01_01", "wave_hello", "three_vrm_test", "hips_spine_twisting"])
+@pytest.mark.parametrize(
+    "name", ["cmu_01_01", "wave_hello", "three_vrm_test", "hips_spine_twisting"]
+)
 def test_joints_match_three_js(shared, name):
     expected = json.loads((shared / "corpus" / "expected" / f"{name}.json").read_text())
     for case in expected["cases"]:
         options = {"rest": True} if case["clip"] is None else {"at": [case["time"]]}
-        points = rigcompile.bake(shared / "corpus" / expected["file"], **options).joints[0, :, :3, 3]
+        points = rigcompile.bake(shared / "corpus" / expected["file"], **options).joints[
+            0, :, :3, 3
+        ]
         assert cKDTree(points).query(case["samples"])[0].max() <= case["tolerance"]
-        assert_allclose([points.min(0), points.max(0)], [case["min"], case["max"]], 0, case["tolerance"])
+        assert_allclose(
+            [points.min(0), points.max(0)], [case["min"], case["max"]], 0, case["tolerance"]
+        )
 
 
 def six_channel_file(path, absolute):
@@ -85,7 +95,11 @@ def six_channel_file(path, absolute):
     channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n"
     legs = "".join(f"JOINT leg\n{{\nOFFSET {x} -2 0\n{channels}}}\n" for x in (-1, 1))
     hips = f"JOINT hips\n{{\nOFFSET 0 2 -50\n{channels}{legs}}}\n"
-    moves = [(0, 0, 0), (0, 2, 9), (-1, -2, 0), (1, -2, 0)] if absolute else [(0, 0, 0), (0, 0, 59), *[(0, 0, 0)] * 2]
+    moves = (
+        [(0, 0, 0), (0, 2, 9), (-1, -2, 0), (1, -2, 0)]
+        if absolute
+        else [(0, 0, 0), (0, 0, 59), *[(0, 0, 0)] * 2]
+    )
     frame = " ".join(f"{x} {y} {z} 0 0 0" for x, y, z in moves)
     path.write_text(
         f"HIERARCHY\nROOT r\n{{\nOFFSET 0 0 0\n{channels}{hips}}}\nMOTION\nFrames: 1\nFrame Time: 0\n{frame}"

@@ -26,7 +26,9 @@ def test_a_scene_becomes_one_clip_that_other_tools_open(mia, tmp_path):
     assert [clip.name for clip in pygltflib.GLTF2.load(path).animations] == ["demo"]
     assert sum(len(mesh.faces) for mesh in trimesh.load(path).dump()) == len(baked.faces)
     assert rigcompile.load(path).describe()["clips"][0]["duration"] == 12
-    assert_allclose(rigcompile.bake(path, at=baked.times / 1000).vertices, baked.vertices, atol=1e-5)
+    assert_allclose(
+        rigcompile.bake(path, at=baked.times / 1000).vertices, baked.vertices, atol=1e-5
+    )
 
 
 def test_the_model_is_never_overwritten(cube):

@@ -19,7 +19,11 @@ def with_buffer(folder, uri):
 
 @pytest.mark.parametrize(
     ("uri", "name"),
-    [("my%20data.bin", "my data.bin"), ("100%20 real.bin", "100%20 real.bin"), ("bin\\a.bin", "bin/a.bin")],
+    [
+        ("my%20data.bin", "my data.bin"),
+        ("100%20 real.bin", "100%20 real.bin"),
+        ("bin\\a.bin", "bin/a.bin"),
+    ],
 )
 def test_buffer_names_escaped_or_as_written(tmp_path, uri, name):
     path, blob = with_buffer(tmp_path, uri)
@@ -87,12 +91,23 @@ def test_other_files_are_named_for_what_they_are(tmp_path, content, message):
         (lambda doc: doc.tree["nodes"][0].update(children=[1, 2]), "two parents"),
         (lambda doc: doc.tree["accessors"][0].update(count=1000), "needs 12,000"),
         (lambda doc: doc.tree["accessors"][0].update(count=10**12, bufferView=None), "limit"),
-        (lambda doc: doc.tree["accessors"][0].update(count=3 * 10**7, bufferView=None), "30,000,000 vertices"),
-        (lambda doc: [node.update(scale=[1e9] * 3) for node in doc.tree["nodes"]], "endlessly large"),
-        (lambda doc: doc.tree.update(buffers=[{"byteLength": 9, "uri": "\ud800"}]), "not a local file"),
+        (
+            lambda doc: doc.tree["accessors"][0].update(count=3 * 10**7, bufferView=None),
+            "30,000,000 vertices",
+        ),
+        (
+            lambda doc: [node.update(scale=[1e9] * 3) for node in doc.tree["nodes"]],
+            "endlessly large",
+        ),
+        (
+            lambda doc: doc.tree.update(buffers=[{"byteLength": 9, "uri": "\ud800"}]),
+            "not a local file",
+        ),
         (lambda doc: doc.clip("Bad", (0, "scale", [1, 0], [[1] * 3] * 2)), "not in order"),
         (
-            lambda doc: doc.node(mesh=doc.mesh(attributes=doc.influences([[2]] * 3, [[1]] * 3)), skin=doc.skin([0])),
+            lambda doc: doc.node(
+                mesh=doc.mesh(attributes=doc.influences([[2]] * 3, [[1]] * 3)), skin=doc.skin([0])
+            ),
             "joint 2",
         ),
     ],
@@ -114,20 +129,48 @@ def test_a_mutated_document_builds_or_is_refused(tmp_path):
     original, rng, built = Document(), np.random.default_rng(0), 0
     joints = [original.node("Head"), original.node(parent=0, translation=[0, 1, 0])]
     attributes = original.influences([[0, 1]] * 3, [[0.5, 0.5]] * 3)
-    material = original.add("materials", {"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}})
+    material = original.add(
+        "materials", {"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}
+    )
     mesh = original.mesh(
-        indices=[0, 1, 2], attributes=attributes, targets={"Blink": [[0, 0, 1]] * 3}, material=material
+        indices=[0, 1, 2],
+        attributes=attributes,
+        targets={"Blink": [[0, 0, 1]] * 3},
+        material=material,
     )
     node = original.node(mesh=mesh, skin=original.skin(joints, [[0, 0, 0], [0, 1, 0]]))
-    original.clip("Clip", (1, "translation", [0, 1], [[0, 1, 0], [1, 1, 0]]), (node, "weights", [0, 1], [0, 1]))
+    original.clip(
+        "Clip",
+        (1, "translation", [0, 1], [[0, 1, 0], [1, 1, 0]]),
+        (node, "weights", [0, 1], [0, 1]),
+    )
     for _ in range(600):
         doc = copy.deepcopy(original)
         holder, key = (places := list(slots(doc.tree)))[rng.integers(len(places))]
         holder[key] = json.loads(
-            rng.choice(["null", "-1", "0", "1", "2", "5", "1e30", "[]", "{}", '"x"', "true", "0.5", "4294967296"])
+            rng.choice(
+                [
+                    "null",
+                    "-1",
+                    "0",
+                    "1",
+                    "2",
+                    "5",
+                    "1e30",
+                    "[]",
+                    "{}",
+                    '"x"',
+                    "true",
+                    "0.5",
+                    "4294967296",
+                ]
+            )
         )
         with suppress(RigError):
             built += (
-                rigcompile.build(doc.save(tmp_path / "a.glb"), fps=2, style="contour", threads=1).report["arcs"] > 0
+                rigcompile.build(
+                    doc.save(tmp_path / "a.glb"), fps=2, style="contour", threads=1
+                ).report["arcs"]
+                > 0
             )
     assert 0 < built < 600

@@ -15,9 +15,9 @@ SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
 
 @pytest.fixture
 def posed(tmp_path):
-    return lambda doc, **options: rigcompile.bake(doc.save(tmp_path / "a.glb"), **(options or {"rest": True})).vertices[
-        0
-    ]
+    return lambda doc, **options: rigcompile.bake(
+        doc.save(tmp_path / "a.glb"), **(options or {"rest": True})
+    ).vertices[0]
 
 
 def test_only_joints_place_a_skinned_mesh(posed):
@@ -40,16 +40,22 @@ def test_every_influence_set_counts_and_weights_are_normalised(posed):
 
 def test_morphs_come_before_skinning(posed):
     doc = Document()
-    mesh = doc.mesh(targets={"Up": [[0, 2, 0]] * 3}, attributes=doc.influences([[0]] * 3, [[1]] * 3))
+    mesh = doc.mesh(
+        targets={"Up": [[0, 2, 0]] * 3}, attributes=doc.influences([[0]] * 3, [[1]] * 3)
+    )
     node = doc.node(mesh=mesh, skin=doc.skin([doc.node(rotation=turn("z", 90))]))
     doc.clip("Rise", (node, "weights", [0, 1], [0, 1]))
     assert same_points(posed(doc, at=[0.5]), [[-1, 0, 0], [-1, 1, 0], [-2, 0, 0]])
 
 
-@pytest.mark.parametrize(("on_node", "on_mesh", "lift"), [([0.25], [0.5], 0.25), (None, [0.5], 0.5), (None, None, 0)])
+@pytest.mark.parametrize(
+    ("on_node", "on_mesh", "lift"), [([0.25], [0.5], 0.25), (None, [0.5], 0.5), (None, None, 0)]
+)
 def test_default_morph_weights(posed, on_node, on_mesh, lift):
     doc = Document()
-    doc.node(mesh=doc.mesh(targets={"Z": [[0, 0, 1]] * 3}, mesh={"weights": on_mesh}), weights=on_node)
+    doc.node(
+        mesh=doc.mesh(targets={"Z": [[0, 0, 1]] * 3}, mesh={"weights": on_mesh}), weights=on_node
+    )
     assert_allclose(posed(doc)[:, 2], lift)
 
 
@@ -62,8 +68,16 @@ def test_sparse_interleaved_and_normalised_accessors(posed):
         "values": {"bufferView": doc.view(np.array([0, 32767, 0], "<i2").tobytes())},
     }
     view = doc.view(stored.tobytes(), byteStride=8)
-    fields = {"componentType": 5122, "normalized": True, "count": 3, "type": "VEC3", "sparse": sparse}
-    doc.node(mesh=doc.mesh(attributes={"POSITION": doc.add("accessors", {"bufferView": view, **fields})}))
+    fields = {
+        "componentType": 5122,
+        "normalized": True,
+        "count": 3,
+        "type": "VEC3",
+        "sparse": sparse,
+    }
+    doc.node(
+        mesh=doc.mesh(attributes={"POSITION": doc.add("accessors", {"bufferView": view, **fields})})
+    )
     assert same_points(posed(doc), [[-1, 0, 0], [1, 0, 0], [0, 1, 0]])
 
 
@@ -81,7 +95,11 @@ def test_primitive_modes(tmp_path, mode, indices, triangles, lines):
     doc = Document()
     doc.node(mesh=doc.mesh([*SQUARE, [9, 9, 9]], indices, mode=mode))
     rig = rigcompile.load(doc.save(tmp_path / "a.gltf"))
-    assert [rig.describe()[key] for key in ("vertices", "triangles", "lines")] == [4, triangles, lines]
+    assert [rig.describe()[key] for key in ("vertices", "triangles", "lines")] == [
+        4,
+        triangles,
+        lines,
+    ]
     baked = rigcompile.bake(rig, rest=True)
     a, b, c = baked.vertices[0][baked.faces].swapaxes(0, 1)
     assert np.cross(b - a, c - a).tolist() == [[0, 0, 1]] * triangles
@@ -100,7 +118,10 @@ def test_only_visible_nodes_of_the_default_scene_are_drawn(posed):
     doc.node(parent=hidden, mesh=mesh, translation=[0, 0, 7])
     doc.tree |= {
         "scene": 1,
-        "scenes": [{"nodes": [doc.node(mesh=mesh, translation=[9, 0, 0])]}, {"nodes": [hidden, doc.node(mesh=mesh)]}],
+        "scenes": [
+            {"nodes": [doc.node(mesh=mesh, translation=[9, 0, 0])]},
+            {"nodes": [hidden, doc.node(mesh=mesh)]},
+        ],
     }
     assert same_points(posed(doc), TRIANGLE)
 
@@ -137,8 +158,15 @@ def test_welding_joins_seams_but_not_vertices_that_can_part(posed):
 def test_draco(posed):
     ball, doc = trimesh.creation.icosphere(1), Document()
     stream = DracoPy.encode(ball.vertices, ball.faces, quantization_bits=16)
-    position = doc.add("accessors", {"componentType": 5126, "count": len(ball.vertices), "type": "VEC3"})
-    draco = {"KHR_draco_mesh_compression": {"bufferView": doc.view(stream), "attributes": {"POSITION": 0}}}
+    position = doc.add(
+        "accessors", {"componentType": 5126, "count": len(ball.vertices), "type": "VEC3"}
+    )
+    draco = {
+        "KHR_draco_mesh_compression": {
+            "bufferView": doc.view(stream),
+            "attributes": {"POSITION": 0},
+        }
+    }
     doc.node(mesh=doc.mesh(attributes={"POSITION": position}, extensions=draco))
     assert same_points(posed(doc), ball.vertices, 1e-3)
 
@@ -162,11 +190,19 @@ def test_the_corpus_matches_three_js(shared):
             continue
         rig = rigcompile.load(shared / "corpus" / expected["file"])
         for case in expected["cases"]:
-            options = {"rest": True} if case["clip"] is None else {"clip": case["clip"], "at": [case["time"]]}
+            options = (
+                {"rest": True}
+                if case["clip"] is None
+                else {"clip": case["clip"], "at": [case["time"]]}
+            )
             points = rigcompile.bake(rig, **options).vertices[0]
             assert cKDTree(points).query(case["samples"])[0].max() <= case["tolerance"], path.stem
             assert_allclose(
-                [points.min(0), points.max(0)], [case["min"], case["max"]], 0, case["tolerance"], err_msg=path.stem
+                [points.min(0), points.max(0)],
+                [case["min"], case["max"]],
+                0,
+                case["tolerance"],
+                err_msg=path.stem,
             )
         checked += 1
     assert checked

@@ -35,7 +35,12 @@ def decode(name, dtype, data=None):
 @pytest.mark.parametrize("version", "01")
 def test_attributes(version):
     expected = [
-        [i * 3 % 251 + (i * i % 7 << 8), i * 300 % 65536 + (65535 - i * 77 << 16), i % 5 << 13, 9 if i % 16 else i * i]
+        [
+            i * 3 % 251 + (i * i % 7 << 8),
+            i * 300 % 65536 + (65535 - i * 77 << 16),
+            i % 5 << 13,
+            9 if i % 16 else i * i,
+        ]
         for i in range(300)
     ]
     assert decode("attributes" + version, "<u4").tolist() == expected
@@ -48,12 +53,16 @@ def test_triangles_up_to_their_first_corner():
         [0, 1, 2],
         [2, 1, 3],
     ]
-    for face, wanted in zip(decode("triangles", "<u4").reshape(-1, 3).tolist(), expected, strict=True):
+    for face, wanted in zip(
+        decode("triangles", "<u4").reshape(-1, 3).tolist(), expected, strict=True
+    ):
         assert face in [wanted[i:] + wanted[:i] for i in range(3)]
 
 
 def test_indices():
-    assert decode("indices", "<u4").ravel().tolist() == [70000 - i if i % 2 else i * i for i in range(40)]
+    assert decode("indices", "<u4").ravel().tolist() == [
+        70000 - i if i % 2 else i * i for i in range(40)
+    ]
 
 
 def test_filters():

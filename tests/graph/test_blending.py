@@ -23,7 +23,10 @@ def test_one_dimension_with_uneven_samples(arm):
 def test_two_dimensions(arm):
     table = 'by = ["x", "y"], clips = { At0 = [0, 0], At40 = [1, 0], At80 = [0, 1] }'
     assert_allclose(
-        arm(blend(table, "x = [[0, 0.25], [1, 1], [2, 0.5]], y = [[0, 0.5], [1, 0], [2, -4]]"), [0, 1, 2]),
+        arm(
+            blend(table, "x = [[0, 0.25], [1, 1], [2, 0.5]], y = [[0, 0.5], [1, 0], [2, -4]]"),
+            [0, 1, 2],
+        ),
         [50, 40, 20],
         atol=1e-5,
     )
@@ -31,7 +34,12 @@ def test_two_dimensions(arm):
 
 @pytest.mark.parametrize(
     ("weights", "degrees"),
-    [("At40 = 3, At80 = 1", 50), ("At80 = 0.025", 20), ("At80 = 0", 0), ("At178 = 1, At182 = 1", 180)],
+    [
+        ("At40 = 3, At80 = 1", 50),
+        ("At80 = 0.025", 20),
+        ("At80 = 0", 0),
+        ("At178 = 1, At182 = 1", 180),
+    ],
 )
 def test_direct_weights_are_normalised_and_topped_up_with_rest(arm, weights, degrees):
     assert arm(blend(f"weights = {{ {weights} }}"), [0])[0] == pytest.approx(degrees, abs=1e-4)
@@ -53,17 +61,26 @@ def test_the_listing_order_does_not_matter(arm):
     ],
 )
 def test_nothing_jumps_as_a_joint_passes_180_degrees(joint, actor):
-    assert np.abs(np.diff(joint("Arm", actor, np.arange(0, 3.99, 0.002))[:, :3, :3], axis=0)).max() < 0.05
+    assert (
+        np.abs(np.diff(joint("Arm", actor, np.arange(0, 3.99, 0.002))[:, :3, :3], axis=0)).max()
+        < 0.05
+    )
 
 
 def test_blends_nest(arm):
-    actor = 'play = "a"\nblend.a.weights = { b = 1, m = 1 }\nblend.b.weights = { At0 = 1, At40 = 1 }\n'
-    machine = 'machine.m = { start = "At80", transitions = [{ from = "At80", to = "At120", after = 1 }] }'
+    actor = (
+        'play = "a"\nblend.a.weights = { b = 1, m = 1 }\nblend.b.weights = { At0 = 1, At40 = 1 }\n'
+    )
+    machine = (
+        'machine.m = { start = "At80", transitions = [{ from = "At80", to = "At120", after = 1 }] }'
+    )
     assert_allclose(arm(actor + machine, [0, 2]), [50, 70], atol=1e-5)
 
 
 def test_unequal_loops_share_a_phase_at_the_mean_period(joint):
-    leg = angle_about("z", joint("Leg", blend("weights = { One = 1, Half = 1 }"), [0.375, 0.75, 75.1875]))
+    leg = angle_about(
+        "z", joint("Leg", blend("weights = { One = 1, Half = 1 }"), [0.375, 0.75, 75.1875])
+    )
     assert_allclose(leg / 90, [0.5, 0, 0.25], atol=1e-6)
 
 
@@ -107,21 +124,31 @@ def test_masks(scene, mask, degrees):
 
 
 def test_a_model_space_layer_does_not_sway_with_the_hips(joint):
-    steady = joint("Chest", layered('play = "Bend"\nmask = "Spine"\nspace = "model"'), [0, 0.5, 1.5])
-    assert_allclose(steady[:, :3, :3], joint("Chest", 'play = "Bend"', [0] * 3)[:, :3, :3], atol=1e-9)
+    steady = joint(
+        "Chest", layered('play = "Bend"\nmask = "Spine"\nspace = "model"'), [0, 0.5, 1.5]
+    )
+    assert_allclose(
+        steady[:, :3, :3], joint("Chest", 'play = "Bend"', [0] * 3)[:, :3, :3], atol=1e-9
+    )
 
 
 def test_an_additive_layer_adds_the_difference_from_its_first_frame(scene):
-    chest = local(rigcompile.bake(scene(layered('play = "Nod"\nadditive = true\nweight = 0.5', "Bend")), at=[0, 0.5]))[
-        :, 3
-    ]
+    chest = local(
+        rigcompile.bake(
+            scene(layered('play = "Nod"\nadditive = true\nweight = 0.5', "Bend")), at=[0, 0.5]
+        )
+    )[:, 3]
     assert_allclose(angle_about("x", chest), [60, 70], atol=1e-5)
     assert_allclose(np.linalg.norm(chest[:, :3, 0], axis=1), [1, np.sqrt(5 / 2)])
 
 
 def test_the_reference_plus_the_difference_is_the_clip_and_a_negative_weight_undoes(joint):
     from_rest = 'play = "Nod"\nadditive = true\nreference = "rest"'
-    assert_allclose(joint("Arm", layered(from_rest, "rest"), [0.3]), joint("Arm", 'play = "Nod"', [0.3]), atol=1e-12)
+    assert_allclose(
+        joint("Arm", layered(from_rest, "rest"), [0.3]),
+        joint("Arm", 'play = "Nod"', [0.3]),
+        atol=1e-12,
+    )
     both = layered(f"{from_rest}\nweight = 0.7\n[[actor.p.layer]]\n{from_rest}\nweight = -0.7")
     assert_allclose(joint("Arm", both, [0.3]), joint("Arm", 'play = "Sway"', [0.3]), atol=1e-12)
 
@@ -145,5 +172,7 @@ def test_the_reference_plus_the_difference_is_the_clip_and_a_negative_weight_und
 )
 def test_faces(scene, actor, smile, brow):
     baked = rigcompile.bake(scene(actor), at=[1])
-    face = np.column_stack([baked.vertices[0, -3:], np.ones(3)]) @ np.linalg.inv(baked.joints[0, -1]).T
+    face = (
+        np.column_stack([baked.vertices[0, -3:], np.ones(3)]) @ np.linalg.inv(baked.joints[0, -1]).T
+    )
     assert_allclose(face[:2, 2], [smile, brow], atol=1e-6)

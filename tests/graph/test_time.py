@@ -34,7 +34,9 @@ def test_clip_settings(phase, settings, at, expected):
 def test_a_clip_keeps_its_speed_or_its_beats_through_a_tempo_change(phase):
     song = "bpm = [[0, 60], [4, 240]]"
     assert_allclose(phase('play = "One"', [3.5, 5], song=song), [0.5, 0.25], atol=1e-6)
-    assert_allclose(phase('play = "One"\nclip.One.beats = 2', [3.5, 5], song=song), [0.75, 0.5], atol=1e-6)
+    assert_allclose(
+        phase('play = "One"\nclip.One.beats = 2', [3.5, 5], song=song), [0.75, 0.5], atol=1e-6
+    )
 
 
 def test_nothing_drifts_in_ten_minutes(scene):
@@ -42,7 +44,10 @@ def test_nothing_drifts_in_ten_minutes(scene):
     baked = rigcompile.bake(scene('play = "One"\nclip.One.beats = 2', song))
     beats = np.arange(2800) / 2
     assert_allclose(
-        baked.times, 1200 + 60_000 * (np.minimum(beats, 1000) / 174 + np.maximum(beats - 1000, 0) / 87.5), 0, 1e-6
+        baked.times,
+        1200 + 60_000 * (np.minimum(beats, 1000) / 174 + np.maximum(beats - 1000, 0) / 87.5),
+        0,
+        1e-6,
     )
     assert_allclose(baked.joints, np.tile(baked.joints[:4], (700, 1, 1, 1)), atol=1e-9)
 
@@ -51,7 +56,9 @@ def test_a_passage_that_repeats_reuses_its_drawings(scene):
     def groups(bars):
         cues = ", ".join(f'[{4 * bar}, "{("One", "Sway")[bar % 2]}"]' for bar in range(bars))
         song = f"bpm = 133\nframes_per_beat = 4\nspan = [0, {4 * bars}]"
-        return rigcompile.build(scene(f"play = [{cues}]\nbeats = 2\nfade = 1", song)).report["groups"]
+        return rigcompile.build(scene(f"play = [{cues}]\nbeats = 2\nfade = 1", song)).report[
+            "groups"
+        ]
 
     assert groups(4) == groups(40)
 
@@ -64,17 +71,30 @@ def test_a_passage_that_repeats_reuses_its_drawings(scene):
 )
 def test_eases_shape_the_segment_that_arrives(joint, ease, share):
     layer = f'play = "At0"\n[[actor.p.layer]]\nplay = "At80"\nweight = [[1, 0], [5, 1, "{ease}"]]'
-    assert_allclose(angle_about("z", joint("Arm", layer, [0, 2, 5, 9])), [0, 80 * share, 80, 80], atol=1e-5)
+    assert_allclose(
+        angle_about("z", joint("Arm", layer, [0, 2, 5, 9])), [0, 80 * share, 80, 80], atol=1e-5
+    )
 
 
 def test_each_actor_has_its_own_span(scene, play):
     other = '[actor.q]\nmodel = "puppet.glb"\nplay = "At80"\nplace = "left"\nspan = [1, 2]'
     _, player = play(scene(f'play = "At0"\n{other}', "bpm = 60\nstart = 500\nspan = [0, 3]"))
-    assert player.shown([499, 500, 1499, 1500, 2499, 2500, 3499, 3500]).sum(0).tolist() == [0, 1, 1, 2, 2, 1, 1, 0]
+    assert player.shown([499, 500, 1499, 1500, 2499, 2500, 3499, 3500]).sum(0).tolist() == [
+        0,
+        1,
+        1,
+        2,
+        2,
+        1,
+        1,
+        0,
+    ]
 
 
 def test_the_songs_span_cuts_an_actors(scene):
-    baked = rigcompile.bake(scene('play = "One"\nspan = [0, 16]', "bpm = 60\nfps = 1\nspan = [8, 11]"))
+    baked = rigcompile.bake(
+        scene('play = "One"\nspan = [0, 16]', "bpm = 60\nfps = 1\nspan = [8, 11]")
+    )
     assert baked.times.tolist() == [8000, 9000, 10_000]
 
 

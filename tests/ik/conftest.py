@@ -22,7 +22,11 @@ def limb(tmp_path):
             """(F, joints, 4, 4), one frame a target."""
             frames = 1 if targets is None else len(targets)
             goal = {"tip": f"J{len(offsets)}", "root": "J0", **goal}
-            ik = [] if targets is None else [goal | {"target": list(enumerate(np.asarray(targets, float).tolist()))}]
+            ik = (
+                []
+                if targets is None
+                else [goal | {"target": list(enumerate(np.asarray(targets, float).tolist()))}]
+            )
             options = {"bpm": 60, "fps": 1, "reuse": False, "duration": 1000 * frames}
             return rigcompile.bake(rig, ik=ik, limit=limit, **options).joints[:, 1:]
 

@@ -7,14 +7,20 @@ import rigcompile
 from tests.documents import Document
 
 LEG, ANKLE = 0.48, 0.08
-SIDES = {"LeftFoot": 0.0, "RightFoot": 0.5}  # when each comes down; it then stays for 0.6 of the cycle
+SIDES = {
+    "LeftFoot": 0.0,
+    "RightFoot": 0.5,
+}  # when each comes down; it then stays for 0.6 of the cycle
 
 
 def feet(source, **options):
     baked = rigcompile.bake(
-        source, **{"clip": "WalkForward", "fps": 240, "duration": 4000, "plant_feet": True} | options
+        source,
+        **{"clip": "WalkForward", "fps": 240, "duration": 4000, "plant_feet": True} | options,
     )
-    return baked.times / 1000, {name: baked.joints[:, list(baked.joint_names).index(name)] for name in SIDES}
+    return baked.times / 1000, {
+        name: baked.joints[:, list(baked.joint_names).index(name)] for name in SIDES
+    }
 
 
 def stances(times, lag):
@@ -24,7 +30,11 @@ def stances(times, lag):
 @pytest.mark.parametrize("slide", [False, True])
 def test_a_travelling_walk_does_not_slide_or_jump(mia, slide):
     # Adding a side step, which does not travel, drags the feet.
-    more = {"layer": [{"play": "StrafeL", "weight": 0.15, "mask": ["LeftUpLeg", "RightUpLeg"]}]} if slide else {}
+    more = (
+        {"layer": [{"play": "StrafeL", "weight": 0.15, "mask": ["LeftUpLeg", "RightUpLeg"]}]}
+        if slide
+        else {}
+    )
     times, planted = feet(mia, root_motion="accumulate", **more)
     _, loose = feet(mia, root_motion="accumulate", plant_feet=False, **more)
     for name, lag in SIDES.items():
@@ -41,15 +51,21 @@ def test_a_walk_is_planted_alike_when_it_stays(mia):
         "plant_feet": True,
         "layer": [{"play": "StrafeL", "weight": 0.15, "mask": "LeftUpLeg"}],
     }
-    pinned, staying = (rigcompile.bake(mia, root_motion=mode, **options).vertices for mode in ("pin", "stay"))
-    assert np.ptp(staying - pinned, axis=1).max() < 1e-3 * LEG  # The whole figure is moved, and nothing else.
+    pinned, staying = (
+        rigcompile.bake(mia, root_motion=mode, **options).vertices for mode in ("pin", "stay")
+    )
+    assert (
+        np.ptp(staying - pinned, axis=1).max() < 1e-3 * LEG
+    )  # The whole figure is moved, and nothing else.
 
 
 def test_feet_are_planted_before_pinning_and_the_loop_is_reused(mia):
     times, pinned = feet(mia)
     ground = pinned["LeftFoot"][:, :3, 3] + np.outer(times, [0, 0, 0.5])
     assert max(norm(np.ptp(ground[stance], axis=0)) for stance in stances(times, 0)) < 1e-3 * LEG
-    report = rigcompile.build(mia, clip="WalkForward", plant_feet=True, duration=9000, style="bones").report
+    report = rigcompile.build(
+        mia, clip="WalkForward", plant_feet=True, duration=9000, style="bones"
+    ).report
     assert (report["groups"], report["warnings"]) == (24, [])
 
 
@@ -64,8 +80,13 @@ def test_soles_fit_a_slope_and_the_hips_come_down_for_it(mia):
 
 
 def test_a_walk_in_place_warns_instead_of_locking(mia):
-    assert "stays in place" in rigcompile.build(mia, clip="Walk", plant_feet=True).report["warnings"][0]
-    planted, loose = (feet(mia, clip="Walk", plant_feet=each)[1]["LeftFoot"] for each in (True, False))
+    assert (
+        "stays in place"
+        in rigcompile.build(mia, clip="Walk", plant_feet=True).report["warnings"][0]
+    )
+    planted, loose = (
+        feet(mia, clip="Walk", plant_feet=each)[1]["LeftFoot"] for each in (True, False)
+    )
     assert_allclose(planted[:, ::2, 3], loose[:, ::2, 3], atol=1e-6)
 
 
@@ -85,7 +106,9 @@ def test_a_spring_is_a_damped_oscillator(pendulum):
     t, pace = np.maximum(baked.times / 1000 - 1, 0), 2 * np.pi * 1.5
     ringing = pace * np.sqrt(1 - 0.2**2)
     offset = baked.joints[:, 2, :3, 3] - baked.joints[:, 1, :3, 3]
-    assert_allclose(offset[:, 0], -0.1 / ringing * np.exp(-0.2 * pace * t) * np.sin(ringing * t), atol=2e-4)
+    assert_allclose(
+        offset[:, 0], -0.1 / ringing * np.exp(-0.2 * pace * t) * np.sin(ringing * t), atol=2e-4
+    )
     assert_allclose(norm(offset, axis=1), 1)
 
 

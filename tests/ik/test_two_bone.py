@@ -39,7 +39,10 @@ def shell(low, high, count=50):
 def test_it_reaches_keeps_its_bones_and_bends_to_the_pole(limb, parent, offsets):
     solve = limb(offsets, PARENTS[parent])
     frame, targets, pole = solve()[0, 0], shell(0.26, 1.74), np.array([0.3, 2, -1])
-    joints = solve(targets @ frame[:3, :3].T + frame[:3, 3], pole=(frame[:3, :3] @ pole + frame[:3, 3]).tolist())
+    joints = solve(
+        targets @ frame[:3, :3].T + frame[:3, 3],
+        pole=(frame[:3, :3] @ pole + frame[:3, 3]).tolist(),
+    )
     root, elbow, tip = places(np.linalg.inv(frame) @ joints).swapaxes(0, 1)
     assert_allclose(tip, targets, atol=1e-9)
     assert_allclose(
@@ -47,25 +50,35 @@ def test_it_reaches_keeps_its_bones_and_bends_to_the_pole(limb, parent, offsets)
         np.outer([0, 1, 0.75], np.ones(50)),
         atol=1e-9,
     )
-    normals = [each / norm(each, axis=1, keepdims=True) for each in (np.cross(tip, elbow), np.cross(tip, pole))]
+    normals = [
+        each / norm(each, axis=1, keepdims=True)
+        for each in (np.cross(tip, elbow), np.cross(tip, pole))
+    ]
     assert_allclose(*normals, atol=1e-7)
 
 
 def test_uneven_scale_and_twist_joints_inside_the_limb(limb):
     offsets = [[0.5, 0, 0], [0.5, 0, 0], [0.3, 0, 0.2], [0.3, 0, 0.2]]
-    solve = limb(offsets, J0={"scale": [1.13, 0.9, 1]}, J1={"rotation": turn("x", 40)}, J3={"rotation": turn("x", 10)})
+    solve = limb(
+        offsets,
+        J0={"scale": [1.13, 0.9, 1]},
+        J1={"rotation": turn("x", 40)},
+        J3={"rotation": turn("x", 10)},
+    )
     assert_allclose(places(solve(shell(0.6, 1.7), mid="J2"))[:, -1], shell(0.6, 1.7), atol=1e-9)
 
 
 @pytest.mark.parametrize(
-    ("target", "tip"), [([0, 5, 0], [0, 1.75, 0]), ([0, 0.1, 0], [0, 0.25, 0]), ([-1, 0, 0], [-1, 0, 0])]
+    ("target", "tip"),
+    [([0, 5, 0], [0, 1.75, 0]), ([0, 0.1, 0], [0, 0.25, 0]), ([-1, 0, 0], [-1, 0, 0])],
 )
 def test_out_of_reach_it_straightens_or_folds_towards_the_target(limb, target, tip):
     assert_allclose(places(limb(STRAIGHT)([target], pole=[0, 9, 0]))[0, -1], tip, atol=1e-9)
 
 
 @pytest.mark.parametrize(
-    ("offsets", "parent"), [(BENT, {"scale": [0, 0, 0]}), ([[0, 0, 0], [1, 0, 0]], {}), ([[0, 0, 0]] * 2, {})]
+    ("offsets", "parent"),
+    [(BENT, {"scale": [0, 0, 0]}), ([[0, 0, 0], [1, 0, 0]], {}), ([[0, 0, 0]] * 2, {})],
 )
 def test_degenerate_limbs_stay_finite(limb, offsets, parent):
     for solver in ("two_bone", "ccd", "fabrik", "jacobian", "aim"):
@@ -86,7 +99,9 @@ def test_twist_weight_and_orientation(limb):
     assert bend(solve([[9, 0, 9]], weight=0.5))[0] == pytest.approx(45)
     assert_allclose(solve([[0, 1, 1]], orientation="keep")[0, -1, :3, :3], np.eye(3), atol=1e-9)
     expected = Rotation.from_euler("xyz", [10, 20, 30], degrees=True).as_matrix()
-    assert_allclose(solve([[0, 1, 1]], orientation=[10, 20, 30])[0, -1, :3, :3], expected, atol=1e-9)
+    assert_allclose(
+        solve([[0, 1, 1]], orientation=[10, 20, 30])[0, -1, :3, :3], expected, atol=1e-9
+    )
 
 
 def test_softening_starts_with_slope_one_and_never_locks(limb):
@@ -109,14 +124,24 @@ def test_a_hinge_limit_stops_the_elbow(limb):
 
 
 def test_a_straight_knee_bends_forwards_and_an_elbow_back(mia):
-    goals = [{"tip": "LeftFoot", "target": [0.095, 0.25, 0]}, {"tip": "LeftHand", "target": [0.35, 0.86, 0]}]
+    goals = [
+        {"tip": "LeftFoot", "target": [0.095, 0.25, 0]},
+        {"tip": "LeftHand", "target": [0.35, 0.86, 0]},
+    ]
     baked = rigcompile.bake(mia, clip="rest", ik=goals)
     depth = dict(zip(baked.joint_names, baked.joints[0, :, 2, 3], strict=True))
     assert depth["LeftLeg"] > 0.1 > -0.1 > depth["LeftForeArm"]
 
 
 @pytest.mark.parametrize(
-    "name", ["Mesh2Motion_Human.glb", "Sintel.glb", "VALID_Avatar.glb", "CoolBanana.vrm", "KayKit_Knight.glb"]
+    "name",
+    [
+        "Mesh2Motion_Human.glb",
+        "Sintel.glb",
+        "VALID_Avatar.glb",
+        "CoolBanana.vrm",
+        "KayKit_Knight.glb",
+    ],
 )
 def test_real_limbs_are_found_and_reach(shared, name):
     rig = rigcompile.load(shared / "corpus" / "characters" / name)
@@ -125,13 +150,21 @@ def test_real_limbs_are_found_and_reach(shared, name):
 
 
 def test_mannequiny_reaches_although_its_clips_squash_the_thighs(shared):
-    rig, target = rigcompile.load(shared / "corpus" / "characters" / "Mannequiny.glb"), [0.15, 0.45, 0.2]
+    rig, target = (
+        rigcompile.load(shared / "corpus" / "characters" / "Mannequiny.glb"),
+        [0.15, 0.45, 0.2],
+    )
     for clip in ("run", "kick", "air_land"):
         baked = rigcompile.bake(rig, clip=clip, ik=[{"tip": "foot.l", "target": target}])
-        assert norm(places(baked.joints)[:, rig.joint_names.index("foot.l")] - target, axis=1).max() < 1e-9
+        assert (
+            norm(places(baked.joints)[:, rig.joint_names.index("foot.l")] - target, axis=1).max()
+            < 1e-9
+        )
 
 
-@pytest.mark.parametrize(("name", "tip"), [("RobotExpressive.glb", "Foot.L"), ("Kenney_Soldier.glb", "leg-left")])
+@pytest.mark.parametrize(
+    ("name", "tip"), [("RobotExpressive.glb", "Foot.L"), ("Kenney_Soldier.glb", "leg-left")]
+)
 def test_legs_that_are_no_chain_are_refused(shared, name, tip):
     for options in ({"ik": [{"tip": tip, "target": [0, 0, 0]}]}, {"plant_feet": True}):
         with pytest.raises(RigError, match=r"knee"):

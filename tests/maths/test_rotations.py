@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation, Slerp
 
 from rigcompile._maths import quaternions, transforms
-from rigcompile._maths.barycentric import Samples
-from rigcompile._maths.hull import outermost
+from rigcompile._maths.barycentric import BlendSpace
+from rigcompile._stage.hull import outermost
 from rigcompile._tempo import Tempo
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -16,12 +16,16 @@ generators = st.integers(0, 2**32).map(np.random.default_rng)
 def test_quaternions_agree_with_scipy(rng):
     a, b, points = Rotation.random(8, rng), Rotation.random(8, rng), rng.normal(size=(8, 3))
     assert_allclose(
-        quaternions.to_matrix(quaternions.multiply(a.as_quat(), b.as_quat())), (a * b).as_matrix(), atol=1e-12
+        quaternions.to_matrix(quaternions.multiply(a.as_quat(), b.as_quat())),
+        (a * b).as_matrix(),
+        atol=1e-12,
     )
     assert_allclose(quaternions.rotate(a.as_quat(), points), a.apply(points), atol=1e-12)
-    assert_allclose(quaternions.to_vector(a.as_quat(canonical=True)), a.as_rotvec(), atol=1e-12)
-    assert_allclose(quaternions.from_vector(a.as_rotvec()), a.as_quat(canonical=True), atol=1e-12)
-    assert_allclose(quaternions.to_matrix(quaternions.from_matrix(a.as_matrix())), a.as_matrix(), atol=1e-12)
+    assert_allclose(quaternions.to_rotvec(a.as_quat(canonical=True)), a.as_rotvec(), atol=1e-12)
+    assert_allclose(quaternions.from_rotvec(a.as_rotvec()), a.as_quat(canonical=True), atol=1e-12)
+    assert_allclose(
+        quaternions.to_matrix(quaternions.from_matrix(a.as_matrix())), a.as_matrix(), atol=1e-12
+    )
 
 
 @given(generators, st.floats(0, 1), st.sampled_from([1, -1]))
@@ -34,7 +38,9 @@ def test_slerp_agrees_with_scipy_whatever_the_signs(rng, share, sign):
 @given(generators, st.lists(st.sampled_from([-3, -1, 0, 0.01, 1, 2]), min_size=3, max_size=3))
 def test_decomposing_keeps_mirrored_and_flattened_matrices(rng, scale):
     matrix = np.eye(4)
-    matrix[:3] = np.column_stack([Rotation.random(None, rng).as_matrix() * scale, rng.normal(size=3)])
+    matrix[:3] = np.column_stack(
+        [Rotation.random(None, rng).as_matrix() * scale, rng.normal(size=3)]
+    )
     assert_allclose(transforms.compose(*transforms.decompose(matrix)), matrix, atol=1e-12)
 
 
@@ -42,7 +48,7 @@ def test_decomposing_keeps_mirrored_and_flattened_matrices(rng, scale):
 def test_barycentric_weights_reproduce_points_inside_the_hull(rng):
     places = rng.normal(size=(7, 2))
     points = rng.dirichlet(np.ones(7), 20) @ places
-    weights = Samples(places).weights(np.concatenate([points, places]))
+    weights = BlendSpace(places).weights(np.concatenate([points, places]))
     assert (weights >= 0).all()
     assert ((weights > 0).sum(1) <= 3).all()
     assert_allclose(weights[:20] @ places, points, atol=1e-9)
@@ -51,18 +57,23 @@ def test_barycentric_weights_reproduce_points_inside_the_hull(rng):
 
 def test_outside_the_hull_the_nearest_point_counts():
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
-    assert_allclose(Samples(square).weights(np.array([[0.25, -3], [5, 5]])), [[0.75, 0.25, 0, 0], [0, 0, 1, 0]])
+    assert_allclose(
+        BlendSpace(square).weights(np.array([[0.25, -3], [5, 5]])),
+        [[0.75, 0.25, 0, 0], [0, 0, 1, 0]],
+    )
 
 
 def test_a_square_is_split_alike_in_any_listing_order():
     square, point = np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]]), np.array([[0.4, 0.3]])
     for order in ([1, 2, 3, 0], [3, 1, 0, 2]):
-        assert_allclose(Samples(square[order]).weights(point), Samples(square).weights(point)[:, order])
+        assert_allclose(
+            BlendSpace(square[order]).weights(point), BlendSpace(square).weights(point)[:, order]
+        )
 
 
 def test_collinear_samples_act_as_one_dimension():
     line = np.array([[0, 0], [3, 3], [1, 1.0]])
-    assert_allclose(Samples(line).weights(np.array([[1, 3.0]])), [[0, 0.5, 0.5]])
+    assert_allclose(BlendSpace(line).weights(np.array([[1, 3.0]])), [[0, 0.5, 0.5]])
 
 
 def test_outermost_points_of_a_filled_box_are_its_corners():

@@ -9,23 +9,34 @@ HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
 
 
 def pixels(chart, **options):
-    return np.asarray(Image.open(rigcompile.preview(chart, chart.with_suffix(".png"), **options)), int)
+    return np.asarray(
+        Image.open(rigcompile.preview(chart, chart.with_suffix(".png"), **options)), int
+    )
 
 
 @pytest.mark.parametrize(("aspect", "tablet"), [("16:9", False), ("4:3", True)])
 def test_a_trace_is_where_the_camera_sees_it_and_as_thick(tmp_path, aspect, tablet):
     chart = tmp_path / "a.aff"
     chart.write_text(HEADER + "arc(1040,1040,0.90,0.90,s,0.00,1.00,0,none,true);\n")
-    inked = np.abs(pixels(chart, time=1000, aspect=aspect) - pixels(chart, time=5000, aspect=aspect)).sum(-1) > 60
+    inked = (
+        np.abs(
+            pixels(chart, time=1000, aspect=aspect) - pixels(chart, time=5000, aspect=aspect)
+        ).sum(-1)
+        > 60
+    )
     rows, columns = np.nonzero(inked)
     # 40 ms ahead at note speed 4.5 is 5.4 units deep. The tent is 0.3 wide and 0.15 tall.
     corners = np.array([[3.25, 0.925, -5.4], [3.55, 5.425, -5.4], [3.4, 5.575, -5.4]])
     x, y = ((on_screen(corners, tablet) * (1, -1) + 1) / 2 * inked.shape[::-1]).T
-    assert [columns.min(), columns.max(), rows.min(), rows.max()] == pytest.approx([x[0], x[1], y[2], y[0]], abs=2)
+    assert [columns.min(), columns.max(), rows.min(), rows.max()] == pytest.approx(
+        [x[0], x[1], y[2], y[0]], abs=2
+    )
 
 
 def test_a_gif_has_every_frame_and_keeps_time(mia, tmp_path):
-    chart = rigcompile.build(mia, clip="Walk", style="bones", fps=12, start=1000).write(tmp_path / "a.aff")
+    chart = rigcompile.build(mia, clip="Walk", style="bones", fps=12, start=1000).write(
+        tmp_path / "a.aff"
+    )
     with Image.open(rigcompile.preview(chart, tmp_path / "a.gif")) as gif:
         durations = [gif.seek(index) or gif.info["duration"] for index in range(gif.n_frames)]
     assert (len(durations), sum(durations)) == (12, 1000)
@@ -33,7 +44,9 @@ def test_a_gif_has_every_frame_and_keeps_time(mia, tmp_path):
 
 def test_a_sheet_shows_a_loop_once(mia, tmp_path):
     once, long = (
-        rigcompile.build(mia, clip="Walk", style="bones", duration=each).write(tmp_path / f"{each}.aff")
+        rigcompile.build(mia, clip="Walk", style="bones", duration=each).write(
+            tmp_path / f"{each}.aff"
+        )
         for each in (1000, 30_000)
     )
     assert np.array_equal(pixels(once), pixels(long))

@@ -20,7 +20,9 @@ def signatures():
         for member in [*vars(value), *inspect.get_annotations(value)]:
             if not member.startswith("_"):
                 method = getattr(value, member, None)
-                found[f"{name}.{member}"] = _parameters(method)[1:] if inspect.isfunction(method) else []
+                found[f"{name}.{member}"] = (
+                    _parameters(method)[1:] if inspect.isfunction(method) else []
+                )
     return found
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import rigcompile
 from rigcompile import RigError
-from rigcompile._rig.roles import plain_name
+from rigcompile._humanoid.roles import plain_name
 from tests.documents import Document, puppet, turn
 from tests.retargeting import limb_errors
 
@@ -53,7 +53,11 @@ def twin(mia, tmp_path):
             origin, axes = frames[parent]
             own = Rotation.random(None, rng) if rolled else axes
             offset, rotation = axes.inv().apply(place - origin) / unit, (axes.inv() * own).as_quat()
-            frames[node := doc.node(name, parent, translation=offset.tolist(), rotation=rotation.tolist())] = place, own
+            frames[
+                node := doc.node(
+                    name, parent, translation=offset.tolist(), rotation=rotation.tolist()
+                )
+            ] = place, own
             return node
 
         for name, parent in zip(names, parents, strict=False):
@@ -77,7 +81,9 @@ def places(model, nodes=None, **options):
 
 @pytest.mark.parametrize("clip", ["Dance", "WalkForward"])
 def test_onto_the_same_skeleton_is_the_identity(mia, clip):
-    own, borrowed = (rigcompile.bake(mia, clip=clip, motion=motion, at=AT) for motion in (None, mia))
+    own, borrowed = (
+        rigcompile.bake(mia, clip=clip, motion=motion, at=AT) for motion in (None, mia)
+    )
     assert_allclose(borrowed.joints, own.joints, atol=1e-12)
     assert_allclose(borrowed.vertices, own.vertices, atol=1e-6)
 
@@ -92,7 +98,14 @@ def test_onto_the_same_skeleton_is_the_identity(mia, clip):
         {"rename": lambda _: None},
         {"backwards": True},
     ],
-    ids=["twice the size", "rolled in centimetres", "a pose", "extra joints", "no names", "facing -z"],
+    ids=[
+        "twice the size",
+        "rolled in centimetres",
+        "a pose",
+        "extra joints",
+        "no names",
+        "facing -z",
+    ],
 )
 def test_limbs_point_alike_and_keep_their_lengths(mia, twin, changes):
     path, nodes = twin(**changes)
@@ -113,11 +126,17 @@ OURS = "Hips Spine Chest Neck Head {}Shoulder {}Arm {}ForeArm {}Hand {}UpLeg {}L
 @pytest.mark.parametrize("family", FAMILIES)
 def test_other_names_for_the_ankle_and_the_head(mia, twin, family):
     pairs = list(zip(OURS.split(), FAMILIES[family].split(), strict=True))
-    names = {ours.format(side): theirs.format(side[0]) for ours, theirs in pairs for side in ("Left", "Right")}
+    names = {
+        ours.format(side): theirs.format(side[0])
+        for ours, theirs in pairs
+        for side in ("Left", "Right")
+    }
     path, nodes = twin(rename=lambda name: names.get(name, name))
     ours, theirs = (rigcompile.bake(each, motion=mia, clip="Dance", at=AT) for each in (path, mia))
     for name, node in nodes.items():
-        assert_allclose(ours.joints[:, node], theirs.joints[:, list(theirs.joint_names).index(name)], atol=1e-5)
+        assert_allclose(
+            ours.joints[:, node], theirs.joints[:, list(theirs.joint_names).index(name)], atol=1e-5
+        )
 
 
 def test_a_mirrored_model_moves_the_limbs_on_the_same_side(mia, twin):
@@ -127,7 +146,9 @@ def test_a_mirrored_model_moves_the_limbs_on_the_same_side(mia, twin):
         assert_allclose(ours["Right" + part], theirs["Left" + part], atol=1e-5)
 
 
-def test_a_model_that_stands_along_z_dances_along_z_and_lends_its_dance_upright(mia, twin, tmp_path):
+def test_a_model_that_stands_along_z_dances_along_z_and_lends_its_dance_upright(
+    mia, twin, tmp_path
+):
     path, nodes = twin(top={"rotation": turn("x", 90)})
     ours, theirs = places(path, nodes, motion=mia, clip="Dance"), places(mia, clip="Dance")
     lent = rigcompile.bake(path, motion=mia, clip="Dance", at=[0, *AT]).write(tmp_path / "z.glb")
@@ -139,7 +160,9 @@ def test_a_model_that_stands_along_z_dances_along_z_and_lends_its_dance_upright(
 
 def test_a_capture_without_names_is_matched_by_its_shape(shared, mia, tmp_path):
     named, numbers = shared / "corpus" / "motions" / "cmu_01_01.bvh", count()
-    (tmp_path / "a.bvh").write_text(re.sub(r"(JOINT|ROOT) \w+", lambda _: f"JOINT j{next(numbers)}", named.read_text()))
+    (tmp_path / "a.bvh").write_text(
+        re.sub(r"(JOINT|ROOT) \w+", lambda _: f"JOINT j{next(numbers)}", named.read_text())
+    )
     ours, theirs = places(mia, motion=tmp_path / "a.bvh"), places(mia, motion=named)
     for start, end in LIMBS:
         assert_allclose(ours[end] - ours[start], theirs[end] - theirs[start], atol=1e-6)
@@ -147,7 +170,10 @@ def test_a_capture_without_names_is_matched_by_its_shape(shared, mia, tmp_path):
 
 def test_a_rig_twice_the_size_travels_twice_as_far_with_its_feet_on_the_floor(mia, twin):
     path, nodes = twin(size=2)
-    ours, theirs = places(path, nodes, motion=mia, clip="WalkForward"), places(mia, clip="WalkForward")
+    ours, theirs = (
+        places(path, nodes, motion=mia, clip="WalkForward"),
+        places(mia, clip="WalkForward"),
+    )
     for name in ("Hips", "LeftFoot", "Head"):
         assert_allclose(ours[name], 2 * theirs[name], atol=1e-5)
 
@@ -160,25 +186,38 @@ def test_a_scene_takes_clips_from_files_and_a_map_overrides_the_match(mia, twin,
         f"clip.x = {{ file = '{mia}', source = 'Wave', map = {{ Head = 'Neck' }} }}"
     )
     pairs = rigcompile.explain(scene)["actors"]["a"]["matches"]["mia.glb"]
-    assert (pairs["Head"], pairs["LeftForeArm"], pairs["Chest_twist"]) == ("Neck", "LeftForeArm", "Spine to Chest")
+    assert (pairs["Head"], pairs["LeftForeArm"], pairs["Chest_twist"]) == (
+        "Neck",
+        "LeftForeArm",
+        "Spine to Chest",
+    )
     assert (
-        rigcompile.build(scene).report["end"] == rigcompile.build(path, motion=mia, clip="Wave").report["end"] == 1000
+        rigcompile.build(scene).report["end"]
+        == rigcompile.build(path, motion=mia, clip="Wave").report["end"]
+        == 1000
     )
 
 
 def test_a_poor_match_says_what_to_map(mia, tmp_path):
-    with pytest.raises(RigError, match=r"(?s)map = .*puppet.glb: cannot tell which joints are leftUpperArm"):
+    with pytest.raises(
+        RigError, match=r"(?s)map = .*puppet.glb: cannot tell which joints are leftUpperArm"
+    ):
         rigcompile.build(mia, motion=puppet().save(tmp_path / "puppet.glb"))
 
 
 def test_morphs_carry_over_by_name_with_a_gain(mia, twin):
     path, nodes = twin()
     baked = rigcompile.bake(path, motion=mia, clip="Wave", gain=0.25, at=[0])
-    assert (np.linalg.inv(baked.joints[0, nodes["Hips"]]) @ [*baked.vertices[0, 0], 1])[2] == pytest.approx(0.25)
+    assert (np.linalg.inv(baked.joints[0, nodes["Hips"]]) @ [*baked.vertices[0, 0], 1])[
+        2
+    ] == pytest.approx(0.25)
 
 
 def test_hands_that_meet_still_meet_on_wider_shoulders(mia, twin, tmp_path):
-    clap = [{"tip": side + "Hand", "target": [x, 0.8, 0.22]} for side, x in (("Left", 0.03), ("Right", -0.03))]
+    clap = [
+        {"tip": side + "Hand", "target": [x, 0.8, 0.22]}
+        for side, x in (("Left", 0.03), ("Right", -0.03))
+    ]
     motion = rigcompile.bake(mia, clip="Idle", ik=clap).write(tmp_path / "clap.glb")
     path, nodes = twin(shoulders=0.08)
     for hands, gap in ((False, 0.22), (True, 0.06)):
@@ -204,18 +243,30 @@ def test_naming_families(name):
 
 @pytest.mark.parametrize(
     "model",
-    ["Sintel.glb", "VALID_Avatar.glb", "CoolBanana.vrm", "Mannequiny.glb", "KayKit_Knight.glb", "CesiumMan.glb", None],
+    [
+        "Sintel.glb",
+        "VALID_Avatar.glb",
+        "CoolBanana.vrm",
+        "Mannequiny.glb",
+        "KayKit_Knight.glb",
+        "CesiumMan.glb",
+        None,
+    ],
 )
 def test_the_corpus_plays_every_motion_without_a_map(shared, mia, model):
     corpus = shared / "corpus"
     motions = [(path, 0) for path in sorted((corpus / "motions").iterdir())]
     for motion, clip in [*motions, (corpus / "characters" / "Mesh2Motion_Human.glb", "Dance")]:
-        assert limb_errors(corpus / "characters" / model if model else mia, motion, clip).max() < 1, motion.name
+        assert (
+            limb_errors(corpus / "characters" / model if model else mia, motion, clip).max() < 1
+        ), motion.name
 
 
 @pytest.mark.parametrize("motion", ["cmu_01_01.bvh", "wave_hello.bvh"])
 def test_captures_stand_on_the_floor_and_face_the_viewer(shared, mia, motion):
     at = places(mia, motion=shared / "corpus" / "motions" / motion, at=np.linspace(0, 6, 30))
-    assert np.median(np.minimum(at["LeftFoot"], at["RightFoot"])[:, 1]) == pytest.approx(0.08, abs=0.025)
+    assert np.median(np.minimum(at["LeftFoot"], at["RightFoot"])[:, 1]) == pytest.approx(
+        0.08, abs=0.025
+    )
     assert (at["Head"] - at["Hips"])[:, 1].min() > 0.2
     assert (at["LeftUpLeg"] - at["RightUpLeg"])[:, 0].min() > 0.15

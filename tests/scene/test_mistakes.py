@@ -6,7 +6,7 @@ import pytest
 import rigcompile
 from rigcompile import RigError
 from rigcompile._graph.conditions import Condition
-from rigcompile._graph.curves import Curve, Trigger
+from rigcompile._maths.curves import Curve, Trigger
 from tests.documents import puppet
 
 
@@ -18,7 +18,10 @@ from tests.documents import puppet
             r'scene.toml: actor.p.play: no clip, blend or machine named "Swya". '
             r'Did you mean "Sway"\?\n  puppet.glb has: At0, ',
         ),
-        ('plaec = "left"', r'actor.p.plaec: no key named "plaec". Did you mean "place"\?\n  choose from: .*budget'),
+        (
+            'plaec = "left"',
+            r'actor.p.plaec: no key named "plaec". Did you mean "place"\?\n  choose from: .*budget',
+        ),
         ('place = "lfet"', r'actor.p.place: .*Did you mean "left"'),
         ("clip.One.beets = 2", r'actor.p.clip.One.beets: .*Did you mean "beats"'),
         ("clip.Nope.beats = 2", r"actor.p.clip.Nope: no clip named"),
@@ -28,7 +31,11 @@ from tests.documents import puppet
         ('play = ["One", "Half"]', r'actor.p.play: .* is not a list of cues such as \[\[0, "Walk"'),
         (
             'play = "b12"\nblend.a0.weights.One = 1\nblend.b0.weights.One = 1\n'
-            + "".join(f"blend.{x}{n + 1}.weights = {{ a{n} = 1, b{n} = 1 }}\n" for n in range(12) for x in "ab"),
+            + "".join(
+                f"blend.{x}{n + 1}.weights = {{ a{n} = 1, b{n} = 1 }}\n"
+                for n in range(12)
+                for x in "ab"
+            ),
             r"members, with those of nested blends, is past the limit",
         ),
         (
@@ -45,11 +52,23 @@ from tests.documents import puppet
         ("budget = 0", r"budget: must be greater than or equal to 1"),
         ("morph.Smiel = 1", r'morph.Smiel: .*Did you mean "Smile"'),
         ("blend.b.weights = { One = -1 }", r"blend.b.weights.One: must be 0 or more"),
-        ('blend.b = { by = "x", clips = { One = 1, Half = 1 } }', r"One and Half are at the same place"),
+        (
+            'blend.b = { by = "x", clips = { One = 1, Half = 1 } }',
+            r"One and Half are at the same place",
+        ),
         ('blend.b = { by = ["x", "y"], clips = { One = 1 } }', r"One needs one number for each"),
-        ("blend.a.weights = { b = 1 }\nblend.b.weights = { a = 1 }", r"a -> b -> a contains itself"),
-        ('blend.a.weights = { One = 1 }\nmachine.a.start = "One"', r"machine.a: a blend has that name too"),
-        ('machine.m = { start = "One", transitions = [{ from = "One" }] }', r"transitions.0.to: this is missing"),
+        (
+            "blend.a.weights = { b = 1 }\nblend.b.weights = { a = 1 }",
+            r"a -> b -> a contains itself",
+        ),
+        (
+            'blend.a.weights = { One = 1 }\nmachine.a.start = "One"',
+            r"machine.a: a blend has that name too",
+        ),
+        (
+            'machine.m = { start = "One", transitions = [{ from = "One" }] }',
+            r"transitions.0.to: this is missing",
+        ),
         ('[actor.p.layer]\nplay = "One"', r"double brackets"),
         (
             '[[actor.p.layer]]\nplay = "One"\nmask = "Spin"',
@@ -83,9 +102,9 @@ def test_a_mistake_is_named_with_its_place_and_the_way_out(scene, actor, message
 def test_mistakes_are_reported_together(scene, actor, places):
     with pytest.raises(RigError) as raised:
         rigcompile.build(scene(actor.replace("a1", "zz")))
-    assert sorted(line.split(": ")[1] for line in str(raised.value).splitlines() if not line.startswith(" ")) == sorted(
-        places
-    )
+    assert sorted(
+        line.split(": ")[1] for line in str(raised.value).splitlines() if not line.startswith(" ")
+    ) == sorted(places)
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
@@ -100,7 +119,10 @@ def test_a_scene_saved_by_notepad_builds_the_same(tmp_path, encoding):
     puppet().save(tmp_path / "模型" / "ミク.glb")
     clean, path = '[actor."初音"]\nmodel = \'模型/ミク.glb\'\nplay = "Sway"\n', tmp_path / "舞.toml"
     charts = []
-    for content in (clean.encode(), clean.replace("/", "\\").replace("\n", "  \r\n").encode(encoding)):
+    for content in (
+        clean.encode(),
+        clean.replace("/", "\\").replace("\n", "  \r\n").encode(encoding),
+    ):
         path.write_bytes(content)
         charts.append(rigcompile.build(path).write(tmp_path / "a.aff").read_bytes())
     assert charts[0] == charts[1]
@@ -111,9 +133,12 @@ def test_a_scene_saved_by_notepad_builds_the_same(tmp_path, encoding):
 
 def test_options_and_settings_override_the_file(scene):
     path = scene(
-        'play = "One"\nsolid = true\nlayer = [{ play = "At80", weight = 0 }]', "frames_per_beat = 4\nspan = [0, 2]"
+        'play = "One"\nsolid = true\nlayer = [{ play = "At80", weight = 0 }]',
+        "frames_per_beat = 4\nspan = [0, 2]",
     )
-    baked = rigcompile.bake(path, fps=3, set=["actor.p.layer.0.weight=1", "song.bpm = 60", "actor.p.play=Half"])
+    baked = rigcompile.bake(
+        path, fps=3, set=["actor.p.layer.0.weight=1", "song.bpm = 60", "actor.p.play=Half"]
+    )
     assert len(baked.times) == 6
     assert baked.joints[0, 4, 1, 0] == pytest.approx(np.sin(np.radians(80)))
     for settings, message in (
@@ -176,5 +201,10 @@ def test_random_conditions_work_or_are_refused():
     }
     for _ in range(3000):
         with suppress(RigError):
-            accepted += Condition(" ".join(rng.choice(words, rng.integers(0, 6))), parameters).first(0, True) >= 0
+            accepted += (
+                Condition(" ".join(rng.choice(words, rng.integers(0, 6))), parameters).first(
+                    0, True
+                )
+                >= 0
+            )
     assert accepted > 50

@@ -15,9 +15,17 @@ SCRIPT = f"5000\n{ROD}\n#\n150000\n60\n100\n30000\n2\n1,0,0.2,0,0,0,90,1000\n2,5
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_script_moves_its_model_exactly(tmp_path, play, encoding):
-    (tmp_path / "rod.in").write_bytes(SCRIPT.replace(",", " , ").replace("\n", "\u3000 \r\n").encode(encoding))
+    (tmp_path / "rod.in").write_bytes(
+        SCRIPT.replace(",", " , ").replace("\n", "\u3000 \r\n").encode(encoding)
+    )
     report, player = play(tmp_path / "rod.in")
-    assert (report["frames"], report["start"], report["end"], report["scheme"], report["base_bpm"]) == (
+    assert (
+        report["frames"],
+        report["start"],
+        report["end"],
+        report["scheme"],
+        report["base_bpm"],
+    ) == (
         150,
         150_000,
         152_500,
@@ -31,7 +39,9 @@ def test_a_script_moves_its_model_exactly(tmp_path, play, encoding):
         (500, [[0, 3.7], [1.202, 2.498]]),
         (1250, [[0, 4.15], [0, 2.45]]),
     ):
-        assert same_points(player.segments(150_000 + time)[0], np.insert(points, 2, -10.125, axis=1), 0.052)
+        assert same_points(
+            player.segments(150_000 + time)[0], np.insert(points, 2, -10.125, axis=1), 0.052
+        )
     assert_allclose(player.segments(152_000)[..., 2], -10.125 + 17 * 0.135, atol=0.02)
 
 
@@ -40,13 +50,17 @@ def test_the_reference_scripts_agree_with_their_outputs(shared, tmp_path, play, 
     report, ours = play(shared / "reference" / f"{name}.in")
     assert rigcompile.check(tmp_path / "out.aff")["ok"]
     header = f"AudioOffset:0\n-\ntiming(0,{report['base_bpm']:.2f},4.00);\n"
-    (tmp_path / "theirs.aff").write_text(header + (shared / "reference" / f"{name}.out").read_text())
+    (tmp_path / "theirs.aff").write_text(
+        header + (shared / "reference" / f"{name}.out").read_text()
+    )
     theirs = Player(tmp_path / "theirs.aff")
     times = np.arange(report["start"], report["end"], 7)
     times = times[theirs.shown(times).sum(0) == 1]
     assert len(times) > 50
     for time in times:
-        assert same_points(ours.segments(time).reshape(-1, 3), theirs.segments(time).reshape(-1, 3), 0.35), time
+        assert same_points(
+            ours.segments(time).reshape(-1, 3), theirs.segments(time).reshape(-1, 3), 0.35
+        ), time
 
 
 def test_a_mutated_script_builds_or_is_refused(tmp_path):
@@ -68,7 +82,11 @@ def test_meshes_and_boxes_move_by_keys(tmp_path, play, model):
     (tmp_path / "a.toml").write_text(f'[actor.a]\nmodel = {model}\nplace = "stage"\n{keys}')
     segments = play(tmp_path / "a.toml")[1].segments(1000)
     assert len(segments) == 12
-    assert same_points(segments.reshape(-1, 3), trimesh.creation.box((2, 6, 4)).vertices + np.array([2, 4, -12]), 0.052)
+    assert same_points(
+        segments.reshape(-1, 3),
+        trimesh.creation.box((2, 6, 4)).vertices + np.array([2, 4, -12]),
+        0.052,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
@@ -76,12 +94,16 @@ def test_meshes_and_boxes_move_by_keys(tmp_path, play, model):
 def test_an_obj_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     lines = ["v 0 0 0", "# 三角形", "  v\t1  0 0 ", "v 0 2 0", "\tf 1 2 3 "]
     (tmp_path / "a.obj").write_bytes(newline.join(lines).encode(encoding))
-    assert same_points(rigcompile.bake(tmp_path / "a.obj").vertices[0], [[0, 0, 0], [1, 0, 0], [0, 2, 0]], 1e-6)
+    assert same_points(
+        rigcompile.bake(tmp_path / "a.obj").vertices[0], [[0, 0, 0], [1, 0, 0], [0, 2, 0]], 1e-6
+    )
 
 
 def test_arc_lines_stay_where_they_were_drawn(tmp_path, play):
     (tmp_path / "rod.txt").write_text(ROD + "\narc(4990,5010,0.00,0.00,s,1.00,1.00,0,none,true);")
     segments = play(tmp_path / "rod.txt", place="stage", depth=5)[1].segments(10)
     assert same_points(
-        segments.reshape(-1, 3), [[0, 3.25, -5], [1.7, 3.25, -5], [-4.25, 5.5, -3.65], [-4.25, 5.5, -6.35]], 0.02
+        segments.reshape(-1, 3),
+        [[0, 3.25, -5], [1.7, 3.25, -5], [-4.25, 5.5, -3.65], [-4.25, 5.5, -6.35]],
+        0.02,
     )

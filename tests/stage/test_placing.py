@@ -13,14 +13,18 @@ def staged(model, **options):
 
 
 def reach(points, speed=4.5):
-    return max(np.abs(on_screen(points * (1, 1, speed / 4.5), tablet)).max() for tablet in (False, True))
+    return max(
+        np.abs(on_screen(points * (1, 1, speed / 4.5), tablet)).max() for tablet in (False, True)
+    )
 
 
 @pytest.mark.parametrize("extents", [(1, 2, 1), (300, 100, 20), (0.001, 0.002, 0.009), (5, 0.1, 5)])
 @pytest.mark.parametrize("place", ["center", "left", "right"])
 def test_any_units_and_shape_fill_their_place_on_both_screens(tmp_path, extents, place):
     doc, box = Document(), trimesh.creation.box(extents)
-    doc.node(mesh=doc.mesh(box.vertices, box.faces), translation=[7 * extents[0], -3 * extents[1], 0])
+    doc.node(
+        mesh=doc.mesh(box.vertices, box.faces), translation=[7 * extents[0], -3 * extents[1], 0]
+    )
     points = staged(doc.save(tmp_path / "a.glb"), place=place).vertices[0]
     speeds = (1, 4.5, 10) if place == "center" else (4, 4.5, 6.5)
     assert 0.6 < max(reach(points, speed) for speed in speeds) < 1
@@ -37,7 +41,10 @@ def test_the_whole_clip_stands_on_the_track(mia, clip):
 @pytest.mark.parametrize(("place", "side"), [("left", -1), ("right", 1)])
 def test_side_figures_are_upright_clear_of_the_lanes_and_far_back(mia, place, side):
     baked = staged(mia, clip="rest", place=place)
-    hips, head = (on_screen(baked.joints[0, list(baked.joint_names).index(name), :3, 3]) for name in ("Hips", "Head"))
+    hips, head = (
+        on_screen(baked.joints[0, list(baked.joint_names).index(name), :3, 3])
+        for name in ("Hips", "Head")
+    )
     assert abs(head[0] - hips[0]) < 0.03 * (head[1] - hips[1])
     x, y = on_screen(baked.vertices[0]).T
     edge = on_screen(np.array([[8.5, 0, 0], [8.5, 0, -1e6]]))
@@ -51,8 +58,14 @@ def test_yaw_size_depth_position_and_mirror(mia):
     assert_allclose(root / root[0, 0], np.eye(3), atol=1e-12)
     assert_allclose(staged(mia, clip="rest", yaw=90).joints[0, 0, 1:3, 2], 0, atol=1e-12)
     assert staged(mia, clip="rest", yaw=90).joints[0, 0, 0, 2] > 0
-    assert_allclose(staged(mia, clip="rest", yaw=0, size=0.5).joints[0, 0, :3, :3], root / 2, atol=1e-12)
-    assert_allclose(staged(mia, clip="rest", yaw=0, mirror=True).vertices, plain.vertices * (-1, 1, 1), atol=1e-4)
+    assert_allclose(
+        staged(mia, clip="rest", yaw=0, size=0.5).joints[0, 0, :3, :3], root / 2, atol=1e-12
+    )
+    assert_allclose(
+        staged(mia, clip="rest", yaw=0, mirror=True).vertices,
+        plain.vertices * (-1, 1, 1),
+        atol=1e-4,
+    )
     for options, foot in (({"depth": 20}, (0, 0, -20)), ({"position": [3, 1, -9]}, (3, 1, -9))):
         points = staged(mia, clip="rest", **options).vertices[0]
         low, high = points.min(0), points.max(0)

@@ -78,7 +78,8 @@ def test_a_control_changes_the_picture_and_is_saved_with_the_comments(page, scen
     expect(page.locator("#status")).to_have_text("Up to date")
     assert scene.read_text("utf-8") == text.replace("yaw = 10", "yaw = -40")
     assert (
-        scene.with_suffix(".aff").read_bytes() == rigcompile.build(scene).write(scene.with_name("cli.aff")).read_bytes()
+        scene.with_suffix(".aff").read_bytes()
+        == rigcompile.build(scene).write(scene.with_name("cli.aff")).read_bytes()
     )
 
 

@@ -25,7 +25,9 @@ def path(scene):
     return path
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_saving_keeps_the_layout_and_the_encoding(path, encoding, newline):
     path.write_bytes(SCENE.replace("\n", newline).encode(encoding))
     edits = {
@@ -34,9 +36,13 @@ def test_saving_keeps_the_layout_and_the_encoding(path, encoding, newline):
         "layer.0.weight": (1, 0.5),
         "place": ("center", "left"),
     }
-    Session(path).save({f"actor.p.{key}": {"was": was, "value": value} for key, (was, value) in edits.items()})
+    Session(path).save(
+        {f"actor.p.{key}": {"was": was, "value": value} for key, (was, value) in edits.items()}
+    )
     expected = SCENE.replace("0.5 }", "2 }").replace("[4, 1,", "[4, 0.25,") + "weight = 0.5\n"
-    assert path.read_bytes().decode(encoding).replace(f'place = "left"{newline}', "") == expected.replace("\n", newline)
+    assert path.read_bytes().decode(encoding).replace(
+        f'place = "left"{newline}', ""
+    ) == expected.replace("\n", newline)
 
 
 def test_saving_keeps_an_edit_made_meanwhile_and_refuses_a_clash(path):
@@ -84,7 +90,10 @@ def test_it_answers_only_its_own_page(path):
         assert ask("POST", "/api/export")[0] == 403
         assert ask("POST", "/api/export", X_Token=token, Origin="http://example.invalid")[0] == 403
         assert ask("GET", "/", Host="example.invalid")[0] == 403
-        assert [ask("GET", url)[0] for url in ("/web/chart.js", "/web/..%2Fpage.py", "/scene.toml", "/audio")] == [
+        assert [
+            ask("GET", url)[0]
+            for url in ("/web/chart.js", "/web/..%2Fpage.py", "/scene.toml", "/audio")
+        ] == [
             200,
             404,
             404,

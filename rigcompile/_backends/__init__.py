@@ -1,0 +1,1 @@
+"""Back ends: drawings to the files that a player loads."""

@@ -1,0 +1,1 @@
+"""The flipbook back end: one timing group for each drawing, shown in turn."""

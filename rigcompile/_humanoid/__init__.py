@@ -1,0 +1,1 @@
+"""Recognising a humanoid: which joint is which, and which way it stands."""

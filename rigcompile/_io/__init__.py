@@ -1,0 +1,1 @@
+"""Files: reading them, turning their bytes into text, and writing them safely."""

@@ -1,0 +1,1 @@
+"""How Numba kernels are compiled, vectorised and spread over threads."""

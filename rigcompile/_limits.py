@@ -1,0 +1,52 @@
+"""Every limit and range. A size limit is far above real use, and is checked before memory goes."""
+
+from typing import TYPE_CHECKING
+
+from rigcompile._errors import RigError
+
+if TYPE_CHECKING:  # `--help` must not wait for NumPy.
+    from rigcompile._arrays import Floats
+
+FILE_BYTES = 1 << 30
+NODES = 20_000
+VERTICES = 5_000_000
+TRIANGLES = 10_000_000
+MORPH_TARGETS = 10_000
+MORPH_OFFSETS = 20_000_000
+ACCESSOR_VALUES = 100_000_000
+KEYS = 25_000_000
+TEXTURE_PIXELS = 8192 * 8192
+FRAMES = 250_000
+TRANSITIONS = 20_000
+NESTING = 32
+BLEND_MEMBERS = 1000
+OVERLAPPING_FADES = 100
+COORDINATE = 1e18  # Its square still fits a float32.
+CONDITION_LENGTH = 1000
+CONDITION_TERMS = 100
+SECONDS = 10_000
+BAKED_BYTES = 4 << 30
+PREVIEW_PIXELS = 1_000_000_000
+
+SLOWEST_BPM = 1
+FASTEST_BPM = 10_000
+
+# The note speeds that a player can set, and the one that depth is true at unless another is given.
+SLOWEST_NOTE_SPEED = 1
+FASTEST_NOTE_SPEED = 10
+DEFAULT_NOTE_SPEED = 4.5
+
+
+def check_bounded(values: "Floats") -> "Floats":
+    """Refuse posed joints or vertices that have grown without bound."""
+    if values.size and not -COORDINATE < values.min() <= values.max() < COORDINATE:
+        raise RigError(
+            "the posed model is endlessly large. Look for a huge scale, key or weight in it or in the scene."
+        )
+    return values
+
+
+def check(amount: float, limit: int, what: str, way_out: str) -> None:
+    """Refuse an amount past its limit."""
+    if amount > limit:
+        raise RigError(f"{amount:,.0f} {what} is past the limit of {limit:,}. {way_out}")

@@ -1,0 +1,179 @@
+"""The results that the API returns and `--json` prints. They are plain dicts, with typed keys.
+
+Programs rely on these keys, so a key may be added but never renamed or removed.
+"""
+
+from typing import Literal, TypedDict
+
+
+class ClipFacts(TypedDict):
+    """A clip of a model. Times are seconds on its own time line."""
+
+    name: str
+    start: float
+    duration: float
+
+
+class MeshFacts(TypedDict):
+    """The geometry on one node."""
+
+    name: str
+    node: str
+    triangles: int
+
+
+class JointFacts(TypedDict):
+    """A node of a model."""
+
+    name: str
+    parent: int
+    in_skin: bool
+    position: list[float]  # at rest, in model space
+
+
+class ModelFacts(TypedDict):
+    """What `inspect` tells of a model."""
+
+    file: str
+    vertices: int
+    triangles: int
+    lines: int
+    clips: list[ClipFacts]
+    meshes: list[MeshFacts]
+    joints: list[JointFacts]
+    morphs: list[str]
+    expressions: list[str]
+    warnings: list[str]
+
+
+class IkMiss(TypedDict):
+    """A stretch of beats in which a goal is not met, or its pole shows no side."""
+
+    ik: int  # the goal's index in the scene
+    tip: str
+    kind: Literal["miss", "aim", "pole"]
+    start: float
+    end: float
+    distance: float  # the worst, in model units; degrees for an aim
+
+
+class ActorReport(TypedDict):
+    """One actor's part in a build."""
+
+    plays: str
+    style: str
+    fps: float
+    frames: int
+    arcs_per_frame: int
+    arcs: int
+    groups: int
+    note_speeds: list[float] | None  # the slowest and the fastest at which it is on screen
+    misses: list[IkMiss]
+
+
+class BuildReport(TypedDict):
+    """What `build` wrote. Times are chart milliseconds."""
+
+    frames: int
+    arcs_per_frame: int
+    arcs: int
+    groups: int
+    replaced: int
+    bytes: int
+    base_bpm: float
+    note_speed: float
+    scheme: str
+    start: int
+    end: int
+    actors: dict[str, ActorReport]
+    warnings: list[str]
+
+
+class StateFacts(TypedDict):
+    """One visit to a state. Times are beats, but for `start_ms`."""
+
+    track: str
+    state: str
+    path: list[str]
+    start: float
+    end: float
+    start_ms: float
+    fade: float
+    mode: str
+    cause: str
+
+
+class ActorExplanation(TypedDict):
+    """What one actor does, and when."""
+
+    model: str
+    span: list[float]
+    states: list[StateFacts]
+    matches: dict[str, dict[str, str]]  # by motion file: our joints and theirs
+    misses: list[IkMiss]
+    warnings: list[str]
+
+
+class Explanation(TypedDict):
+    """What `explain` tells of a scene."""
+
+    actors: dict[str, ActorExplanation]
+
+
+class LineFault(TypedDict):
+    """Something that a player rejects in a chart."""
+
+    line: int
+    message: str
+
+
+class FrameFlaw(TypedDict):
+    """Chart milliseconds in which an animation shows no frame, or more than it should."""
+
+    kind: Literal["gap", "ghost"]
+    start: int
+    end: int
+    lines: list[int]  # where the groups concerned begin
+
+
+class CheckReport(TypedDict):
+    """What `check` found in a chart."""
+
+    ok: bool
+    faults: list[LineFault]
+    syntax: dict[str, list[LineFault]]  # by player
+    arcs: int
+    groups: int
+    generated_groups: int
+    most_on_screen: int
+    bytes: int
+    animations: int
+    gaps: list[FrameFlaw]
+    ghosts: list[FrameFlaw]
+
+
+class RemoveReport(TypedDict):
+    """What `remove` did."""
+
+    groups: int
+    backup: str | None
+    warnings: list[str]
+
+
+class BenchResult(TypedDict):
+    """The speed of skinning one mesh by one method."""
+
+    vertices: int
+    influences: float
+    frames: int
+    method: str
+    threads: int
+    vertices_per_second: float
+
+
+class BenchReport(TypedDict):
+    """What `bench` measured."""
+
+    mesh: str
+    processor: str
+    results: list[BenchResult]
