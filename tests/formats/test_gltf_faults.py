@@ -1,3 +1,4 @@
+import codecs
 import copy
 import json
 from contextlib import suppress
@@ -32,12 +33,28 @@ def test_buffer_names_escaped_or_as_written(tmp_path, uri, name):
     assert rigcompile.load(path).describe()["triangles"] == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_text_encodings(tmp_path, encoding):
     path, blob = with_buffer(tmp_path, "a.bin")
     (tmp_path / "a.bin").write_bytes(blob)
     path.write_bytes(path.read_text(encoding="utf-8").encode(encoding))
     assert rigcompile.load(path).joint_names == ["初音"]
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+@pytest.mark.parametrize("encoding", ["gbk", "cp932"])
+def test_text_in_another_encoding_is_refused_with_its_line(tmp_path, mark, encoding):
+    text = '{"asset": {},\n"nodes": [{"name":\n"初音"}]}'
+    (tmp_path / "a.gltf").write_bytes(mark + text.encode(encoding))
+    with pytest.raises(RigError, match=r"a\.gltf: line 3 is not UTF-8.*Save the file again"):
+        rigcompile.load(tmp_path / "a.gltf")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf_16_that_is_cut_short_is_refused(tmp_path, encoding):
+    (tmp_path / "a.gltf").write_bytes('{"asset": {}}'.encode(encoding)[:-1])
+    with pytest.raises(RigError, match=r"UTF-16 text that is damaged or cut short\. Save it"):
+        rigcompile.load(tmp_path / "a.gltf")
 
 
 def test_a_buffer_stays_inside_the_models_folder_unless_allowed(tmp_path):

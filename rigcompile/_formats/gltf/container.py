@@ -15,7 +15,6 @@ from rigcompile._errors import RigError, located
 from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.schema import damaged, item
 from rigcompile._io.files import read_bytes
-from rigcompile._io.text import decode_text
 
 _READ = (
     "KHR_mesh_quantization",
@@ -121,7 +120,9 @@ def _split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
 
 def _parse(text: bytes) -> dict[str, Any]:
     try:
-        tree = json.loads(decode_text(text))
+        tree = json.loads(text)  # Given bytes, it reads byte order marks and UTF-16 too.
+    except UnicodeDecodeError as error:
+        raise _encoding_error(error) from None
     except json.JSONDecodeError as error:
         raise damaged(f"its JSON is invalid at line {error.lineno}: {error.msg.lower()}") from None
     except (RecursionError, ValueError):
@@ -135,6 +136,18 @@ def _parse(text: bytes) -> dict[str, Any]:
     if not version.startswith("2"):
         raise _old_version(version)
     return tree
+
+
+def _encoding_error(error: UnicodeDecodeError) -> RigError:
+    """Word the error for JSON whose bytes cannot be decoded."""
+    if error.encoding != "utf-8":
+        encoding = error.encoding.upper().removesuffix("-LE").removesuffix("-BE")
+        return RigError(f"it is {encoding} text that is damaged or cut short. Save it again.")
+    line = error.object[: error.start].count(b"\n") + 1
+    return RigError(
+        f"line {line} is not UTF-8 text (GBK, Shift-JIS or ANSI, perhaps). "
+        "Save the file again with the encoding UTF-8."
+    )
 
 
 def _old_version(version: str) -> RigError:
