@@ -40,7 +40,12 @@ def distinct_poses(actor: Actor) -> tuple[StagePoses, Ints]:
     sequence = distinct_rows(prints[:, None])[1]
     joints, morphs, shown, planes = map(np.concatenate, zip(*kept, strict=True))
     return StagePoses(
-        joints, morphs, shown, planes, _neighbours(sequence, actor.closes_loop)
+        joints=joints,
+        morphs=morphs,
+        shown=shown,
+        planes=planes,
+        neighbours=_neighbours(sequence, actor.closes_loop),
+        scale=actor.placement.scale,
     ), sequence
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
+from rigcompile._deform.figure import Figure
+from rigcompile._draw.strokes import Style, StyleOptions
 from rigcompile._draw.wire import Wire
 from rigcompile._maths.vectors import length
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
@@ -61,3 +63,13 @@ def _moving_joints(skeleton: Skeleton, flesh: SkinnedVertices | None) -> Bools:
     only_branch = (beneath == carriers.sum()) & (skeleton.parents >= 0)
     above_all[skeleton.parents[only_branch]] = True
     return np.asarray((beneath > 0) & ~above_all)
+
+
+def _configure(figure: Figure, options: StyleOptions) -> Wire:
+    vertices = figure.mesh.vertices if figure.mesh else None
+    return stick_figure(figure.model.skeleton, vertices, figure.rest_vertices, options.budget)
+
+
+BONES: Style[Figure] = Style(
+    analyse=lambda figure: figure, configure=_configure, flat=False, needs_budget=True
+)

@@ -1,16 +1,16 @@
-"""What a style is given, and what it returns."""
+"""What a style is, what it is given, and what it returns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from rigcompile._arrays import Bools, Floats, Ints
-from rigcompile._deform.deformer import Deformer
-from rigcompile._maths.transforms import affine
-from rigcompile._rig.mesh import SkinnedVertices
+from rigcompile._deform.figure import Figure
+
+Analysis = TypeVar("Analysis")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class StagePoses:
     """The N distinct poses of one actor, in stage space, in order of first appearance."""
 
@@ -19,32 +19,63 @@ class StagePoses:
     shown: Bools  # (N, parts)
     planes: Floats  # (N,): the depth at which a flat drawing lies
     neighbours: Ints  # (N, 2): the pose before and the pose after, or -1
+    scale: float  # the largest factor from model units to stage units
 
     def __len__(self) -> int:
         return len(self.joints)
 
 
-class Skin:
-    """Skins some points in any of the poses."""
-
-    def __init__(self, points: SkinnedVertices, poses: StagePoses) -> None:
-        self._points, self._poses, self._deformer = points, poses, Deformer.of(points, poses.morphs)
-
-    def __call__(self, which: Ints | slice) -> Floats:
-        """(n, V, 3) vertices in stage space."""
-        joints = self._poses.joints[which]
-        palette = self._points.palette(affine(joints[..., :3], joints[..., 3]))
-        return self._deformer(palette, self._poses.morphs[which])
-
-
 @dataclass(frozen=True, eq=False)
 class Strokes:
-    """The drawings of some consecutive poses."""
+    """The drawings of some consecutive poses, as line segments."""
 
     ends: Floats  # (S, 2, 3) in stage space, drawing by drawing
-    counts: Ints  # how many belong to each drawing
+    counts: Ints  # how many segments belong to each drawing
 
 
-class Style(Protocol):
+@dataclass(frozen=True)
+class Medium:
+    """All that a back end tells drawing, in stage units."""
+
+    line_width: float
+    origin: tuple[float, float]  # x and y of one node of the lattice that points will snap to
+    resolution: tuple[float, float]  # the spacing of that lattice in x and in y
+
+
+@dataclass(frozen=True, kw_only=True)
+class StyleOptions:
+    """How one actor is to be drawn. A style ignores the options that do not concern it."""
+
+    budget: int | None  # the most segments in a drawing; None only if the style needs no budget
+    detail: float | None  # from 0 to 1; None for as much as there is room for
+    favoured: tuple[bool, ...]  # by part: whether it gets full detail, and its lines come first
+    steady: bool  # whether strokes are chosen with regard to the frames around them
+    hidden_lines: bool  # whether a wireframe keeps the lines that its own faces hide
+    medium: Medium
+
+
+class Drawer(Protocol):
+    """A style that is set up for one figure and one set of options."""
+
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
-        """A drawing for each pose, in order and in blocks. `threads` does not change them."""
+        """Draw each pose, in order and in blocks. `threads` does not change the drawings."""
+
+
+@dataclass(frozen=True)
+class Style(Generic[Analysis]):
+    """One way of drawing a figure.
+
+    Callers may cache both steps by their arguments. So an analysis and a drawer must be hashable,
+    if only by identity, and safe to use again and from several threads.
+
+    Attributes:
+        analyse: Does the slow work that depends on the figure alone, such as finding the face.
+        configure: Does the work that depends on the options too, such as decimating.
+        flat: Whether its drawings are flattened on to a plane by default.
+        needs_budget: False if it can draw without a limit on the number of segments.
+    """
+
+    analyse: Callable[[Figure], Analysis]
+    configure: Callable[[Analysis, StyleOptions], Drawer]
+    flat: bool
+    needs_budget: bool

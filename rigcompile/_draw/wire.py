@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks, offsets
+from rigcompile._deform.figure import Figure
 from rigcompile._draw.decimate import decimate
 from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.hidden_lines import visible_pieces
-from rigcompile._draw.strokes import Skin, StagePoses, Strokes
+from rigcompile._draw.skinning import StageSkinner
+from rigcompile._draw.strokes import StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 from rigcompile._rig.mesh import Mesh, SkinnedVertices
 from rigcompile._stage.camera import PHONE
 
-_EDGES_A_VISIBLE_ARC = (
+_EDGES_PER_VISIBLE_SEGMENT = (
     1.8  # About half of a closed mesh's edges face away, and some others are cut in two.
 )
 
@@ -27,7 +29,7 @@ class Wire:
     parts: Ints | None = None  # (V,): the part that each vertex is shown with
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
-        skin = Skin(self.points, poses)
+        skin = StageSkinner(self.points, poses).skin
 
         def draw_block(block: slice) -> Strokes:
             ends = skin(block)[:, self.edges]
@@ -50,7 +52,7 @@ class VisibleWire:
     budget: int | None
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
-        skin, faces = Skin(self.points, poses), self.faces.astype(np.int32)
+        skin, faces = StageSkinner(self.points, poses).skin, self.faces.astype(np.int32)
 
         def draw_block(block: slice) -> Strokes:
             vertices, shown = skin(block), poses.shown[block][:, self.parts]
@@ -84,10 +86,20 @@ def wire_within(
     points, parts, faces = mesh.vertices, mesh.vertex_parts, mesh.faces
     edges = wire_edges(rest, faces, mesh.lines)
     if budget and len(edges) > (
-        most := budget if hidden_lines else int(budget * _EDGES_A_VISIBLE_ARC)
+        most := budget if hidden_lines else int(budget * _EDGES_PER_VISIBLE_SEGMENT)
     ):
         kept, edges, faces = decimate(mesh, rest, most)
         points, parts = points.subset(kept), parts[kept]
     if hidden_lines or not len(faces):
         return Wire(points, edges[:budget], parts)
     return VisibleWire(points, edges, faces, parts, budget)
+
+
+def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
+    assert figure.mesh is not None
+    return wire_within(figure.mesh, figure.rest_vertices, options.budget, options.hidden_lines)
+
+
+WIRE: Style[Figure] = Style(
+    analyse=lambda figure: figure, configure=_configure, flat=False, needs_budget=False
+)

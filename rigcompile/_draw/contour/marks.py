@@ -7,7 +7,6 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.tracing import put
 from rigcompile._jit.kernel import inlined, subroutine
-from rigcompile._stage.space import TRACE_WIDTH
 
 MARK_WORTH = 40.0  # A face is the last thing to go.
 _IN_SIGHT = 0.3  # the share of a patch that must be seen
@@ -27,9 +26,9 @@ NO_MARKS = Marks(np.zeros(0, np.int64), np.zeros((0, 3)), np.zeros(1, np.int64))
 
 @subroutine
 def trace_marks(
-    marks: Marks, faces: Ints, screen: Floats, depth: Floats, ids: Ints, scale: float, path: Floats, count: int
+    marks: Marks, faces: Ints, screen: Floats, depth: Floats, ids: Ints, pen: float, path: Floats, count: int
 ) -> int:  # fmt: skip
-    """Add a chain for each mark that is in sight. `scale` is pixels a stage unit. Returns the new count."""
+    """Add a chain for each mark that is in sight. `pen` is a line's width in pixels. Returns the new count."""
     points = np.empty((len(marks.faces), 2))
     for mark in range(len(marks.starts) - 1):
         first, end, seen = marks.starts[mark], marks.starts[mark + 1], 0
@@ -48,7 +47,7 @@ def trace_marks(
                     points[seen, 0], points[seen, 1] = x, y
                     seen += 1
         if seen > max(_IN_SIGHT * (end - first), 2):
-            count = _outline_patch(points, seen, TRACE_WIDTH * scale, path, count)
+            count = _outline_patch(points, seen, pen, path, count)
     return count
 
 

@@ -10,14 +10,13 @@ from rigcompile._draw.contour.saliency import Surface
 from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.model import Model
-from rigcompile._stage.space import TRACE_WIDTH
 
 _FAVOUR = 2.0
-_EYE_GAP, _MOUTH_DROP = 1.7, 1.2  # in trace widths; any closer, and the features run together
+_EYE_GAP, _MOUTH_DROP = 1.7, 1.2  # in line widths; any closer, and the features run together
 _BROAD, _CREASES = (
     3.0,
     0.55,
-)  # Between faces this many traces wide, creases have at least this detail.
+)  # Between faces this many lines wide, creases have at least this detail.
 _EVERY_FACE = 0.9  # From this detail on, a face is drawn however small.
 
 
@@ -34,12 +33,13 @@ def study(
     scale: float,
     detail: float | None,
     favoured: Bools,
+    line_width: float,
 ) -> tuple[Surface, Marks]:
     """`scale` takes the mesh to stage units, and `favoured` is by part."""
     colours, face = examined
     size = float(np.ptp(rest, axis=0).max()) or 1.0
     details = (
-        _default_details(rest[mesh.faces] * scale)
+        _default_details(rest[mesh.faces] * scale, line_width)
         if detail is None
         else np.full((len(mesh.faces), 2), detail)
     )
@@ -53,16 +53,16 @@ def study(
         np.where(favoured, _FAVOUR, 1).astype(np.float32),
         ((rest - rest.min(0)) / size).astype(np.float32),
     )
-    pen = TRACE_WIDTH / scale if detail < _EVERY_FACE else 0
+    pen = line_width / scale if detail < _EVERY_FACE else 0
     if detail and face and face.eye_gap >= _EYE_GAP * pen:
         return surface, face.marks(with_mouth=face.mouth_drop >= _MOUTH_DROP * pen)
     return surface, NO_MARKS
 
 
-def _default_details(triangles: Floats) -> Floats:
+def _default_details(triangles: Floats, line_width: float) -> Floats:
     """More detail where there is more room for it: a slim figure on the track has none, a bulky one enough for
     its strongest borders, and one far back enough for creases too. So have broad faces, as of a box."""
-    sides = (np.roll(triangles, 1, axis=1) - triangles) / TRACE_WIDTH
+    sides = (np.roll(triangles, 1, axis=1) - triangles) / line_width
     areas = length(np.cross(sides[:, 0], sides[:, 1])) / 2
     detail = np.interp(np.sqrt(areas.sum()), (10, 27, 36, 55, 100), (0.1, 0.25, 0.38, 0.38, 0.6))
     widths = 2 * areas / np.maximum(length(sides).max(1), TINY)

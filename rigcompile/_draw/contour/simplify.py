@@ -1,7 +1,7 @@
-"""The last step: chains of inked points to a few arcs on the chart's grid.
+"""The last step: chains of inked points to a few segments on the medium's lattice.
 
-An arc has a price. A corner stays if losing it would add more error than that, and a stroke stays if it
-explains more than its arcs cost. The price rises until the drawing fits its budget. Errors are squared
+A segment has a price. A corner stays if losing it would add more error than that, and a stroke stays if it
+explains more than its segments cost. The price rises until the drawing fits its budget. Errors are squared
 distances summed along the stroke, in hundredths of the figure's size.
 """
 
@@ -10,27 +10,25 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.sketch import MARK, OUTLINE, Sketches
 from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
-from rigcompile._stage.space import CHART_ORIGIN
 
 MISSING = 1.0  # the error for each unit of length, and of worth, of a stroke that is left out
-_LOWEST_PRICE = 0.12  # Finer than this, arcs would only follow the pixels.
+_LOWEST_PRICE = 0.12  # Finer than this, segments would only follow the pixels.
 _RISE = 1.2
 _SHORT_LOOP = 80  # points: a hole, or a prop that has come loose
-_FEW = 5  # arcs
+_FEW = 5  # segments
 _MARK_CARE = 4.0  # A small error changes a face's expression.
 _X, _Y, _DEPTH, _CARE = range(4)
-_GRID_X, _GRID_Y = CHART_ORIGIN.tolist()
 
 
 @kernel
 def simplify(
     sketches: Sketches, ink: Floats, bonus: Floats, first: int, end: int, budget: int, cell: Floats
 ) -> tuple[Floats, Ints, Floats]:
-    """Fit these poses to a budget each, on a grid of (2,) `cell`s, or on none if that is empty.
+    """Fit these poses to a budget each, on a lattice, or on none if `cell`, its spacing and origin, is empty.
 
-    Returns the (S, 2, 3) arcs in the space of `Sketches.points`, each pose's count, and each pose's price.
+    Returns the (S, 2, 3) segments in the space of `Sketches.points`, each pose's count, and each pose's price.
     """
-    arcs = np.empty(
+    segments = np.empty(
         (min(sketches.starts[end] - sketches.starts[first], (end - first) * budget), 2, 3)
     )
     counts, prices, total = np.zeros(end - first, np.int64), np.zeros(end - first), 0
@@ -46,12 +44,12 @@ def simplify(
                 at = heads[stroke]
                 while at != tails[stroke]:
                     for axis in range(3):
-                        arcs[total, 0, axis] = corners[at, axis] * unit
-                        arcs[total, 1, axis] = corners[following[at], axis] * unit
+                        segments[total, 0, axis] = corners[at, axis] * unit
+                        segments[total, 1, axis] = corners[following[at], axis] * unit
                     at, total = following[at], total + 1
                     counts[pose - first] += 1
         prices[pose - first] = price
-    return arcs[:total], counts, prices
+    return segments[:total], counts, prices
 
 
 @subroutine
@@ -94,19 +92,19 @@ def _thin(
 ) -> tuple[Ints, float]:
     """Link each kept corner to the next, and zero the values of dropped strokes. Also returns the price."""
     following = np.arange(1, len(chain) + 1)
-    # By corner: the error of the arc that starts there, and that of one arc in place of the two that meet there.
+    # By corner: the error of the segment that starts there, and that of one segment in place of the two that meet there.
     errors, merged = np.zeros(len(chain)), np.full(len(chain), -1.0)
-    arcs = 0
+    segments = 0
     for stroke in range(len(heads)):
-        arcs += tails[stroke] - heads[stroke]
+        segments += tails[stroke] - heads[stroke]
     price = _LOWEST_PRICE / _RISE**12
-    while price < _LOWEST_PRICE or arcs > budget:
+    while price < _LOWEST_PRICE or segments > budget:
         price *= _RISE
         for stroke in range(len(heads)):
             at, pieces, error = heads[stroke], 0, 0.0
             while values[stroke] > 0 and at != tails[stroke]:
                 corner = following[at]
-                if corner != tails[stroke] and (price < _LOWEST_PRICE or arcs > budget):
+                if corner != tails[stroke] and (price < _LOWEST_PRICE or segments > budget):
                     beyond = following[corner]
                     if merged[corner] < 0:
                         merged[corner] = _error(
@@ -119,19 +117,19 @@ def _thin(
                             chain[beyond, _Y],
                         )
                     if merged[corner] - errors[at] - errors[corner] < price:
-                        following[at], errors[at], arcs = beyond, merged[corner], arcs - 1
+                        following[at], errors[at], segments = beyond, merged[corner], segments - 1
                         merged[at] = merged[beyond] = -1
                 at, pieces, error = following[at], pieces + 1, error + errors[at]
-            # A stroke is judged by the arcs that it has left, so only once the cheap corners are gone.
+            # A stroke is judged by the segments that it has left, so only once the cheap corners are gone.
             # A long one is kept however rough it has become: a coarse outline is better than none.
             explained = values[stroke] - error if pieces <= _FEW else values[stroke]
             if (
                 pieces
                 and price >= _LOWEST_PRICE
-                and arcs > budget
+                and segments > budget
                 and explained < price * pieces * (1 if pieces <= _FEW else 0.5)
             ):
-                values[stroke], arcs = 0, arcs - pieces
+                values[stroke], segments = 0, segments - pieces
     return following, price
 
 
@@ -145,8 +143,8 @@ def _settle(
         before, at = head, head
         while True:
             after = following[at] if at != tail else at
-            column = np.rint((chain[at, _X] * unit - _GRID_X) / cell[0])
-            row = np.rint((chain[at, _Y] * unit - _GRID_Y) / cell[1])
+            column = np.rint((chain[at, _X] * unit - cell[2]) / cell[0])
+            row = np.rint((chain[at, _Y] * unit - cell[3]) / cell[1])
             # Where the grid is fine, stride over it in steps of about half a hundredth of the figure.
             across, up = (
                 max(np.rint(unit / 2 / cell[0]), 1.0),
@@ -156,8 +154,8 @@ def _settle(
             for i in range(-reach, reach + 1):
                 for j in range(-reach, reach + 1):
                     x, y = (
-                        (_GRID_X + (column + i * across) * cell[0]) / unit,
-                        (_GRID_Y + (row + j * up) * cell[1]) / unit,
+                        (cell[2] + (column + i * across) * cell[0]) / unit,
+                        (cell[3] + (row + j * up) * cell[1]) / unit,
                     )
                     error = _squared(chain, at, x, y) * (1.0 if at in (head, tail) else 0.25)
                     error += _error(
@@ -165,7 +163,7 @@ def _settle(
                     )
                     error += _error(chain, at, after, x, y, corners[after, _X], corners[after, _Y])
                     if before != at and _squared(corners, before, x, y) < 1e-9:
-                        error += 1e3  # An arc needs some length, or an eye could vanish.
+                        error += 1e3  # A segment needs some length, or an eye could vanish.
                     if error < best:
                         best, corners[at, _X], corners[at, _Y] = error, x, y
             if at == tail:
@@ -182,7 +180,7 @@ def _squared(chain: Floats, index: int, x: float, y: float) -> float:
 def _error(
     chain: Floats, first: int, last: int, x0: float, y0: float, x1: float, y1: float
 ) -> float:
-    """How badly one arc stands for the points between two corners."""
+    """How badly one segment stands for the points between two corners."""
     dx, dy, total = x1 - x0, y1 - y0, 0.0
     inverse = 1 / (dx * dx + dy * dy + 1e-12)
     for index in range(first + 1, last):

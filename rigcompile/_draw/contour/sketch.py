@@ -10,11 +10,10 @@ from rigcompile._draw.contour.saliency import THRESHOLD, Surface, worth_map
 from rigcompile._draw.contour.tracing import STARTS, STEP, WORTH, X, Y, trace_lines, trace_outline
 from rigcompile._draw.raster import EMPTY, Frame, barycentric, frame_figure, rasterize
 from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
-from rigcompile._stage.space import TRACE_WIDTH
 
 OUTLINE, MARK, INNER, CROWDED = range(4)  # A crowded point lies under the ink of a better stroke.
 _MOST_POINTS = 8000  # in one pose; a figure usually has about a thousand
-_CLEARANCE = 0.6  # trace widths between strokes
+_CLEARANCE = 0.6  # line widths between strokes
 _ROOM = (
     2.6  # A faint line, such as a border, needs this many clearances, or it only clots the picture.
 )
@@ -37,7 +36,12 @@ class Sketches(NamedTuple):
 
 
 def sketch(
-    surface: Surface, marks: Marks, vertices: Floats, shown: Bools, planes: Floats
+    surface: Surface,
+    marks: Marks,
+    vertices: Floats,
+    shown: Bools,
+    planes: Floats,
+    line_width: float,
 ) -> Sketches:
     """Sketch (N, V, 3) stage vertices, of which (N, parts) are shown."""
     room = len(vertices) * _MOST_POINTS
@@ -50,7 +54,15 @@ def sketch(
         np.zeros(len(vertices) + 1, np.int64),
         np.empty(len(vertices)),
     )
-    _sketch(surface, marks, vertices, np.ascontiguousarray(shown[:, surface.parts]), planes, out)
+    _sketch(
+        surface,
+        marks,
+        vertices,
+        np.ascontiguousarray(shown[:, surface.parts]),
+        planes,
+        line_width,
+        out,
+    )
     return out._replace(
         **{name: getattr(out, name)[: out.starts[-1]].copy() for name in out._fields[:5]}
     )
@@ -65,7 +77,13 @@ def join(blocks: list[Sketches]) -> Sketches:
 
 @kernel
 def _sketch(
-    surface: Surface, marks: Marks, vertices: Floats, shown: Bools, planes: Floats, out: Sketches
+    surface: Surface,
+    marks: Marks,
+    vertices: Floats,
+    shown: Bools,
+    planes: Floats,
+    line_width: float,
+    out: Sketches,
 ) -> None:
     path, faces = np.empty((_MOST_POINTS, 4)), surface.faces
     for pose in range(len(vertices)):
@@ -74,7 +92,9 @@ def _sketch(
         )
         depth, ids = rasterize(screen, faces, shown[pose], height, width)
         outline = trace_outline(ids, path)
-        marked = trace_marks(marks, faces, screen, depth, ids, frame.scale, path, outline)
+        marked = trace_marks(
+            marks, faces, screen, depth, ids, line_width * frame.scale, path, outline
+        )
         count = trace_lines(worth_map(surface, screen, depth, ids, frame.size), path, marked)
 
         start = out.starts[pose]
@@ -83,7 +103,7 @@ def _sketch(
             out.kinds[start + index] = (
                 OUTLINE if index < outline else MARK if index < marked else INNER
             )
-        clearance = min(max(_CLEARANCE * TRACE_WIDTH * frame.scale, STEP), frame.size / 20)
+        clearance = min(max(_CLEARANCE * line_width * frame.scale, STEP), frame.size / 20)
         _crowd(path[:count], out.kinds[start:], height, width, clearance)
         for index in range(count):
             out.worths[start + index], out.firsts[start + index] = (

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks
+from rigcompile._deform.figure import Figure
 from rigcompile._draw.contour import selection
+from rigcompile._draw.contour.facial_features import Face
 from rigcompile._draw.contour.marks import Marks
 from rigcompile._draw.contour.saliency import Surface
+from rigcompile._draw.contour.setup import examine, study
 from rigcompile._draw.contour.simplify import MISSING, simplify
 from rigcompile._draw.contour.sketch import Sketches, join, sketch
 from rigcompile._draw.raster import lift
-from rigcompile._draw.strokes import Skin, StagePoses, Strokes
+from rigcompile._draw.skinning import StageSkinner
+from rigcompile._draw.strokes import StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 from rigcompile._rig.mesh import SkinnedVertices
@@ -31,21 +35,27 @@ class Contour:
     marks: Marks
     budget: int
     steady: bool
-    cell: Floats  # (2,): the chart's grid, in stage units
+    cell: Floats  # (4,): the lattice's spacing and origin, in stage units
+    line_width: float
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
-        skin = Skin(self.points, poses)
+        skin = StageSkinner(self.points, poses)
         for window in chunks(len(poses), _WINDOW):
             members = _with_margin(poses.neighbours, window, _MARGIN if self.steady else 0)
             yield from self._draw_window(poses, skin, members, window, threads)
 
     def _draw_window(
-        self, poses: StagePoses, skin: Skin, members: Ints, window: slice, threads: int
+        self, poses: StagePoses, skin: StageSkinner, members: Ints, window: slice, threads: int
     ) -> Iterator[Strokes]:
         def sketch_block(block: slice) -> Sketches:
             which = members[block]
             return sketch(
-                self.surface, self.marks, skin(which), poses.shown[which], poses.planes[which]
+                self.surface,
+                self.marks,
+                skin.skin(which),
+                poses.shown[which],
+                poses.planes[which],
+                self.line_width,
             )
 
         sketches = join(list(ordered_map(sketch_block, chunks(len(members), LANES), threads)))
@@ -55,9 +65,9 @@ class Contour:
 
         def finish(block: slice) -> Strokes:
             first, end = numbers[window.start] + block.start, numbers[window.start] + block.stop
-            arcs, counts, _ = simplify(sketches, ink, bonus, first, end, self.budget, self.cell)
+            ends, counts, _ = simplify(sketches, ink, bonus, first, end, self.budget, self.cell)
             return Strokes(
-                lift(arcs, np.repeat(poses.planes[members[first:end]], counts)[:, None]), counts
+                lift(ends, np.repeat(poses.planes[members[first:end]], counts)[:, None]), counts
             )
 
         return ordered_map(finish, chunks(window.stop - window.start, 4 * LANES), threads)
@@ -99,3 +109,47 @@ def _with_margin(neighbours: Ints, window: slice, steps: int) -> Ints:
     for _ in range(steps):
         inside[neighbours[inside[:-1]]] = True
     return np.flatnonzero(inside[:-1])
+
+
+@dataclass(frozen=True, eq=False)
+class _Analysis:
+    figure: Figure
+    examined: tuple[Floats, Face | None]
+
+
+def _analyse(figure: Figure) -> _Analysis:
+    assert figure.mesh is not None
+    return _Analysis(figure, examine(figure.model, figure.mesh, figure.rest_vertices))
+
+
+@dataclass(frozen=True, eq=False)
+class _ContourDrawer:
+    analysis: _Analysis
+    options: StyleOptions
+
+    def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
+        figure, options, medium = self.analysis.figure, self.options, self.options.medium
+        assert figure.mesh is not None
+        assert options.budget is not None
+        surface, marks = study(
+            figure.mesh,
+            figure.rest_vertices,
+            self.analysis.examined,
+            poses.scale,
+            options.detail,
+            np.array(options.favoured),
+            medium.line_width,
+        )
+        cell = np.array([*medium.resolution, *medium.origin])
+        return Contour(
+            figure.mesh.vertices,
+            surface,
+            marks,
+            options.budget,
+            options.steady,
+            cell,
+            medium.line_width,
+        ).draw(poses, threads)
+
+
+CONTOUR = Style(analyse=_analyse, configure=_ContourDrawer, flat=True, needs_budget=True)
