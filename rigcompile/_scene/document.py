@@ -68,10 +68,13 @@ def apply_options(tree: Tree, options: Mapping[str, Any]) -> dict[Keys, str]:
     flags: dict[Keys, str] = {}
     if all(options.get(key) is not None for key in _RIVALS):
         raise RigError("give --fps or --frames-per-beat, not both.")
-    for name, given in options.items():
+    # Tables of clips go in first, so that `beats` overrides them as it does a scene's.
+    for name, given in sorted(options.items(), key=lambda option: option[0] != "clip"):
         key, opposite = _ALIASES.get(
             name, ({"clip": "play", "into": "chart"}.get(name, name), False)
         )
+        if name == "clip" and isinstance(given, Mapping):
+            key = "clip"
         if key not in schema.Song.model_fields and key not in schema.Actor.model_fields:
             raise unknown(
                 "option",

@@ -208,3 +208,10 @@ def test_random_conditions_work_or_are_refused():
                 >= 0
             )
     assert accepted > 50
+
+
+def test_clip_tables_can_be_given_as_a_keyword_in_any_order(mia):
+    options = [("clip", {"Walk": {"beats": 8}}), ("play", "Walk"), ("fps", 1)]
+    for order in (options, options[::-1]):
+        assert rigcompile.explain(mia, **dict(order))["actors"]["mia"]["span"] == [0, 8]
+        assert rigcompile.explain(mia, beats=3, **dict(order))["actors"]["mia"]["span"] == [0, 3]
