@@ -54,7 +54,8 @@ class Session:
         shown = [actor for actor in actors if frames[actor]]
         text = compile_chart(source, lambda *_: None, shown)[0] if shown else b""
         self._actors = shown
-        return {"chart": text.decode("utf-8", "replace"), "baseBpm": source.base_bpm}
+        encoding = source.chart.encoding if source.chart else "utf-8"
+        return {"chart": text.decode(encoding, "replace"), "baseBpm": source.base_bpm}
 
     def build(self, edits: Edits) -> dict[str, Any]:
         source, actors = self._cast(edits)

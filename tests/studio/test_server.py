@@ -100,3 +100,13 @@ def test_it_answers_only_its_own_page(path):
             404,
         ]
     assert not path.with_suffix(".aff").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_draft_holds_the_chart_and_one_frame(cube, encoding):
+    cube.with_name("2.aff").write_text("AudioOffset:0\n-\ntiming(0,120.00,4.00);\n", encoding)
+    path = cube.with_name("scene.toml")
+    path.write_text('song.chart = "2.aff"\nactor.cube.model = "cube.glb"')
+    chart = Session(path).draft({}, 100)["chart"]
+    assert "AudioOffset:0" in chart
+    assert chart.count("arc(") == 12
