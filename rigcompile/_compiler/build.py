@@ -24,7 +24,10 @@ _NEAR_WARNING = (
 
 
 def compile_chart(
-    source: Source, progress: Progress, actors: list[Actor] | None = None
+    source: Source,
+    progress: Progress,
+    actors: list[Actor] | None = None,
+    budgets: list[int | None] | None = None,
 ) -> tuple[bytes, dict[str, Any]]:
     """The chart's text, and the report. `actors` is the scene's cast, if that has been resolved already."""
     song = source.scene.song
@@ -45,7 +48,7 @@ def compile_chart(
     drawings = [len(poses) if song.reuse else len(sequence) for poses, sequence in posed]
     takes: list[Take] = []
     for actor, key, (poses, sequence), budget in zip(
-        actors, keys, posed, share_out(actors, drawings), strict=True
+        actors, keys, posed, budgets or share_out(actors, drawings), strict=True
     ):
         spent = sum(len(take.groups.arcs) for take in takes)
         takes.append(

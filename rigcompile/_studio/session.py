@@ -13,9 +13,11 @@ import numpy as np
 
 from rigcompile._api.build import Build
 from rigcompile._compiler.actor import Actor
+from rigcompile._compiler.budgets import share_out
 from rigcompile._compiler.build import compile_chart
 from rigcompile._compiler.cast import cast
 from rigcompile._compiler.explain import explain_actor
+from rigcompile._compiler.poses import distinct_poses
 from rigcompile._errors import RigError
 from rigcompile._io.files import read_bytes, stamp
 from rigcompile._scene.document import Keys
@@ -48,11 +50,21 @@ class Session:
     def draft(self, edits: Edits, time: float) -> dict[str, Any]:
         """A chart of just the frame that is shown at a time."""
         source, actors = self._cast(edits)
+        song = source.scene.song
+        counts = [
+            len(distinct_poses(actor)[0]) if song.total_budget and song.reuse else len(actor.frames)
+            for actor in actors
+        ]
+        budgets = dict(zip(actors, share_out(actors, counts), strict=True))
         frames = {actor: actor.frames.at(time) for actor in actors}
         for actor, frame in frames.items():
             actor.frames = frame or actor.frames
         shown = [actor for actor in actors if frames[actor]]
-        text = compile_chart(source, lambda *_: None, shown)[0] if shown else b""
+        text = (
+            compile_chart(source, lambda *_: None, shown, [budgets[actor] for actor in shown])[0]
+            if shown
+            else b""
+        )
         self._actors = shown
         encoding = source.chart.encoding if source.chart else "utf-8"
         return {"chart": text.decode(encoding, "replace"), "baseBpm": source.base_bpm}

@@ -110,3 +110,10 @@ def test_a_draft_holds_the_chart_and_one_frame(cube, encoding):
     chart = Session(path).draft({}, 100)["chart"]
     assert "AudioOffset:0" in chart
     assert chart.count("arc(") == 12
+
+
+def test_a_draft_gets_only_its_frames_part_of_a_total_budget(mia, tmp_path):
+    path = tmp_path / "scene.toml"
+    song = "song = { fps = 5, duration = 2000, reuse = false, total_budget = 100 }"
+    path.write_text(f"{song}\nactor.mia = {{ model = '{mia}', style = 'bones' }}")
+    assert Session(path).draft({}, 500)["chart"].count("arc(") == 100 // 10
