@@ -53,7 +53,7 @@ def compile_chart(
         spent = sum(len(take.groups.arcs) for take in takes)
         takes.append(
             source.remember(
-                (key, budget, grid),
+                (key, budget, grid, spent),
                 partial(perform, actor, poses, sequence, budget, grid, spent, progress),
             )
         )

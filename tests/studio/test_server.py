@@ -117,3 +117,15 @@ def test_a_draft_gets_only_its_frames_part_of_a_total_budget(mia, tmp_path):
     song = "song = { fps = 5, duration = 2000, reuse = false, total_budget = 100 }"
     path.write_text(f"{song}\nactor.mia = {{ model = '{mia}', style = 'bones' }}")
     assert Session(path).draft({}, 500)["chart"].count("arc(") == 100 // 10
+
+
+def test_a_warm_build_keeps_to_the_limit_on_all_actors_arcs(mia, tmp_path):
+    path = tmp_path / "scene.toml"
+    actor = f"{{ model = '{mia}', style = 'bones', budget = 10 }}"
+    path.write_text(
+        f"song = {{ duration = 10, max_arcs = 22 }}\nactor.a = {actor}\nactor.b = {actor}"
+    )
+    session = Session(path)
+    assert session.build({})["report"]["arcs"] == 20
+    with pytest.raises(RigError, match="the limit is 22"):
+        session.build({"actor.a.budget": {"value": 15}})
