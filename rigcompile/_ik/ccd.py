@@ -1,20 +1,27 @@
-"""Cyclic coordinate descent (Wang and Chen, 1991)."""
+"""CCD: cyclic coordinate descent (Wang and Chen, 1991)."""
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._ik.chains import Chain
 
-_ROOT_SHARE = 0.4
+# The fraction of its swing that the root makes. It rises evenly to 1 at the joint above the tip.
+_ROOT_WEIGHT = 0.4
 
 
 def ccd_step(chain: Chain, target: Floats) -> None:
-    """From the tip's end up, swing each joint towards the (F, 3) target. Those nearer the root do less."""
-    world = (
-        chain.world()
-    )  # Turning a joint moves nothing above it, so this stays true for the next.
-    tip = np.tile(np.eye(4), (len(target), 1, 1))
-    shares = np.linspace(1, _ROOT_SHARE, len(chain.free)).tolist()
-    for joint, child, share in zip(chain.free[::-1], chain.joints[::-1], shares, strict=False):
-        tip = chain.local(child) @ tip
-        chain.swing(joint, world, (world[joint] @ tip)[:, :3, 3], target, share)
+    """Swing each joint once, from the tip's parent up to the root, to bring the tip to a target.
+
+    Args:
+        chain: Has one tip. It is changed in place.
+        target: (F, 3) positions in model space.
+    """
+    # Rotating a joint moves nothing above it, so these matrices stay true for the next joint.
+    world = chain.world()
+    weights = np.linspace(1, _ROOT_WEIGHT, len(chain.free)).tolist()
+
+    tip_to_joint = np.tile(np.eye(4), (len(target), 1, 1))
+    for joint, child, weight in zip(chain.free[::-1], chain.joints[::-1], weights, strict=False):
+        tip_to_joint = chain.local(child) @ tip_to_joint
+        tip_to_model = world[joint] @ tip_to_joint
+        chain.swing(joint, world, start=tip_to_model[:, :3, 3], end=target, weight=weight)

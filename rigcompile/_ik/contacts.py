@@ -1,4 +1,8 @@
-"""Finding when a foot is on the ground, and where it should stay. Lengths are in legs."""
+"""Foot contacts: when a foot is on the ground, and where it should stay.
+
+Lengths are in leg lengths, so that one set of thresholds suits characters of any size. Positions
+are (x, z) on the ground.
+"""
 
 from dataclasses import dataclass
 
@@ -9,61 +13,137 @@ from rigcompile._maths.easing import EASES
 from rigcompile._maths.vectors import length
 
 LOW = 0.05  # An ankle this near to its standing height may be on the ground.
-_SLOW = 0.55  # legs a second; a walk is twice as fast
-_SHORTEST = 0.09  # seconds of being low and slow
-_SETTLE = 0.25  # seconds in which the foot finds its place
-_ARRIVAL, _DRIFT = (
-    0.1,
-    0.25,
-)  # how far the clip's foot may be from that place before the contact, and in it
-_EASE = 0.15  # seconds
+_MAX_SPEED = 0.55  # of a planted foot, in leg lengths a second; a walk is twice as fast
+
+# How far the animated foot may be from its anchor: on the way there, and once it has settled.
+_MAX_ARRIVAL_DISTANCE = 0.1
+_MAX_DRIFT = 0.25
+
+_MIN_CONTACT_SECONDS = 0.09  # of being both low and slow
+_SETTLE_SECONDS = 0.25  # The anchor is the foot's median position over this long.
+_EASE_SECONDS = 0.15  # to blend into a contact, or out of it
+_TIME_EPSILON = 1e-9  # seconds; far above rounding error, and far below a sample
 
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    spans: Floats  # (C, 2) seconds
-    anchors: Floats  # (C, 2): x and z
-    slips: Floats  # (C, 2, 2): from the clip's foot to the anchor, at each end of the span
-    skids: int  # how often the foot was dragged along the ground too fast to hold
+    """The C contacts of one foot, in order of time.
 
-    def correction(self, seconds: Floats, places: Floats) -> Floats:
-        """(F, 2) moves that hold the clip's (F, 2) places still in a contact, and ease in and out of it."""
-        if not len(self.spans):
-            return np.zeros_like(places)
-        following = np.searchsorted(self.spans[:, 0], seconds, side="right")
-        last, coming = np.maximum(following - 1, 0), np.minimum(following, len(self.spans) - 1)
-        since = np.where(following > 0, seconds - self.spans[last, 1], np.inf)
-        until = np.where(following < len(self.spans), self.spans[coming, 0] - seconds, np.inf)
-        room = np.clip(since + until, 1e-9, _EASE)
-        leaving, arriving = (
-            1 - EASES["smooth"]((gap / room).clip(0, 1))[:, None] for gap in (since, until)
-        )
-        eased = leaving * self.slips[last, 1] + arriving * self.slips[coming, 0]
-        return np.where((since <= 0)[:, None], self.anchors[last] - places, eased)
+    Attributes:
+        spans: (C, 2) the first and the last second of each.
+        anchors: (C, 2) the position where the foot is held.
+        slips: (C, 2, 2) from the animated foot to the anchor, at the span's start and its end.
+        skids: How often the foot was dragged along the ground too fast to hold.
+    """
+
+    spans: Floats
+    anchors: Floats
+    slips: Floats
+    skids: int
+
+    def correction(self, seconds: Floats, positions: Floats) -> Floats:
+        """Find the offsets that hold a foot still during each contact, and ease in and out of it.
+
+        Args:
+            seconds: (F,) times, in any order.
+            positions: (F, 2) the animated foot at those times.
+
+        Returns:
+            (F, 2) offsets to add to the positions.
+        """
+        count = len(self.spans)
+        if not count:
+            return np.zeros_like(positions)
+
+        starts, ends = self.spans.T
+        started = np.searchsorted(starts, seconds, side="right")
+        previous = np.maximum(started - 1, 0)
+        upcoming = np.minimum(started, count - 1)
+        since_end = np.where(started > 0, seconds - ends[previous], np.inf)
+        until_start = np.where(started < count, starts[upcoming] - seconds, np.inf)
+
+        # A short gap has a short ease, so that neither contact disturbs the other.
+        ease_seconds = np.clip(since_end + until_start, _TIME_EPSILON, _EASE_SECONDS)
+        leaving = _fade_out(since_end / ease_seconds) * self.slips[previous, 1]
+        arriving = _fade_out(until_start / ease_seconds) * self.slips[upcoming, 0]
+
+        in_contact = since_end <= 0
+        to_anchor = self.anchors[previous] - positions
+        return np.where(in_contact[:, None], to_anchor, leaving + arriving)
 
 
-def find_contacts(times: Floats, places: Floats, heights: Floats) -> Contacts:
-    """From an ankle's (N, 2) places and (N,) heights above its standing height."""
-    slow = length(np.gradient(places, times, axis=0)) < _SLOW
-    found: list[tuple[Floats, Floats, Floats]] = []
+@dataclass(frozen=True, eq=False)
+class _Plant:
+    """One contact, by the indices of its first and last samples."""
+
+    first: int
+    last: int
+    anchor: Floats
+
+
+def find_contacts(times: Floats, positions: Floats, heights: Floats) -> Contacts:
+    """Find the stretches in which an ankle is both low and slow.
+
+    Args:
+        times: (N,) rising seconds.
+        positions: (N, 2) the ankle at those times.
+        heights: (N,) how far it is above its standing height.
+    """
+    speeds = length(np.gradient(positions, times, axis=0))
+
+    spans = []
+    anchors = []
+    slips = []
     skids = 0
-    for low, high in runs(heights < LOW):
-        free, count = low, len(found)
-        for first, last in runs(slow[low:high]) + low:
-            first = max(first, free)
-            while first < last and times[last - 1] - times[first] >= _SHORTEST:
-                settling = min(int(np.searchsorted(times, times[first] + _SETTLE - 1e-9)), last)
-                anchor = np.median(places[first:settling], axis=0)
-                early = np.flatnonzero(length(places[free:first] - anchor) > _ARRIVAL)
-                late = np.flatnonzero(length(places[settling:high] - anchor) > _DRIFT)
-                start, end = (
-                    free + (early[-1] + 1 if len(early) else 0),
-                    settling + late[0] if len(late) else high,
-                )
-                found.append((times[[start, end - 1]], anchor, anchor - places[[start, end - 1]]))
-                first = free = int(np.searchsorted(times, times[end - 1] + _EASE - 1e-9))
-        skids += len(found) == count and bool(length(places[high - 1] - places[low]) > _DRIFT)
-    spans, anchors, slips = (
-        map(np.array, zip(*found, strict=True)) if found else (np.zeros((0, 2)),) * 3
-    )
-    return Contacts(spans, anchors, slips, skids)
+    for landing, lift_off in runs(heights < LOW):
+        low = slice(landing, lift_off)
+        plants = _find_plants(times[low], positions[low], speeds[low])
+        for plant in plants:
+            samples = [landing + plant.first, landing + plant.last]
+            spans.append(times[samples])
+            anchors.append(plant.anchor)
+            slips.append(plant.anchor - positions[samples])
+        if not plants and length(positions[lift_off - 1] - positions[landing]) > _MAX_DRIFT:
+            skids += 1
+
+    if not spans:
+        return Contacts(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 2, 2)), skids)
+    return Contacts(np.array(spans), np.array(anchors), np.array(slips), skids)
+
+
+def _find_plants(times: Floats, positions: Floats, speeds: Floats) -> list[_Plant]:
+    """Find the contacts within one stretch of low samples. A foot that drifts is planted anew."""
+    plants = []
+    earliest = 0  # the first sample that is free of the contact before, and of its ease
+    for slow_start, slow_stop in runs(speeds < _MAX_SPEED):
+        start = max(slow_start, earliest)
+        while start < slow_stop and times[slow_stop - 1] - times[start] >= _MIN_CONTACT_SECONDS:
+            settled = min(_sample_after(times, start, _SETTLE_SECONDS), slow_stop)
+            anchor = np.median(positions[start:settled], axis=0)
+
+            # The contact reaches back and forward for as long as the foot is near the anchor.
+            first = earliest
+            arrival_distances = length(positions[earliest:start] - anchor)
+            not_arrived = np.flatnonzero(arrival_distances > _MAX_ARRIVAL_DISTANCE)
+            if len(not_arrived):
+                first += not_arrived[-1] + 1
+
+            last = len(times) - 1
+            drifted = np.flatnonzero(length(positions[settled:] - anchor) > _MAX_DRIFT)
+            if len(drifted):
+                last = settled + drifted[0] - 1
+
+            plants.append(_Plant(first, last, anchor))
+            earliest = _sample_after(times, last, _EASE_SECONDS)
+            start = earliest
+    return plants
+
+
+def _sample_after(times: Floats, sample: int, seconds: float) -> int:
+    """Find the first sample that is at least so many seconds after another, rounding aside."""
+    return int(np.searchsorted(times, times[sample] + seconds - _TIME_EPSILON))
+
+
+def _fade_out(t: Floats) -> Floats:
+    """Map (F,) values to (F, 1) weights that fall smoothly from 1 at t = 0 to 0 at t = 1."""
+    return np.asarray(1 - EASES["smooth"](t.clip(0, 1))[:, None])

@@ -1,59 +1,63 @@
-"""Making hands meet where they meet in the source, although our arms and shoulders have other lengths."""
+"""Making hands meet where they meet in the source, although our arms and shoulders differ."""
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
-from rigcompile._humanoid.shape import ARM, SIDES
+from rigcompile._humanoid.shape import ARM
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.limbs import hinge_axis
 from rigcompile._ik.two_bone import solve_two_bone
 from rigcompile._maths import transforms
 from rigcompile._maths.easing import EASES
-from rigcompile._maths.vectors import length
-from rigcompile._retarget.matching import Match
+from rigcompile._maths.vectors import TINY, length
+from rigcompile._retarget.matching import Match, limb_joints
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 
-_TOUCHING, _APART = 0.35, 0.8  # between the wrists, in arms
+# Distances between the source's wrists, in arm lengths. The IK fades out from one to the other.
+_TOUCHING = 0.35
+_APART = 0.8
 
 
-def join_hands(ours: Model, pose: Pose, found: Match, places: Floats) -> None:
-    """`places` are their (F, J, 3) joints, in our axes."""
-    if not all(
-        side + bone in found.our_roles and side + bone in found.their_roles
-        for side in SIDES
-        for bone in ARM
-    ):
+def join_hands(ours: Model, pose: Pose, match: Match, their_positions: Floats) -> None:
+    """Bend our arms so that, when their wrists are close, ours are as close for our size.
+
+    Args:
+        ours: The model that is posed.
+        pose: Its retargeted pose, which is changed in place.
+        match: Must know both arms of both skeletons.
+        their_positions: (F, J, 3) their joints, in the axes of our model space.
+    """
+    if not match.has_limbs(ARM):
         raise RigError(
-            "`hands` needs an upper arm, a forearm and a hand on each side of both skeletons. Map them."
+            "`hands` needs an upper arm, a forearm and a hand on each side of both skeletons. "
+            "Map them."
         )
-    our_arms, their_arms = (
-        [[roles[side + bone] for bone in ARM] for side in SIDES]
-        for roles in (found.our_roles, found.their_roles)
-    )
-    chains = [Chain(ours.skeleton, pose, arm[0], [arm[2]]) for arm in our_arms]
-    their_length = length(np.diff(places[:, their_arms[0]], axis=1)).sum(1)[:, None]
-    gap = (places[:, their_arms[0][2]] - places[:, their_arms[1][2]]) / np.maximum(
-        their_length, 1e-30
-    )
-    weight = EASES["smooth"](((_APART - length(gap)) / (_APART - _TOUCHING)).clip(0, 1))
-    middle, half = (
-        (chains[0].ends() + chains[1].ends())[:, 0] / 2,
-        gap * chains[0].length()[:, None] / 2,
-    )
-    for chain, (root, elbow, hand), target in zip(
-        chains, our_arms, (middle + half, middle - half), strict=True
-    ):
-        palm = transforms.orientation(chain.world()[hand])
-        solve_two_bone(
-            chain,
-            elbow,
-            hinge_axis(ours, pose, root, elbow, hand),
-            target,
-            None,
-            np.zeros(len(pose)),
-            0,
-        )
-        chain.orient(hand, palm)
+    gap = _wrist_gap(their_positions, match.their_roles)
+    closeness = (_APART - length(gap)) / (_APART - _TOUCHING)
+    weight = EASES["smooth"](closeness.clip(0, 1))
+
+    arms = limb_joints(match.our_roles, ARM)
+    chains = [Chain(ours.skeleton, pose, shoulder, [wrist]) for shoulder, _, wrist in arms]
+    left, right = chains
+    midpoint = (left.ends() + right.ends())[:, 0] / 2
+    half_gap = gap * left.length()[:, None] / 2
+    targets = (midpoint + half_gap, midpoint - half_gap)
+
+    for chain, (shoulder, elbow, wrist), target in zip(chains, arms, targets, strict=True):
+        hand_orientation = transforms.orientation(chain.world()[wrist])
+        hinge = hinge_axis(ours, pose, root=shoulder, mid=elbow, tip=wrist)
+        solve_two_bone(chain, elbow, hinge, target)
+        chain.orient(wrist, hand_orientation)
         chain.write(pose, weight)
+
+
+def _wrist_gap(positions: Floats, roles: dict[str, int]) -> Floats:
+    """Find the (F, 3) vectors from the right wrist to the left, in arm lengths."""
+    left_arm, right_arm = limb_joints(roles, ARM)
+    bones = np.diff(positions[:, left_arm], axis=1)
+    arm_length = length(bones).sum(axis=1)
+    gap = positions[:, left_arm[-1]] - positions[:, right_arm[-1]]
+    # An arm that is scaled to nothing has no length to divide by.
+    return np.asarray(gap / np.maximum(arm_length[:, None], TINY))

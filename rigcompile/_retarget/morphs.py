@@ -1,4 +1,4 @@
-"""Carrying morphs and VRM expressions across by name."""
+"""Retargeting morph targets (blend shapes) and VRM expressions, by name in any letter case."""
 
 import numpy as np
 
@@ -8,35 +8,70 @@ from rigcompile._rig.model import Model
 
 
 def morph_tracks(
-    ours: Model, theirs: Model, source: Clip, times: Floats, gain: float
+    ours: Model, theirs: Model, source: Clip, *, times: Floats, gain: float
 ) -> list[Track]:
-    """One track of our morphs that the clip drives, or none."""
-    keyed = {(track.channel, int(target)) for track in source.tracks for target in track.targets}
+    """Make one track of all our morphs that their clip drives, or none if it drives none.
+
+    Args:
+        ours: The model that will play the track.
+        theirs: The model that the clip was made for.
+        source: Their clip.
+        times: (K,) the seconds to put keys at.
+        gain: A factor on every weight.
+    """
+    morphs, expression_nodes = _animated_names(theirs, source)
+    if not (morphs or expression_nodes) or not ours.morph_names:
+        return []
+
+    pose = theirs.evaluate(source, times)
+    curves = {name: pose.morphs[:, morph] for name, morph in morphs.items()}
+    for name, node in expression_nodes.items():
+        # A .vrma stores an expression's weight as a node's x.
+        curves[name] = pose.translation[:, node, 0].clip(0, 1)
+
+    mixing = _mixing_matrix(ours, list(curves), set(expression_nodes))
+    driven = np.flatnonzero(mixing.any(axis=0))
+    if not len(driven):
+        return []
+
+    their_weights = np.stack(list(curves.values()), axis=1)
+    our_weights = (gain * their_weights) @ mixing[:, driven]
+    # Gain and overlapping expressions may not go further outside 0 to 1 than the source does.
+    lowest = min(their_weights.min(), 0)
+    highest = max(their_weights.max(), 1)
+    our_weights = our_weights.clip(lowest, highest)
+    return [Track("morphs", driven, times, our_weights[..., None])]
+
+
+def _animated_names(model: Model, clip: Clip) -> tuple[dict[str, int], dict[str, int]]:
+    """Find the morphs and the expression nodes that a clip has keys for, each by its name."""
+    keyed = {(track.channel, int(target)) for track in clip.tracks for target in track.targets}
     morphs = {
-        name: index for index, name in enumerate(theirs.morph_names) if ("morphs", index) in keyed
+        name: morph for morph, name in enumerate(model.morph_names) if ("morphs", morph) in keyed
     }
-    nodes = {
+    expression_nodes = {
         name: node
-        for name, node in theirs.expression_nodes.items()
+        for name, node in model.expression_nodes.items()
         if ("translation", node) in keyed
     }
-    if not (morphs or nodes) or not ours.morph_names:
-        return []
-    pose = theirs.evaluate(source, times)
-    curves = {name: pose.morphs[:, index] for name, index in morphs.items()}
-    curves |= {name: pose.translation[:, node, 0].clip(0, 1) for name, node in nodes.items()}
+    return morphs, expression_nodes
 
-    names = np.array([name.casefold() for name in ours.morph_names])
-    expressions = {name.casefold(): members for name, members in ours.expressions.items()}
-    recipes = np.zeros((len(curves), len(names)))
-    for recipe, name in zip(recipes, curves, strict=True):
-        recipe[names == name.casefold()] = 1
-        if (members := expressions.get(name.casefold())) and (name in nodes or not recipe.any()):
-            recipe[:] = 0
-            recipe[list(members)] = list(members.values())
-    driven = np.flatnonzero(recipes.any(0))
-    signals = np.stack(list(curves.values()), 1)
-    weights = (gain * signals @ recipes[:, driven]).clip(
-        min(signals.min(), 0), max(signals.max(), 1)
-    )
-    return [Track("morphs", driven, times, weights[..., None])] if len(driven) else []
+
+def _mixing_matrix(ours: Model, names: list[str], expression_names: set[str]) -> Floats:
+    """Find how much each of their N named curves drives each of our M morphs: (N, M).
+
+    Their expression drives our expression of that name, and their morph our morphs of that name.
+    Where we have only the other kind, it drives that.
+    """
+    our_morph_names = np.array([name.casefold() for name in ours.morph_names])
+    our_expressions = {name.casefold(): morphs for name, morphs in ours.expressions.items()}
+
+    mixing = np.zeros((len(names), len(our_morph_names)))
+    for row, name in enumerate(names):
+        same_name = our_morph_names == name.casefold()
+        expression = our_expressions.get(name.casefold())
+        if expression and (name in expression_names or not same_name.any()):
+            mixing[row, list(expression)] = list(expression.values())
+        else:
+            mixing[row, same_name] = 1
+    return mixing

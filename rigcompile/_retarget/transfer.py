@@ -1,215 +1,147 @@
 """Carrying a clip from one skeleton to another.
 
-Each of our joints turns away from its aligned reference pose just as theirs turns away from its own, measured in
-the world. Joint axes, bone rolls and unmatched joints therefore do not matter, and our bone lengths stay.
+Between identical skeletons, keys are copied. Otherwise the clip is sampled, our joints are rotated
+as theirs are, the hips are moved, the hands are joined if asked, and the result is made into keys.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil
 
 import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, in_blocks
-from rigcompile._humanoid.shape import LEG, SIDES
 from rigcompile._maths import quaternions, transforms
-from rigcompile._maths.vectors import length
 from rigcompile._retarget.hands import join_hands
 from rigcompile._retarget.matching import Match
 from rigcompile._retarget.morphs import morph_tracks
-from rigcompile._retarget.reference import Reference, alignments, reference_pose
+from rigcompile._retarget.reference import ReferencePose, align_limbs, reference_pose
+from rigcompile._retarget.rotations import apply_rotations, measure_rotations
+from rigcompile._retarget.translations import apply_translations
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Channel, Pose
 
-_LEAST_RATE = (
-    30  # keys a second: joints that turn steadily apart do not turn steadily against each other
-)
+# Keys a second. Two joints that each rotate steadily do not rotate steadily against each other, so
+# a source's sparse keys are not enough.
+_MIN_KEY_RATE = 30
+_MAX_KEY_GAP = 1.05 / _MIN_KEY_RATE  # seconds, with slack for a source that is at about that rate
+
+_VALUES_PER_MATRIX = 16
+_MAX_MATRIX_VALUES = 4 * _limits.ACCESSOR_VALUES  # over all the joints and keys of a clip
 
 
 @dataclass(frozen=True, eq=False)
 class Retargeter:
+    """Makes clips for one model out of another's.
+
+    Attributes:
+        ours: The model that will play the clips.
+        theirs: The model that they were made for.
+        match: How the two skeletons correspond.
+        gain: A factor on morphs and expressions.
+        hands: Whether hands that meet in the source are made to meet.
+    """
+
     ours: Model
     theirs: Model
     match: Match
-    gain: float = 1.0  # on morphs and expressions
-    hands: bool = False  # whether hands that meet in the source are made to meet
+    gain: float = 1.0
+    hands: bool = False
 
     def clip(self, source: Clip) -> Clip:
-        """It keeps the source's name and its time line."""
-        move = self._copied if self.match.identical else self._transferred
-        return Clip(
-            source.name,
-            source.start,
-            source.end,
-            lambda: (
-                move(source)
-                + morph_tracks(self.ours, self.theirs, source, _key_times(source), self.gain)
-            ),
-        )
+        """Retarget a clip, keeping its name and its time line. The work is done on first use."""
+        return Clip(source.name, source.start, source.end, partial(self._tracks, source))
 
-    def _copied(self, source: Clip) -> list[Track]:
-        ours = np.full(len(self.theirs.skeleton), -1)
-        ours[list(self.match.pairs.values())] = list(self.match.pairs)
-        tracks = [
-            (track, ours[track.targets]) for track in source.tracks if track.channel != "morphs"
-        ]
-        return [
-            replace(track, targets=targets[targets >= 0], values=track.values[..., targets >= 0, :])
-            for track, targets in tracks
-            if (targets >= 0).any()
-        ]
+    def _tracks(self, source: Clip) -> list[Track]:
+        times = _key_times(source)
+        if self.match.identical:
+            tracks = self._copy_tracks(source)
+        else:
+            pose = self._retarget_pose(source, times)
+            tracks = _pose_to_tracks(pose, self.ours.skeleton.rest, times)
+        return tracks + morph_tracks(self.ours, self.theirs, source, times=times, gain=self.gain)
 
-    def _transferred(self, source: Clip) -> list[Track]:
-        times, theirs, rest = _key_times(source), self.theirs.skeleton, self.ours.skeleton.rest
-        _limits.check(
-            len(times) * 16 * max(len(theirs), len(self.ours.skeleton)),
-            4 * _limits.ACCESSOR_VALUES,
-            "values",
-            "Trim the motion.",
-        )
-        turn = transforms.affine(self.theirs.upright)
-        world = in_blocks(
-            lambda block: turn @ theirs.world(self.theirs.evaluate(source, block)), times
-        )
-        pose = self._turned(world)
-        self._stand(pose, world[..., :3, 3])
+    def _copy_tracks(self, source: Clip) -> list[Track]:
+        """Renumber the tracks of their joints for ours, and drop the joints that we lack."""
+        theirs_to_ours = np.full(len(self.theirs.skeleton), -1)
+        for our_joint, their_joint in self.match.pairs.items():
+            theirs_to_ours[their_joint] = our_joint
+
+        tracks = []
+        for track in source.tracks:
+            if track.channel == "morphs":
+                continue
+            our_joints = theirs_to_ours[track.targets]
+            matched = our_joints >= 0
+            if matched.any():
+                values = track.values[..., matched, :]
+                tracks.append(replace(track, targets=our_joints[matched], values=values))
+        return tracks
+
+    def _retarget_pose(self, source: Clip, times: Floats) -> Pose:
+        """Pose our skeleton as theirs is posed at (F,) seconds of a clip."""
+        their_matrices = self._sample_upright(source, times)
+        their_positions = their_matrices[..., :3, 3]
+        ours = self._our_reference
+        theirs = self._their_reference
+
+        pose = self.ours.skeleton.rest.repeated(len(times))
+        deltas = measure_rotations(theirs, self.match, their_matrices)
+        apply_rotations(pose, ours, deltas, self._alignments)
+        apply_translations(pose, ours, theirs, match=self.match, their_positions=their_positions)
         if self.hands:
-            join_hands(self.ours, pose, self.match, world[..., :3, 3] @ self.ours.upright)
-        channels: dict[Channel, tuple[Floats, Floats]] = {
-            "translation": (pose.translation, rest.translation),
-            "rotation": (quaternions.unwound(pose.rotation), rest.rotation),
-        }
-        changed = {
-            name: np.flatnonzero((values != still).any((0, 2)))
-            for name, (values, still) in channels.items()
-        }
-        return [
-            Track(name, joints, times, channels[name][0][:, joints])
-            for name, joints in changed.items()
-            if len(joints)
-        ]
-
-    @cached_property
-    def _references(self) -> tuple[Reference, Reference, Floats]:
-        poses = (
-            reference_pose(self.ours, self.match.our_roles),
-            reference_pose(self.theirs, self.match.their_roles),
-        )
-        return *poses, alignments(self.ours, self.theirs, self.match, *poses)
-
-    def _turned(self, world: Floats) -> Pose:
-        """Our rest pose with every matched joint turned as in their (F, J, 4, 4) upright matrices."""
-        (ours, theirs, aligned), skeleton = self._references, self.ours.skeleton
-
-        def change(joint: int) -> Floats:
-            return quaternions.multiply(
-                transforms.orientation(world[:, joint]),
-                quaternions.inverse(theirs.orientations[joint]),
-            )
-
-        changes = {joint: change(other) for joint, other in self.match.pairs.items()}
-        changes |= {
-            joint: quaternions.slerp(change(a), change(b), np.array(share))
-            for joint, (a, b, share) in self.match.blends.items()
-        }
-        pose = skeleton.rest.repeated(len(world))
-        total = {
-            -1: quaternions.from_matrix(self.ours.upright @ ours.turn.T)
-        }  # It may lie down at rest.
-        frames = np.vstack([ours.orientations, quaternions.from_matrix(ours.turn)])
-        for joint in np.concatenate(skeleton.levels).tolist():
-            parent = int(skeleton.parents[joint])
-            total[joint] = (
-                quaternions.multiply(changes[joint], aligned[joint])
-                if joint in changes
-                else total[parent]
-            )
-            if joint in changes:
-                before, after = (
-                    quaternions.multiply(total[each], frames[parent]) for each in (parent, joint)
-                )
-                local = quaternions.multiply(quaternions.inverse(before), after)
-                pose.rotation[:, joint] = quaternions.multiply(
-                    local, skeleton.rest.rotation[0, joint]
-                )
+            join_hands(self.ours, pose, self.match, their_positions @ self.ours.upright)
         return pose
 
-    def _stand(self, pose: Pose, places: Floats) -> None:
-        """Move our hips as theirs move in (F, J, 3) upright places, scaled to our size."""
-        (ours, theirs, _), found, skeleton = self._references, self.match, self.ours.skeleton
-        (our_hips, their_hips), upright = found.hips, self.ours.upright
-        legs = [[side + bone for bone in LEG] for side in SIDES]
-        legged = all(
-            bone in found.our_roles and bone in found.their_roles for leg in legs for bone in leg
-        )
-        sides = ((ours, found.our_roles, our_hips), (theirs, found.their_roles, their_hips))
-        our_height, their_height = (
-            _hip_height(each, [[roles[bone] for bone in leg] for leg in legs if legged], hips)
-            for each, roles, hips in sides
-        )
-        scale = our_height / their_height if their_height else 1.0
+    def _sample_upright(self, source: Clip, times: Floats) -> Floats:
+        """Compute the (F, J, 4, 4) matrices of their joints, in upright space."""
+        joint_count = max(len(self.theirs.skeleton), len(self.ours.skeleton))
+        value_count = len(times) * _VALUES_PER_MATRIX * joint_count
+        _limits.check(value_count, _MAX_MATRIX_VALUES, "values", "Trim the motion.")
+        model_to_upright = transforms.affine(self.theirs.upright)
 
-        # A capture starts anywhere in its room, whose floor only the feet can tell.
-        origin = theirs.places[their_hips].copy()
-        floor = 0.0
-        if not self.theirs.clips_start_at_rest:
-            floor = np.quantile(places[..., 1].min(1), 0.2) - theirs.places[:, 1].min()
-            origin = np.array(
-                [places[0, their_hips, 0], origin[1] + floor, places[0, their_hips, 2]]
-            )
-        self._put(
-            pose,
-            our_hips,
-            (ours.places[our_hips] + scale * (places[:, their_hips] - origin)) @ upright,
-        )
-        if not legged:
-            return
+        def sample(block: Floats) -> Floats:
+            pose = self.theirs.evaluate(source, block)
+            return np.asarray(model_to_upright @ self.theirs.skeleton.world(pose))
 
-        feet = []
-        for _, knee, foot in ([found.our_roles[bone] for bone in leg] for leg in legs):
-            # Some rigs hang their feet from the root, as IK targets. Those must be carried by hand.
-            on_shin = transforms.apply(
-                transforms.inverse(skeleton.rest_world[knee]), skeleton.rest_world[foot, :3, 3]
-            )
-            feet.append((knee, foot, on_shin))
-        our_lift = np.min(
-            [
-                transforms.apply(skeleton.world_of(pose, knee), at) @ upright[1]
-                - ours.places[foot, 1]
-                for knee, foot, at in feet
-            ],
-            0,
-        )
-        their_feet = [found.their_roles[leg[2]] for leg in legs]
-        their_lift = (places[:, their_feet, 1] - theirs.places[their_feet, 1] - floor).min(1)
-        # Our legs have other proportions, so set the height by the lower foot. It then neither floats nor sinks.
-        hips = skeleton.world_of(pose, our_hips)[:, :3, 3]
-        self._put(pose, our_hips, hips + np.outer(scale * their_lift - our_lift, upright[1]))
-        for knee, foot, at in feet:
-            if knee not in skeleton.lineage(foot):
-                self._put(pose, foot, transforms.apply(skeleton.world_of(pose, knee), at))
+        return in_blocks(sample, times)
 
-    def _put(self, pose: Pose, joint: int, places: Floats) -> None:
-        parent = self.ours.skeleton.world_of(pose, int(self.ours.skeleton.parents[joint]))
-        pose.translation[:, joint] = transforms.apply(transforms.inverse(parent), places)
+    @cached_property
+    def _our_reference(self) -> ReferencePose:
+        return reference_pose(self.ours, self.match.our_roles)
 
+    @cached_property
+    def _their_reference(self) -> ReferencePose:
+        return reference_pose(self.theirs, self.match.their_roles)
 
-def _hip_height(pose: Reference, legs: list[list[int]], hips: int) -> float:
-    """From the ankles to the hip joints, with straight legs. Without legs, from the lowest joint to the hips."""
-    if legs:
-        return float(length(np.diff(pose.places[legs], axis=1)).sum(1).mean())
-    return float(pose.places[hips, 1] - min(pose.places[:, 1].min(), 0))
+    @cached_property
+    def _alignments(self) -> Floats:
+        return align_limbs(self._our_reference, self._their_reference, self.match.pairs)
 
 
 def _key_times(source: Clip) -> Floats:
-    keys = np.unique(
-        np.concatenate([[source.start, source.end], *(track.times for track in source.tracks)])
-    )
+    """Choose the seconds to put keys at: all the source's, and more if those are sparse."""
+    track_times = [track.times for track in source.tracks]
+    times = np.unique(np.concatenate([[source.start, source.end], *track_times]))
     _limits.check(source.duration, _limits.SECONDS, "seconds of motion", "Trim it.")
-    if len(keys) > 1 and np.diff(keys).max() > 1.05 / _LEAST_RATE:
-        keys = np.union1d(
-            keys, np.linspace(source.start, source.end, ceil(source.duration * _LEAST_RATE) + 1)
-        )
-    return keys
+
+    if len(times) > 1 and np.diff(times).max() > _MAX_KEY_GAP:
+        count = ceil(source.duration * _MIN_KEY_RATE) + 1
+        times = np.union1d(times, np.linspace(source.start, source.end, count))
+    return times
+
+
+def _pose_to_tracks(pose: Pose, rest: Pose, times: Floats) -> list[Track]:
+    """Make a key of each frame, for the translations and rotations that ever leave their rest."""
+    channels: list[tuple[Channel, Floats, Floats]] = [
+        ("translation", pose.translation, rest.translation),
+        ("rotation", quaternions.unwound(pose.rotation), rest.rotation),
+    ]
+    tracks = []
+    for channel, values, rest_values in channels:
+        joints = np.flatnonzero((values != rest_values).any(axis=(0, 2)))
+        if len(joints):
+            tracks.append(Track(channel, joints, times, values[:, joints]))
+    return tracks

@@ -7,7 +7,7 @@ from tests.documents import Document
 
 @pytest.fixture
 def limb(tmp_path):
-    """Build a chain J0, J1, ... under a parent, and give a function that solves it for many targets at once."""
+    """Build a chain J0, J1, ... under a parent, and give a function that solves it for targets."""
 
     def build(offsets, parent=None, clip=(), **fields):
         doc = Document()

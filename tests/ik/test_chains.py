@@ -115,7 +115,8 @@ def test_two_hands_on_one_spine_are_met_together(mia):
 
 
 def test_limits_clamp_an_additive_layer(joint):
-    actor = 'play = "At0"\nlayer = [{ play = "At80", additive = true, reference = "rest", weight = 2.4 }]\n'
+    layer = '{ play = "At80", additive = true, reference = "rest", weight = 2.4 }'
+    actor = f'play = "At0"\nlayer = [{layer}]\n'
     for limit, degrees in (("hinge = [0, 150], axis = [0, 0, 1]", 150), ("cone = 30", 30)):
         assert abs(
             angle_about("z", joint("Arm", actor + f"limit.Arm = {{ {limit} }}", [0]))[0]
@@ -160,7 +161,8 @@ def test_aim_at_the_camera(mia):
 def duet(tmp_path, mia, second):
     actor = f"model = '{mia}'\nplay = 'Idle'\nyaw = 0\nsize = 0.8\n"
     first = "ik = [{ tip = 'LeftHand', target = { actor = 'b', joint = 'RightHand' } }]"
-    text = f"[actor.a]\n{actor}position = [-1.1, 0, -6]\n{first}\n[actor.b]\n{actor}position = [1.1, 0, -6]\n{second}"
+    text = f"[actor.a]\n{actor}position = [-1.1, 0, -6]\n{first}\n"
+    text += f"[actor.b]\n{actor}position = [1.1, 0, -6]\n{second}"
     (tmp_path / "duet.toml").write_text(text, encoding="utf-8")
     return tmp_path / "duet.toml"
 

@@ -116,9 +116,11 @@ def test_limbs_point_alike_and_keep_their_lengths(mia, twin, changes):
 
 
 FAMILIES = {
-    "SMPL": "pelvis spine1 spine2 neck head {}_collar {}_shoulder {}_elbow {}_wrist {}_hip {}_knee {}_ankle {}_foot",
-    "Rigify": "DEF-spine DEF-spine.001 DEF-spine.003 DEF-spine.004 DEF-spine.006 DEF-shoulder.{} DEF-upper_arm.{} "
-    "DEF-forearm.{} DEF-hand.{} DEF-thigh.{} DEF-shin.{} DEF-foot.{} DEF-toe.{}",
+    "SMPL": "pelvis spine1 spine2 neck head {}_collar {}_shoulder {}_elbow {}_wrist "
+    "{}_hip {}_knee {}_ankle {}_foot",
+    "Rigify": "DEF-spine DEF-spine.001 DEF-spine.003 DEF-spine.004 DEF-spine.006 "
+    "DEF-shoulder.{} DEF-upper_arm.{} DEF-forearm.{} DEF-hand.{} "
+    "DEF-thigh.{} DEF-shin.{} DEF-foot.{} DEF-toe.{}",
 }
 OURS = "Hips Spine Chest Neck Head {}Shoulder {}Arm {}ForeArm {}Hand {}UpLeg {}Leg {}Foot {}ToeBase"
 
