@@ -69,7 +69,7 @@ def _find_stance(model: Model, roles: dict[str, int]) -> tuple[Floats, Floats]:
     """Choose the pose to measure from, and the (3, 3) rotation that stands it upright.
 
     It is the rest pose, which can lie along any axis. Where that may be no pose at all, as in a
-    BVH, the first frame of the first clip can stand in for it.
+    BVH, the first frame of its first clip, if it has one, can stand in for it.
 
     Returns:
         The pose's (J, 4, 4) matrices in model space, and the rotation.
@@ -79,7 +79,7 @@ def _find_stance(model: Model, roles: dict[str, int]) -> tuple[Floats, Floats]:
         return skeleton.rest_world, model.upright
 
     candidates = [skeleton.rest_world]
-    if not model.rest_is_pose:
+    if not model.rest_is_pose and model.clips:
         first_frame = model.evaluate(model.clips[0], np.zeros(1))
         candidates.append(skeleton.world(first_frame)[0])
 

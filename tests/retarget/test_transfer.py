@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -158,6 +159,15 @@ def test_a_model_that_stands_along_z_dances_along_z_and_lends_its_dance_upright(
     for name in ("LeftHand", "RightFoot", "Head"):
         assert_allclose(ours[name], theirs[name][:, [0, 2, 1]] * (1, -1, 1), atol=1e-5)
         assert_allclose(back[name], theirs[name], atol=1e-5)
+
+
+def test_a_model_with_no_clips_whose_rest_may_be_no_pose_is_retargeted_on_to(mia, twin):
+    path, nodes = twin(size=2)
+    rig = rigcompile.load(path)
+    rig._model = replace(rig._model, rest_is_pose=False, clips=())
+    ours, theirs = places(rig, nodes, motion=mia, clip="Dance"), places(mia, clip="Dance")
+    for name in ("Hips", "LeftHand", "RightFoot", "Head"):
+        assert_allclose(ours[name], 2 * theirs[name], atol=1e-5)
 
 
 def test_a_capture_without_names_is_matched_by_its_shape(shared, mia, tmp_path):
