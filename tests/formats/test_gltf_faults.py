@@ -104,6 +104,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path, content, message):
         (lambda doc: doc.node(mesh=doc.mesh(indices=[0, 1, 3])), "vertex 3"),
         (lambda doc: doc.node(mesh=doc.mesh([[np.nan] * 3] * 3)), "NaN"),
         (lambda doc: doc.node(mesh=99), "mesh 99"),
+        (lambda doc: doc.tree["meshes"].insert(0, 5), r"meshes\.0: .* instance of mesh\."),
         (lambda doc: doc.tree["nodes"][3].update(children=[0]), "cycle"),
         (lambda doc: doc.tree["nodes"][0].update(children=[1, 2]), "two parents"),
         (lambda doc: doc.tree["accessors"][0].update(count=1000), "needs 12,000"),

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rigcompile import RigError
-from rigcompile._formats.gltf import meshopt
+from rigcompile._formats.gltf.meshopt.decoder import decode_view
 from rigcompile._formats.gltf.schema import Meshopt
 
 STREAMS = json.loads((Path(__file__).parents[1] / "data" / "meshopt.json").read_text())
@@ -29,7 +29,7 @@ def decode(name, dtype, data=None):
     count, stride, mode, kind = SHAPES[name]
     view = Meshopt(buffer=0, byteLength=0, count=count, byteStride=stride, mode=mode, filter=kind)
     stream = base64.b64decode(STREAMS[name]) if data is None else data
-    return np.frombuffer(meshopt.decode(memoryview(stream), view), dtype).reshape(count, -1)
+    return np.frombuffer(decode_view(memoryview(stream), view), dtype).reshape(count, -1)
 
 
 @pytest.mark.parametrize("version", "01")

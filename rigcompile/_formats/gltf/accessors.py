@@ -1,4 +1,4 @@
-"""Accessors to arrays: strided, sparse, normalised and compressed."""
+"""Reading accessors as arrays: strided, sparse, normalised and compressed."""
 
 from typing import Any
 
@@ -6,140 +6,163 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
-from rigcompile._errors import RigError
 from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.container import Container
-from rigcompile._formats.gltf.schema import damaged, item
+from rigcompile._formats.gltf.draco import DracoMesh
+from rigcompile._formats.gltf.schema import damaged, lookup
 
-_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+# By `componentType`, which is an OpenGL constant.
+_DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+_PAST_ANY_INDEX = 1 << 31
 
 
-class Accessors:
+class AccessorReader:
+    """Reads the accessors and buffer views of one file.
+
+    An accessor's *width* is the number of components in each of its elements: 3 for a VEC3.
+    """
+
     def __init__(self, container: Container) -> None:
-        self.container, self.document = container, container.document
+        self.container = container
+        self.document = container.document
         self._views: dict[int, memoryview] = {}
-        self._draco: dict[int, Floats] = {}  # accessors whose data came out of a Draco stream
+        self._draco_values: dict[int, Floats] = {}  # by accessor
 
-    def floats(self, index: int, *widths: int, forgiving: bool = False) -> Floats:
-        """(count, width) finite float32 values. The accessor must have one of these widths.
+    def count(self, index: int) -> int:
+        """Return the number of elements in an accessor, without reading them."""
+        return lookup(self.document.accessors, index, "accessor").count
 
-        `forgiving` turns values that are not finite into zeros, instead of an error.
+    def read_floats(self, index: int, *widths: int, zero_invalid: bool = False) -> Floats:
+        """Read an accessor as (count, width) finite float32 values.
+
+        Args:
+            index: The accessor.
+            *widths: The widths that it may have.
+            zero_invalid: Whether NaN and infinity become zeros instead of an error.
         """
-        raw = self._raw(index, widths)
-        values = raw.astype(np.float32)
-        if self.document.accessors[index].normalized and raw.dtype.kind != "f":
-            values = np.maximum(values / np.iinfo(raw.dtype).max, -1)
-        if not (finite := np.isfinite(values)).all():
-            if not forgiving:
+        stored = self._read_stored(index, widths)
+        values = stored.astype(np.float32)
+        if self.document.accessors[index].normalized and stored.dtype.kind != "f":
+            # A signed type has one more negative value than positive, which also means -1.
+            values = np.maximum(values / np.iinfo(stored.dtype).max, -1)
+
+        finite = np.isfinite(values)
+        if not finite.all():
+            if not zero_invalid:
                 raise damaged(f"accessor {index} holds NaN or infinity")
             values[~finite] = 0
         return values
 
-    def integers(self, index: int, width: int) -> Ints:
-        """(count, width) int64 values. Some exporters store joints as floats."""
-        raw = self._raw(index, (width,))
-        whole = self.floats(index, width).clip(-1, 1 << 31) if raw.dtype.kind == "f" else raw
-        return whole.astype(np.int64)
+    def read_integers(self, index: int, width: int) -> Ints:
+        """Read an accessor of indices as (count, width) int64 values."""
+        values = self._read_stored(index, (width,))
+        if values.dtype.kind == "f":
+            # Some exporters store joints as floats. Clipping keeps the cast from overflowing,
+            # and leaves an index that was out of range still out of range.
+            values = self.read_floats(index, width).clip(-1, _PAST_ANY_INDEX)
+        return values.astype(np.int64)
 
-    def count(self, index: int) -> int:
-        return item(self.document.accessors, index, "accessor").count
-
-    def view(self, index: int) -> memoryview:
-        """A buffer view's bytes, decompressed."""
+    def read_view(self, index: int) -> memoryview:
+        """Return a buffer view's bytes, decompressed if need be."""
         if index not in self._views:
-            view = item(self.document.buffer_views, index, "buffer view")
-            packed = view.extensions and (
-                view.extensions.khr_meshopt or view.extensions.ext_meshopt
-            )
-            stored = packed or view
-            data = self.container.span(stored.buffer, stored.byte_offset, stored.byte_length)
-            if packed:
-                from rigcompile._formats.gltf import meshopt  # Imports Numba.
-
-                data = meshopt.decode(data, packed)
-            self._views[index] = data
+            self._views[index] = self._load_view(index)
         return self._views[index]
 
-    def unpack_draco(self, primitive: schema.Primitive) -> Ints | None:
-        """If the primitive is compressed, make its accessors readable and return its (T, 3) faces."""
-        draco = primitive.extensions and primitive.extensions.draco
-        if not draco:
-            return None
-        decoded = _decode_draco(bytes(self.view(draco.buffer_view)))
-        for name, identity in draco.attributes.items():
-            index, attribute = (
-                primitive.attributes.get(name),
-                decoded.get_attribute_by_unique_id(identity),
-            )
-            if index is not None:
-                if attribute is None or attribute["data"] is None:
-                    raise damaged(f"a Draco stream lacks its {name} attribute")
-                self._draco[index] = np.asarray(attribute["data"]).reshape(
-                    len(attribute["data"]), -1
-                )
-        return np.asarray(getattr(decoded, "faces", ()), np.int64).reshape(-1, 3)
+    def decode_draco(self, primitive: schema.Primitive) -> Ints | None:
+        """Decode a Draco primitive, after which its accessors can be read like any others.
 
-    def _raw(self, index: int, widths: tuple[int, ...]) -> Floats:
-        accessor = item(self.document.accessors, index, "accessor")
-        width = self._draco[index].shape[1] if index in self._draco else _WIDTHS[accessor.type]
-        if width not in widths:
-            raise damaged(f"accessor {index} has {width} components where {widths[0]} are needed")
-        if index in self._draco:
-            return self._draco[index]
+        Returns:
+            Its (T, 3) triangles, or None if the primitive is not compressed with Draco.
+        """
+        if primitive.extensions is None or primitive.extensions.draco is None:
+            return None
+        draco = primitive.extensions.draco
+        stream = bytes(self.read_view(draco.buffer_view))
+        mesh = DracoMesh(stream)
+        for name, unique_id in draco.attributes.items():
+            accessor = primitive.attributes.get(name)
+            if accessor is not None:
+                self._draco_values[accessor] = mesh.attribute(unique_id, name)
+        return mesh.faces()
+
+    def _load_view(self, index: int) -> memoryview:
+        view = lookup(self.document.buffer_views, index, "buffer view")
+        meshopt = view.meshopt
+        if meshopt is None:
+            return self.container.read_range(view.buffer, view.byte_offset, view.byte_length)
+
+        stream = self.container.read_range(meshopt.buffer, meshopt.byte_offset, meshopt.byte_length)
+        from rigcompile._formats.gltf.meshopt.decoder import decode_view  # It imports Numba.
+
+        return decode_view(stream, meshopt)
+
+    def _read_stored(self, index: int, widths: tuple[int, ...]) -> Floats:
+        """Read an accessor as (count, width) values of its own component type."""
+        accessor = lookup(self.document.accessors, index, "accessor")
+        if index in self._draco_values:
+            values = self._draco_values[index]
+            _check_width(index, values.shape[1], widths)
+            return values
+
+        width = _WIDTHS[accessor.type]
+        _check_width(index, width, widths)
+        size = accessor.count * width
         _limits.check(
-            accessor.count * width,
-            _limits.ACCESSOR_VALUES,
-            "values in one accessor",
-            "Simplify the model.",
+            size, _limits.ACCESSOR_VALUES, "values in one accessor", "Simplify the model."
         )
-        kind = np.dtype(_COMPONENTS[accessor.component_type])
+
+        shape = (accessor.count, width)
+        dtype = np.dtype(_DTYPES[accessor.component_type])
         if accessor.buffer_view is None:
-            values = np.zeros((accessor.count, width), kind)
+            values = np.zeros(shape, dtype)
         else:
-            values = self._strided(
-                accessor.buffer_view, accessor.byte_offset, accessor.count, width, kind
-            )
-        if (sparse := accessor.sparse) and sparse.count:
-            where, what = sparse.indices, sparse.values
-            index_kind = np.dtype(_COMPONENTS[where.component_type])
-            rows = self._strided(where.buffer_view, where.byte_offset, sparse.count, 1, index_kind)[
-                :, 0
-            ]
-            if rows.max() >= accessor.count:
-                raise damaged(
-                    f"sparse accessor {index} sets element {rows.max()} of {accessor.count}"
-                )
-            values = values.copy()
-            values[rows] = self._strided(
-                what.buffer_view, what.byte_offset, sparse.count, width, kind
-            )
+            values = self._read_strided(accessor.buffer_view, accessor.byte_offset, shape, dtype)
+        if accessor.sparse and accessor.sparse.count:
+            values = self._apply_sparse(index, values, accessor.sparse)
         return values
 
-    def _strided(
-        self, view: int, offset: int, count: int, width: int, kind: np.dtype[Any]
+    def _apply_sparse(self, index: int, base: Floats, sparse: schema.Sparse) -> Floats:
+        """Copy the (count, width) values of accessor `index`, with its sparse elements set."""
+        count, width = base.shape
+        rows = self._read_strided(
+            view=sparse.indices.buffer_view,
+            offset=sparse.indices.byte_offset,
+            shape=(sparse.count, 1),
+            dtype=np.dtype(_DTYPES[sparse.indices.component_type]),
+        )
+        if rows.max() >= count:
+            raise damaged(f"sparse accessor {index} sets element {rows.max()} of {count}")
+
+        values = base.copy()
+        values[rows[:, 0]] = self._read_strided(
+            view=sparse.values.buffer_view,
+            offset=sparse.values.byte_offset,
+            shape=(sparse.count, width),
+            dtype=base.dtype,
+        )
+        return values
+
+    def _read_strided(
+        self, view: int, offset: int, shape: tuple[int, int], dtype: np.dtype[Any]
     ) -> Floats:
-        data, size = self.view(view), width * kind.itemsize
-        if not count:
-            return np.zeros((0, width), kind)
-        stride = self.document.buffer_views[view].byte_stride or size
-        needed = offset + (count - 1) * stride + size
-        if needed > len(data):
+        """Lay a (count, width) array over a buffer view from a byte offset, without copying."""
+        data = self.read_view(view)
+        count, width = shape
+        if count == 0:
+            return np.zeros(shape, dtype)
+
+        element_size = width * dtype.itemsize
+        stride = self.document.buffer_views[view].byte_stride or element_size
+        end = offset + (count - 1) * stride + element_size
+        if end > len(data):
             raise damaged(
-                f"buffer view {view} has {len(data):,} bytes, but an accessor needs {needed:,}"
+                f"buffer view {view} has {len(data):,} bytes, but an accessor needs {end:,}"
             )
-        return np.ndarray((count, width), kind, data, offset, (stride, kind.itemsize))
+        strides = (stride, dtype.itemsize)
+        return np.ndarray(shape, dtype, buffer=data, offset=offset, strides=strides)
 
 
-def _decode_draco(data: bytes) -> Any:
-    try:
-        import DracoPy
-    except ImportError:
-        raise RigError(
-            "it requires KHR_draco_mesh_compression, and DracoPy is not installed (it has no build for "
-            "Windows on Arm). Run `pip install DracoPy`, or export the model without compression."
-        ) from None
-    try:
-        return DracoPy.decode(data)
-    except Exception:  # DracoPy's errors share no narrower base.
-        raise damaged("a Draco stream cannot be decoded") from None
+def _check_width(index: int, width: int, allowed: tuple[int, ...]) -> None:
+    if width not in allowed:
+        raise damaged(f"accessor {index} has {width} components where {allowed[0]} are needed")

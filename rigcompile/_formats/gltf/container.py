@@ -5,18 +5,17 @@ import binascii
 import json
 import os
 import re
-import struct
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from rigcompile._errors import RigError, located
-from rigcompile._formats.gltf import schema
-from rigcompile._formats.gltf.schema import damaged, item
+from rigcompile._formats.gltf import glb, schema
+from rigcompile._formats.gltf.schema import damaged, lookup, unsupported_version
 from rigcompile._io.files import read_bytes
 
-_READ = (
+_SUPPORTED_EXTENSIONS = (
     "KHR_mesh_quantization",
     "KHR_draco_mesh_compression",
     "KHR_meshopt_compression",
@@ -25,7 +24,8 @@ _READ = (
     "KHR_animation_pointer",
     "KHR_node_visibility",
 )
-_LEAVES_GEOMETRY_ALONE = (
+# These leave the geometry alone, so a file that requires one can still be drawn.
+_HARMLESS_EXTENSION_GLOBS = (
     "*_materials_*",
     "*_texture_*",
     "*_lights_*",
@@ -34,107 +34,104 @@ _LEAVES_GEOMETRY_ALONE = (
     "VRM*",
 )
 
+# A URI scheme or a network path. A scheme of one letter is a Windows drive, and does not match.
+_REMOTE_PREFIX = re.compile(r"[A-Za-z][\w+.-]+:|//")
+# JSON can hold NULs and lone surrogates, but a file name cannot.
+_ILLEGAL_IN_PATH = re.compile("[\0\ud800-\udfff]")
+_MAX_QUOTED_CHARACTERS = 200
+
 
 class Container:
-    """A checked document with its buffers, which are read on first use."""
+    """A glTF document with its buffers, which are read on first use.
+
+    Attributes:
+        raw_document: The JSON as it was parsed, with every field.
+        document: The fields that the reader uses, with their types checked.
+    """
 
     def __init__(self, path: Path, data: bytes, allow_outside: bool) -> None:
-        self._folder, self._allow_outside = path.absolute().parent, allow_outside
-        text, self._chunk = _split_glb(data) if data.startswith(b"glTF") else (data, None)
-        self.tree = _parse(text)
-        self.document = schema.validate(self.tree)
+        """Parse the content of a file. `allow_outside` lets its URIs leave the file's folder."""
+        self._folder = path.absolute().parent
+        self._allow_outside = allow_outside
         self._buffers: dict[int, memoryview] = {}
-        for name in self.document.extensions_required:
-            if name not in _READ and not any(
-                fnmatchcase(name, glob) for glob in _LEAVES_GEOMETRY_ALONE
-            ):
-                raise RigError(
-                    f"it requires the extension {name}, which may change the geometry and is not supported. "
-                    "Export the model again without that extension."
-                )
 
-    def span(self, buffer: int, offset: int, length: int) -> memoryview:
-        """A range of one buffer."""
+        self._binary_chunk: memoryview | None = None
+        json_bytes = data
+        if data.startswith(glb.MAGIC):
+            json_bytes, self._binary_chunk = glb.unpack(data)
+
+        self.raw_document = _parse_json(json_bytes)
+        self.document = schema.validate(self.raw_document)
+        for extension in self.document.extensions_required:
+            _check_required_extension(extension)
+
+    def read_range(self, buffer: int, offset: int, length: int) -> memoryview:
+        """Return a range of one buffer's bytes, without copying them."""
         if buffer not in self._buffers:
-            uri = item(self.document.buffers, buffer, "buffer").uri
-            if uri:
-                self._buffers[buffer] = memoryview(self.fetch(uri))
-            elif buffer == 0 and self._chunk is not None:
-                self._buffers[buffer] = self._chunk
-            else:
-                raise damaged(f"buffer {buffer} has no data")
+            self._buffers[buffer] = self._load_buffer(buffer)
         data = self._buffers[buffer]
-        if offset + length > len(data):
-            raise damaged(
-                f"buffer {buffer} has {len(data):,} bytes, but {offset + length:,} are needed"
-            )
-        return data[offset : offset + length]
+        end = offset + length
+        if end > len(data):
+            raise damaged(f"buffer {buffer} has {len(data):,} bytes, but {end:,} are needed")
+        return data[offset:end]
 
-    def fetch(self, uri: str) -> bytes:
-        """The content of a data URI, or of a file beside the model. It never uses the network."""
+    def read_uri(self, uri: str) -> bytes:
+        """Read a data URI, or a file beside the model. This never uses the network."""
         if uri.startswith("data:"):
-            try:
-                return base64.b64decode(unquote(uri.partition(",")[2]) + "==")
-            except (binascii.Error, ValueError):
-                raise damaged("an embedded buffer is not valid base64") from None
-        # Some exporters do not escape the name, so it is also tried as written.
-        paths = [self._local(name.replace("\\", "/")) for name in (unquote(uri), uri)]
-        with located(f'its buffer "{uri}"'):
-            return read_bytes(next((path for path in paths if os.path.exists(path)), paths[0]))  # noqa: PTH110
+            return _decode_data_uri(uri)
 
-    def _local(self, name: str) -> Path:
-        if re.match(r"[A-Za-z][\w+.-]+:|//", name) or re.search("[\0\ud800-\udfff]", name):
+        # Some exporters do not escape the name, so it is also tried as written.
+        path = self._resolve(unquote(uri))
+        path_as_written = self._resolve(uri)
+        # Path.exists would raise for a name that is too long, where os.path.exists says no.
+        if not os.path.exists(path) and os.path.exists(path_as_written):  # noqa: PTH110
+            path = path_as_written
+        with located(f'its buffer "{uri}"'):
+            return read_bytes(path)
+
+    def _load_buffer(self, index: int) -> memoryview:
+        buffer = lookup(self.document.buffers, index, "buffer")
+        if buffer.uri:
+            return memoryview(self.read_uri(buffer.uri))
+        if index == 0 and self._binary_chunk is not None:
+            return self._binary_chunk
+        raise damaged(f"buffer {index} has no data")
+
+    def _resolve(self, name: str) -> Path:
+        """Find the real path of a file that the model names, and refuse one out of bounds."""
+        name = name.replace("\\", "/")
+        if _REMOTE_PREFIX.match(name) or _ILLEGAL_IN_PATH.search(name):
             raise RigError(
-                f'it refers to "{name[:200]}", which is not a local file. '
+                f'it refers to "{name[:_MAX_QUOTED_CHARACTERS]}", which is not a local file. '
                 "Download it, and export the model as one .glb file."
             )
         path = Path(os.path.realpath(self._folder / name))
-        if not self._allow_outside and not path.is_relative_to(os.path.realpath(self._folder)):
-            raise RigError(
-                f'it refers to "{name}", outside its own folder. If you trust the model, pass --allow-outside.'
-            )
-        return path
+        if self._allow_outside or path.is_relative_to(os.path.realpath(self._folder)):
+            return path
+        raise RigError(
+            f'it refers to "{name}", outside its own folder. '
+            "If you trust the model, pass --allow-outside."
+        )
 
 
-def _split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
-    """The JSON chunk and the binary chunk."""
-    if len(data) < 20:
-        raise damaged("it ends inside its header")
-    version, size = struct.unpack_from("<II", data, 4)
-    if version != 2:
-        raise _old_version(str(version))
-    if size > len(data):
-        raise damaged(f"it is cut short: {len(data):,} of {size:,} bytes")
-    found: dict[bytes, memoryview] = {}
-    offset = 12
-    while offset + 8 <= size and len(found) < 2:
-        length, kind = struct.unpack_from("<I4s", data, offset)
-        if offset + 8 + length > len(data) or kind in found:
-            raise damaged(f"the chunk at byte {offset:,} is repeated or runs past the end")
-        found[kind] = memoryview(data)[offset + 8 : offset + 8 + length]
-        offset += 8 + length
-    if b"JSON" not in found:
-        raise damaged("it has no JSON chunk")
-    return bytes(found[b"JSON"]).rstrip(b"\0"), found.get(b"BIN\0")
-
-
-def _parse(text: bytes) -> dict[str, Any]:
+def _parse_json(json_bytes: bytes) -> dict[str, Any]:
+    """Parse the JSON of a file, and check that it claims to be glTF 2."""
     try:
-        tree = json.loads(text)  # Given bytes, it reads byte order marks and UTF-16 too.
+        tree = json.loads(json_bytes)  # Given bytes, it reads byte order marks and UTF-16 too.
     except UnicodeDecodeError as error:
         raise _encoding_error(error) from None
     except json.JSONDecodeError as error:
         raise damaged(f"its JSON is invalid at line {error.lineno}: {error.msg.lower()}") from None
     except (RecursionError, ValueError):
         raise damaged("its JSON is nested too deeply or holds an endless number") from None
-    asset = tree.get("asset") if isinstance(tree, dict) else None
-    if not isinstance(tree, dict) or not isinstance(asset, dict):
+
+    if not isinstance(tree, dict) or not isinstance(tree.get("asset"), dict):
         raise RigError(
             'this JSON file has no "asset", so it is not glTF. Give a .gltf, .glb or .vrm file.'
         )
-    version = str(asset.get("version", "2.0"))
+    version = str(tree["asset"].get("version", "2.0"))
     if not version.startswith("2"):
-        raise _old_version(version)
+        raise unsupported_version(version)
     return tree
 
 
@@ -150,5 +147,22 @@ def _encoding_error(error: UnicodeDecodeError) -> RigError:
     )
 
 
-def _old_version(version: str) -> RigError:
-    return RigError(f"this is glTF version {version}. Convert it to glTF 2.0.")
+def _check_required_extension(name: str) -> None:
+    """Refuse a required extension that is not supported, unless it cannot change the geometry."""
+    if name in _SUPPORTED_EXTENSIONS:
+        return
+    if any(fnmatchcase(name, glob) for glob in _HARMLESS_EXTENSION_GLOBS):
+        return
+    raise RigError(
+        f"it requires the extension {name}, which may change the geometry and is not supported. "
+        "Export the model again without that extension."
+    )
+
+
+def _decode_data_uri(uri: str) -> bytes:
+    _, _, payload = uri.partition(",")
+    try:
+        # The padding may be missing, and too much of it does no harm.
+        return base64.b64decode(unquote(payload) + "==")
+    except (binascii.Error, ValueError):
+        raise damaged("an embedded buffer is not valid base64") from None

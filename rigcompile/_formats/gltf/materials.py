@@ -1,8 +1,12 @@
-"""Base colours and their textures. They only guide the drawing, so a fault here means "no colour"."""
+"""Reading base colours and their textures.
+
+They only guide the drawing, so a fault in them means "no colour", and is never an error.
+"""
 
 import io
 import warnings
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -11,76 +15,124 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
-from rigcompile._formats.gltf.accessors import Accessors
+from rigcompile._formats.gltf.accessors import AccessorReader
+from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._rig.mesh import Material
 
-# What malformed JSON of unchecked shape raises when it is used.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+_WHITE = (1, 1, 1, 1)
+_CLAMP_TO_EDGE = 33071  # OpenGL's constant
+_NO_IMAGE = -1
+_TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
+_MAX_UV_COEFFICIENT = 1e6
 
-_CLAMP_TO_EDGE = 33071
-_TEXTURE_SIDE = 1024
+
+@dataclass(frozen=True, eq=False)
+class MappedMaterial:
+    """A material, and how its texture is laid on a primitive."""
+
+    material: Material
+    uv_set: int = 0  # the n of the TEXCOORD_n attribute that the texture uses
+    # (3, 2), for row vectors of UVs: two rows of a linear map, then an offset
+    uv_transform: Floats = field(default_factory=lambda: np.eye(3, 2, dtype=np.float32))
 
 
-class Materials:
-    def __init__(self, accessors: Accessors) -> None:
-        self._accessors, self._document = accessors, accessors.document
-        self._image = cache(self._decode)
-        self.read = cache(self._read)
+class MaterialReader:
+    """Reads the materials of one file, each once. An image is decoded only when it is drawn."""
 
-    def _read(self, index: int | None) -> tuple[Material, int, Floats]:
-        """The material, the UV set of its texture, and a (3, 2) affine map for row vectors of those UVs."""
-        plain = np.eye(3, 2, dtype=np.float32)
-        with suppress(*MALFORMED):
-            material = self._document.materials[index]
-            name, surface = str(material.get("name", "")), material.get("pbrMetallicRoughness", {})
-            surface = material.get("extensions", {}).get(
-                "KHR_materials_pbrSpecularGlossiness", surface
-            )
-            factor = surface.get("baseColorFactor", surface.get("diffuseFactor", (1, 1, 1, 1)))
-            colour = tuple(np.nan_to_num(np.array(factor, float).reshape(4)).clip(0, 1).tolist())
-            if not (link := surface.get("baseColorTexture", surface.get("diffuseTexture"))):
-                return Material(name, colour), 0, plain
-            texture = self._document.textures[link["index"]]
-            sampler = self._document.samplers[texture["sampler"]] if "sampler" in texture else {}
-            clamped = (
-                sampler.get("wrapS") == _CLAMP_TO_EDGE,
-                sampler.get("wrapT") == _CLAMP_TO_EDGE,
-            )
-            source = (
-                texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source", -1)
-            )
-            change = link.get("extensions", {}).get("KHR_texture_transform", {})
-            uv_set = int(change.get("texCoord", link.get("texCoord", 0)))
-            opaque = material.get("alphaMode", "OPAQUE") == "OPAQUE"
-            image = partial(self._image, int(source), opaque)
-            return Material(name, colour, image, clamped), uv_set, _uv_transform(change)
-        return Material(), 0, plain
+    def __init__(self, accessors: AccessorReader) -> None:
+        self._accessors = accessors
+        self._document = accessors.document
+        self._materials: dict[int | None, MappedMaterial] = {}
+        self._image = cache(self._decode_image)
 
-    def _decode(self, index: int, opaque: bool) -> Ints | None:
+    def read(self, index: int | None) -> MappedMaterial:
+        """Return a material, or a plain white one if it is absent or malformed."""
+        if index not in self._materials:
+            try:
+                self._materials[index] = self._parse(self._document.materials[index])
+            except MALFORMED_JSON_ERRORS:
+                self._materials[index] = MappedMaterial(Material())
+        return self._materials[index]
+
+    def _parse(self, material: dict[str, Any]) -> MappedMaterial:
+        name = str(material.get("name", ""))
+        # The older specular-glossiness model says "diffuse" for "base colour".
+        metallic_roughness = material.get("pbrMetallicRoughness", {})
+        pbr = _extension(material, "KHR_materials_pbrSpecularGlossiness", metallic_roughness)
+        colour = _base_colour(pbr)
+        texture_info = pbr.get("baseColorTexture", pbr.get("diffuseTexture"))
+        if not texture_info:
+            return MappedMaterial(Material(name, colour))
+
+        texture = self._document.textures[texture_info["index"]]
+        image_index = _extension(texture, "EXT_texture_webp", texture).get("source", _NO_IMAGE)
+        is_opaque = material.get("alphaMode", "OPAQUE") == "OPAQUE"
+        decode = partial(self._image, int(image_index), is_opaque)
+
+        transform = _extension(texture_info, "KHR_texture_transform", {})
+        uv_set = transform.get("texCoord", texture_info.get("texCoord", 0))
+        return MappedMaterial(
+            material=Material(name, colour, decode, self._clamped_axes(texture)),
+            uv_set=int(uv_set),
+            uv_transform=_uv_transform(transform),
+        )
+
+    def _clamped_axes(self, texture: dict[str, Any]) -> tuple[bool, bool]:
+        """Tell whether u and v stop at the texture's edge, instead of repeating."""
+        if "sampler" not in texture:
+            return False, False
+        sampler = self._document.samplers[texture["sampler"]]
+        return sampler.get("wrapS") == _CLAMP_TO_EDGE, sampler.get("wrapT") == _CLAMP_TO_EDGE
+
+    def _decode_image(self, index: int, is_opaque: bool) -> Ints | None:
+        """Decode an image to (H, W, 4) sRGB bytes, or to None if it is missing, bad or huge."""
         from PIL import Image
 
-        with suppress(RigError, OSError, SyntaxError, Image.DecompressionBombError, *MALFORMED):
-            source = self._document.images[index] if index >= 0 else {}
-            data = (
-                self._accessors.container.fetch(source["uri"])
-                if "uri" in source
-                else self._accessors.view(source["bufferView"])
-            )
+        if index < 0:
+            return None
+        pillow_errors = (OSError, SyntaxError, Image.DecompressionBombError)
+        with suppress(RigError, *pillow_errors, *MALFORMED_JSON_ERRORS):
+            file = io.BytesIO(self._image_bytes(index))
             with warnings.catch_warnings(action="ignore"):
-                image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
+                image = Image.open(file, formats=("PNG", "JPEG", "WEBP"))
                 if image.width * image.height > _limits.TEXTURE_PIXELS:
                     return None
-                pixels = image.convert("RGB" if opaque else "RGBA")
-            return np.asarray(
-                pixels.reduce(max(max(image.size) // _TEXTURE_SIDE, 1)).convert("RGBA")
-            )
+                # An opaque material ignores alpha, which must not weigh on the shrinking either.
+                pixels = image.convert("RGB" if is_opaque else "RGBA")
+            shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)
+            shrunk = pixels.reduce(shrink_factor)
+            return np.asarray(shrunk.convert("RGBA"))
         return None
 
+    def _image_bytes(self, index: int) -> bytes | memoryview:
+        image = self._document.images[index]
+        if "uri" in image:
+            return self._accessors.container.read_uri(image["uri"])
+        return self._accessors.read_view(image["bufferView"])
 
-def _uv_transform(change: dict[str, Any]) -> Floats:
-    angle = float(change.get("rotation", 0))
+
+def _extension(owner: dict[str, Any], name: str, default: object) -> Any:
+    return owner.get("extensions", {}).get(name, default)
+
+
+def _base_colour(pbr: dict[str, Any]) -> tuple[float, ...]:
+    """Read a material's colour factor as linear RGBA, each from 0 to 1."""
+    factor = pbr.get("baseColorFactor", pbr.get("diffuseFactor", _WHITE))
+    rgba = np.array(factor, float).reshape(4)
+    rgba = np.nan_to_num(rgba).clip(0, 1)
+    return tuple(rgba.tolist())
+
+
+def _uv_transform(transform: dict[str, Any]) -> Floats:
+    """Build the (3, 2) matrix of a KHR_texture_transform: scale, then rotate, then offset."""
+    angle = float(transform.get("rotation", 0))
+    scale = np.array(transform.get("scale", (1, 1)), float).reshape(2, 1)
+    offset = transform.get("offset", (0, 0))
+    # These numbers are unchecked. Whatever they give is made finite below, so that UVs stay so.
     with np.errstate(all="ignore"):
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = np.array(change.get("scale", (1, 1)), float).reshape(2, 1) * turn
-        rows = np.vstack([linear, change.get("offset", (0, 0))]).astype(float)
-    return np.asarray(np.nan_to_num(rows).clip(-1e6, 1e6))
+        cos = np.cos(angle)
+        sin = np.sin(angle)
+        rotation = np.array([[cos, -sin], [sin, cos]])
+        matrix = np.vstack([scale * rotation, offset]).astype(float)
+    finite = np.nan_to_num(matrix)
+    return np.asarray(finite.clip(-_MAX_UV_COEFFICIENT, _MAX_UV_COEFFICIENT))

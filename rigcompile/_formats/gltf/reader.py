@@ -1,48 +1,77 @@
-"""A glTF file to a model."""
+"""Reading a glTF file as a model."""
 
 from pathlib import Path
 
 import numpy as np
 
 from rigcompile._errors import RigError
-from rigcompile._formats.gltf.accessors import Accessors
-from rigcompile._formats.gltf.animations import Animations
+from rigcompile._formats.gltf import schema
+from rigcompile._formats.gltf.accessors import AccessorReader
+from rigcompile._formats.gltf.animations import AnimationReader
 from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.meshes import read_mesh
-from rigcompile._formats.gltf.nodes import drawn_nodes, read_morphs, read_skeleton
+from rigcompile._formats.gltf.morph_targets import read_morphs
+from rigcompile._formats.gltf.nodes import find_visible_nodes, read_skeleton
 from rigcompile._formats.gltf.primitives import POINTS
-from rigcompile._formats.gltf.vrm import with_vrm
+from rigcompile._formats.gltf.vrm import apply_vrm
 from rigcompile._humanoid.orientation import orient_character
 from rigcompile._rig.model import Model
 
 
 def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
+    """Read a .gltf, .glb, .vrm or .vrma file.
+
+    Args:
+        path: Where the file is, which is where its buffers and images are looked for.
+        data: The file's content.
+        allow_outside: Whether it may refer to files outside its own folder.
+    """
     container = Container(path, data, allow_outside)
-    document, accessors = container.document, Accessors(container)
+    document = container.document
+    accessors = AccessorReader(container)
+
     morphs = read_morphs(document)
     skeleton = read_skeleton(document, morphs)
-    has_points = any(each.mode == POINTS for mesh in document.meshes for each in mesh.primitives)
-    mesh = read_mesh(accessors, np.flatnonzero(drawn_nodes(document, skeleton)), morphs)
-    if mesh is None and has_points:
+    visible_nodes = find_visible_nodes(document, skeleton)
+    mesh = read_mesh(accessors, visible_nodes, morphs)
+
+    warnings = []
+    if _has_points(document):
+        if mesh is None:
+            raise RigError(
+                "it holds only bare points, which have no edges to draw. "
+                "Use a model with faces or lines."
+            )
+        warnings.append(f"{path.name}: its bare points are left out, as they have no edges.")
+    if len(skeleton) == 0:
         raise RigError(
-            "it holds only bare points, which have no edges to draw. Use a model with faces or lines."
+            "it has no nodes, so there is nothing in it. "
+            "Export it again with the character selected."
         )
-    if not len(skeleton):
-        raise RigError(
-            "it has no nodes, so there is nothing in it. Export it again with the character selected."
-        )
+
     model = Model(
-        path.name,
-        skeleton,
-        mesh,
-        Animations(accessors, morphs, path.name).clips(),
-        tuple(morphs.names),
-        tuple(morphs.nodes),
+        name=path.name,
+        skeleton=skeleton,
+        mesh=mesh,
+        clips=AnimationReader(accessors, morphs, path.name).read_clips(),
+        morph_names=tuple(morphs.names),
+        morph_nodes=tuple(morphs.nodes),
+        facing=_exporter_facing(document),
+        warnings=tuple(warnings),
         gltf_path=path.absolute(),
-        # glTF models face +z, but Blockbench keeps Minecraft's "north", which is -z.
-        facing=np.pi if "Blockbench" in str(document.asset.get("generator")) else 0.0,
-        warnings=(f"{path.name}: its bare points are left out, as they have no edges.",)
-        if has_points
-        else (),
     )
-    return with_vrm(orient_character(model), document, morphs)
+    model = orient_character(model)
+    return apply_vrm(model, document, morphs)
+
+
+def _has_points(document: schema.Document) -> bool:
+    return any(
+        primitive.mode == POINTS for mesh in document.meshes for primitive in mesh.primitives
+    )
+
+
+def _exporter_facing(document: schema.Document) -> float:
+    """Find the angle about y, in radians, that makes this exporter's models face +z."""
+    generator = str(document.asset.get("generator"))
+    # glTF models face +z, but Blockbench keeps Minecraft's "north", which is -z.
+    return np.pi if "Blockbench" in generator else 0.0

@@ -1,87 +1,138 @@
-"""What VRM adds to glTF: which node is which bone, named expressions, and the way the avatar faces."""
+"""What VRM adds to glTF: which node is which bone, named expressions, and the way the avatar faces.
+
+The extensions are unchecked JSON. Both versions are read into the names of VRM 1.0.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 from math import isfinite, pi
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from rigcompile._formats.gltf import schema
-from rigcompile._formats.gltf.materials import MALFORMED
-from rigcompile._formats.gltf.nodes import Morphs
+from rigcompile._formats.gltf.morph_targets import MorphTable
+from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._rig.model import Model
 
-# VRM 0.x names that 1.0 changed.
-_EXPRESSIONS = {
-    "a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "joy": "happy", "sorrow": "sad", "fun": "relaxed",
-    "blink_l": "blinkLeft", "blink_r": "blinkRight",
-    "lookup": "lookUp", "lookdown": "lookDown", "lookleft": "lookLeft", "lookright": "lookRight",
-}  # fmt: skip
-_Binds = dict[str, list[tuple[int, int, float]]]  # expression -> (node, target, weight)
+# The presets of VRM 0.x that 1.0 renamed.
+_RENAMED_PRESETS = {
+    "a": "aa",
+    "i": "ih",
+    "u": "ou",
+    "e": "ee",
+    "o": "oh",
+    "joy": "happy",
+    "sorrow": "sad",
+    "fun": "relaxed",
+    "blink_l": "blinkLeft",
+    "blink_r": "blinkRight",
+    "lookup": "lookUp",
+    "lookdown": "lookDown",
+    "lookleft": "lookLeft",
+    "lookright": "lookRight",
+}
+_VRM0_FULL_WEIGHT = 100
 
 
-def with_vrm(model: Model, document: schema.Document, morphs: Morphs) -> Model:
-    """Add the file's VRM tables, in the names of VRM 1.0. Tables that make no sense are left out."""
-    with suppress(*MALFORMED):
-        if old := document.extensions.get("VRM"):
+class _MorphBind(NamedTuple):
+    """One morph target's part in an expression."""
+
+    node: int
+    target: int  # an index into the targets of the node's mesh
+    weight: float
+
+
+_BindsByExpression: TypeAlias = dict[str, list[_MorphBind]]
+
+
+def apply_vrm(model: Model, document: schema.Document, morphs: MorphTable) -> Model:
+    """Add the file's VRM tables to a model. If they are absent or malformed, none is added."""
+    with suppress(*MALFORMED_JSON_ERRORS):
+        extensions = document.extensions
+        vrm0 = extensions.get("VRM")
+        if vrm0:
+            # A VRM 0.x avatar faces -z, even if its tables turn out to be malformed.
             model = replace(model, facing=pi)
-            bones, binds = _version_0(old, document)
+            bones = _read_vrm0_bones(vrm0)
+            binds = _read_vrm0_binds(vrm0, document)
         else:
-            bones, binds = _version_1(
-                document.extensions.get("VRMC_vrm") or document.extensions["VRMC_vrm_animation"]
-            )
-        expressions = {
-            name: {
-                morphs.of_node[node][target]: weight
-                for node, target, weight in members
-                if 0 <= target < len(morphs.of_node.get(node, ())) and isfinite(weight)
-            }
-            for name, members in binds.items()
-        }
-        tables = document.extensions.get("VRMC_vrm_animation", {}).get("expressions", {})
-        nodes = {
-            name: int(each["node"])
-            for name, each in (tables.get("custom", {}) | tables.get("preset", {})).items()
-        }
+            vrm1 = extensions.get("VRMC_vrm") or extensions["VRMC_vrm_animation"]
+            bones = _read_vrm1_bones(vrm1)
+            binds = _read_vrm1_binds(vrm1)
+
+        node_count = len(document.nodes)
         return replace(
             model,
-            expression_nodes=nodes,
-            humanoid={
-                bone: node for bone, node in bones.items() if 0 <= node < len(document.nodes)
-            },
-            expressions={name: members for name, members in expressions.items() if members},
+            humanoid={bone: node for bone, node in bones.items() if 0 <= node < node_count},
+            expressions=_resolve_expressions(binds, morphs),
+            expression_nodes=_read_expression_nodes(extensions.get("VRMC_vrm_animation", {})),
         )
     return model
 
 
-def _version_0(vrm: dict[str, Any], document: schema.Document) -> tuple[dict[str, int], _Binds]:
+def _resolve_expressions(
+    binds_by_expression: _BindsByExpression, morphs: MorphTable
+) -> dict[str, dict[int, float]]:
+    """Find each expression's weight for each morph. One with no valid bind is left out."""
+    expressions = {}
+    for name, binds in binds_by_expression.items():
+        weights = {}
+        for bind in binds:
+            node_morphs = morphs.of_node(bind.node)
+            if 0 <= bind.target < len(node_morphs) and isfinite(bind.weight):
+                weights[node_morphs[bind.target]] = bind.weight
+        if weights:
+            expressions[name] = weights
+    return expressions
+
+
+def _read_vrm0_bones(vrm: dict[str, Any]) -> dict[str, int]:
     bones = {}
     for bone in vrm.get("humanoid", {}).get("humanBones", ()):
+        # VRM 1.0 moved the thumb's names along by one joint, so the order here matters.
         name = bone["bone"].replace("ThumbProximal", "ThumbMetacarpal")
-        bones[name.replace("ThumbIntermediate", "ThumbProximal")] = int(bone["node"])
-    binds: _Binds = {}
+        name = name.replace("ThumbIntermediate", "ThumbProximal")
+        bones[name] = int(bone["node"])
+    return bones
+
+
+def _read_vrm0_binds(vrm: dict[str, Any], document: schema.Document) -> _BindsByExpression:
+    binds: _BindsByExpression = {}
     for group in vrm.get("blendShapeMaster", {}).get("blendShapeGroups", ()):
         preset = group.get("presetName", "unknown")
-        name = group.get("name", "") if preset == "unknown" else _EXPRESSIONS.get(preset, preset)
+        is_custom = preset == "unknown"
+        name = group.get("name", "") if is_custom else _RENAMED_PRESETS.get(preset, preset)
+        # A bind names a mesh, and so applies to every node that draws it.
         binds[str(name)] = [
-            (index, int(bind["index"]), bind["weight"] / 100)
+            _MorphBind(index, int(bind["index"]), bind["weight"] / _VRM0_FULL_WEIGHT)
             for bind in group.get("binds", ())
             for index, node in enumerate(document.nodes)
             if node.mesh == bind["mesh"]
         ]
-    return bones, binds
+    return binds
 
 
-def _version_1(vrm: dict[str, Any]) -> tuple[dict[str, int], _Binds]:
-    bones = {
-        name: int(bone["node"])
-        for name, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()
-    }
-    tables = vrm.get("expressions", {})
-    binds = {
-        name: [
-            (int(bind["node"]), int(bind["index"]), float(bind["weight"]))
+def _read_vrm1_bones(vrm: dict[str, Any]) -> dict[str, int]:
+    bones = vrm.get("humanoid", {}).get("humanBones", {})
+    return {name: int(bone["node"]) for name, bone in bones.items()}
+
+
+def _read_vrm1_binds(vrm: dict[str, Any]) -> _BindsByExpression:
+    binds: _BindsByExpression = {}
+    for name, expression in _vrm1_expressions(vrm).items():
+        binds[name] = [
+            _MorphBind(int(bind["node"]), int(bind["index"]), float(bind["weight"]))
             for bind in expression.get("morphTargetBinds", ())
         ]
-        for name, expression in (tables.get("custom", {}) | tables.get("preset", {})).items()
-    }
-    return bones, binds
+    return binds
+
+
+def _read_expression_nodes(vrm_animation: dict[str, Any]) -> dict[str, int]:
+    """Find the node that animates each expression in a .vrma file."""
+    expressions = _vrm1_expressions(vrm_animation)
+    return {name: int(expression["node"]) for name, expression in expressions.items()}
+
+
+def _vrm1_expressions(vrm: dict[str, Any]) -> Any:
+    """Merge the custom and preset expressions. A preset wins where both have a name."""
+    expressions = vrm.get("expressions", {})
+    return expressions.get("custom", {}) | expressions.get("preset", {})

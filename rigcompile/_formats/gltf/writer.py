@@ -1,148 +1,211 @@
 """Writing a motion into a copy of its model, as a .glb with one clip.
 
-The model's own document is kept, so materials, textures and extensions come through untouched.
+This edits the model's own JSON and packs the GLB itself, instead of going through a glTF library.
+A library writes back only the fields that it knows. Here unknown fields are kept too, so
+materials, textures, extensions and anything else come through untouched.
 """
 
 import json
-import struct
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
+from rigcompile._formats.gltf import glb
 from rigcompile._formats.gltf.container import Container
-from rigcompile._formats.gltf.materials import MALFORMED
+from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._io.files import read_bytes
 from rigcompile._maths import quaternions
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 
-_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
-_MEDIA = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"RIFF": "image/webp"}
+_FLOAT_COMPONENT = 5126  # OpenGL's constant
+_TYPES_BY_WIDTH = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+_MIME_TYPES_BY_SIGNATURE = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"RIFF": "image/webp",
+}
+
+
+class _BakedChannel(NamedTuple):
+    """The keys of one property of one node."""
+
+    node: int
+    path: str
+    values: Floats  # (F, 3) or (F, 4); for a node's M morph weights, (F * M, 1)
 
 
 class GlbWriter:
+    """A copy of a glTF file that can be edited, and then packed as one self-contained .glb."""
+
     def __init__(self, path: Path, allow_outside: bool) -> None:
         container = Container(path, read_bytes(path), allow_outside)
-        self._tree: dict[str, Any] = container.tree
-        self._blob = bytearray()
-        self._gather_buffers(container)
-        for image in self._tree.get("images") or ():
-            with suppress(
-                RigError, StopIteration, *MALFORMED
-            ):  # A missing texture stays as its link.
-                data = container.fetch(image["uri"])
-                image["mimeType"] = next(
-                    kind for start, kind in _MEDIA.items() if data.startswith(start)
-                )
-                image["bufferView"] = self._view(data)
-                del image["uri"]
-
-    def _gather_buffers(self, container: Container) -> None:
-        """Move all data into the one binary chunk. Meshopt's stand-in buffers have none, and stay."""
-        stand_ins: dict[int, int] = {}
-        for view in self._tree.get("bufferViews", ()):
-            extensions = view.get("extensions") or {}
-            packed = extensions.get("KHR_meshopt_compression") or extensions.get(
-                "EXT_meshopt_compression"
-            )
-            if packed:
-                view["buffer"] = stand_ins.setdefault(view["buffer"], len(stand_ins) + 1)
-            stored = packed or view
-            data = container.span(
-                int(stored["buffer"]), int(stored.get("byteOffset", 0)), int(stored["byteLength"])
-            )
-            stored.update(buffer=0, byteOffset=self._append(bytes(data)))
-        old = self._tree.get("buffers", [])
-        kept = [
-            {key: value for key, value in old[index].items() if key != "uri"} for index in stand_ins
-        ]
-        self._tree["buffers"] = [{}, *kept]
+        self._document: dict[str, Any] = container.raw_document
+        self._binary_chunk = bytearray()
+        self._embed_buffers(container)
+        self._embed_images(container)
 
     def drop_meshes(self, nodes: set[int]) -> None:
+        """Take the meshes off these nodes, which stay in the hierarchy."""
         for node in nodes:
             for key in ("mesh", "skin", "weights"):
-                self._tree["nodes"][node].pop(key, None)
+                self._document["nodes"][node].pop(key, None)
 
     def set_clip(self, name: str, model: Model, times: Floats, pose: Pose) -> None:
-        """Replace all clips by one with these keys. What never leaves its rest value gets no channel."""
-        rest, nodes = model.skeleton.rest, self._tree["nodes"]
-        channels: list[tuple[int, str, Floats]] = []
-        for path, values, still in (
-            ("translation", pose.translation, rest.translation),
-            (
-                "rotation",
-                quaternions.unwound(quaternions.aligned(pose.rotation, rest.rotation)),
-                rest.rotation,
-            ),
-            ("scale", pose.scale, rest.scale),
-        ):
-            moving = np.flatnonzero(
-                (values.astype(np.float32) != still.astype(np.float32)).any((0, 2))
-            )
-            channels += [(int(joint), path, values[:, joint]) for joint in moving]
-        for node in dict.fromkeys(model.morph_nodes):
-            own = np.array(model.morph_nodes) == node
-            if "mesh" in nodes[node] and (pose.morphs[:, own] != rest.morphs[:, own]).any():
-                channels.append((node, "weights", pose.morphs[:, own].reshape(-1, 1)))
-        # A clip needs a channel, even if nothing moves.
-        channels = channels or [(0, "translation", pose.translation[:, 0])]
+        """Replace all clips by one. What never leaves its rest value gets no channel.
 
-        for node, _, _ in channels:
-            if nodes[node].pop("matrix", None):  # An animated node may not have a matrix.
-                nodes[node] |= {
-                    key: getattr(rest, key)[0, node].tolist()
-                    for key in ("translation", "rotation", "scale")
-                }
-        keys = self._accessor(times[:, None])
-        self._tree["animations"] = [
-            {
-                "name": name,
-                "samplers": [
-                    {"input": keys, "output": self._accessor(values)} for _, _, values in channels
-                ],
-                "channels": [
-                    {"sampler": index, "target": {"node": node, "path": path}}
-                    for index, (node, path, _) in enumerate(channels)
-                ],
-            }
-        ]
+        Args:
+            name: The new clip's name.
+            model: The model that was read from this file.
+            times: (F,) key times in seconds.
+            pose: The F poses at those times.
+        """
+        rest = model.skeleton.rest
+        channels = _transform_channels(pose, rest) + self._morph_channels(model, pose)
+        if not channels:
+            # A clip needs a channel, even if nothing moves.
+            channels = [_BakedChannel(0, "translation", pose.translation[:, 0])]
+
+        time_accessor = self._add_accessor(times[:, None])
+        animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
+        for index, channel in enumerate(channels):
+            self._replace_matrix(channel.node, rest)
+            value_accessor = self._add_accessor(channel.values)
+            target = {"node": channel.node, "path": channel.path}
+            animation["samplers"].append({"input": time_accessor, "output": value_accessor})
+            animation["channels"].append({"sampler": index, "target": target})
+        self._document["animations"] = [animation]
 
     def to_bytes(self) -> bytes:
-        self._tree["buffers"][0] = {"byteLength": len(self._blob)}
-        text = json.dumps(self._tree, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
-        body = (
-            struct.pack("<I4s", len(text), b"JSON")
-            + text
-            + struct.pack("<I4s", len(self._blob), b"BIN\0")
-            + self._blob
-        )
-        return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
+        """Pack the document and its data as a .glb file."""
+        self._document["buffers"][0] = {"byteLength": len(self._binary_chunk)}
+        json_bytes = json.dumps(self._document, separators=(",", ":")).encode()
+        return glb.pack(json_bytes, self._binary_chunk)
 
-    def _append(self, data: bytes) -> int:
-        offset = len(self._blob)
-        self._blob += data + bytes(-len(data) % 4)
-        return offset
+    def _embed_buffers(self, container: Container) -> None:
+        """Move the data of every buffer view into the binary chunk, which is buffer 0.
 
-    def _view(self, data: bytes) -> int:
-        views = self._tree.setdefault("bufferViews", [])
-        views.append({"buffer": 0, "byteOffset": self._append(data), "byteLength": len(data)})
+        A meshopt view keeps its data where its extension says. The view itself points into a
+        fallback buffer, which needs no data. Those buffers stay, numbered from 1.
+        """
+        fallback_buffers: dict[int, int] = {}  # old index -> new index
+        for view in self._document.get("bufferViews", ()):
+            meshopt = _meshopt_extension(view)
+            if meshopt:
+                next_index = len(fallback_buffers) + 1
+                view["buffer"] = fallback_buffers.setdefault(view["buffer"], next_index)
+            location = meshopt or view
+            data = container.read_range(
+                buffer=int(location["buffer"]),
+                offset=int(location.get("byteOffset", 0)),
+                length=int(location["byteLength"]),
+            )
+            location["buffer"] = 0
+            location["byteOffset"] = self._append(bytes(data))
+
+        buffers: list[dict[str, Any]] = [{}]  # `to_bytes` fills in the first.
+        for old_index in fallback_buffers:
+            fallback = self._document["buffers"][old_index]
+            buffers.append({key: value for key, value in fallback.items() if key != "uri"})
+        self._document["buffers"] = buffers
+
+    def _embed_images(self, container: Container) -> None:
+        """Move linked images into the binary chunk. A missing or unknown one stays as its link."""
+        for image in self._document.get("images") or ():
+            with suppress(RigError, *MALFORMED_JSON_ERRORS):
+                data = container.read_uri(image["uri"])
+                mime_type = _mime_type(data)
+                if mime_type is None:
+                    continue
+                image["mimeType"] = mime_type
+                image["bufferView"] = self._add_view(data)
+                del image["uri"]
+
+    def _morph_channels(self, model: Model, pose: Pose) -> list[_BakedChannel]:
+        """Make a channel for each node that still has its mesh, and whose weights leave rest."""
+        morph_nodes = np.array(model.morph_nodes)
+        channels = []
+        for node in dict.fromkeys(model.morph_nodes):
+            if "mesh" not in self._document["nodes"][node]:
+                continue
+            on_node = morph_nodes == node
+            weights = pose.morphs[:, on_node]
+            rest_weights = model.skeleton.rest.morphs[:, on_node]
+            if (weights != rest_weights).any():
+                channels.append(_BakedChannel(node, "weights", weights.reshape(-1, 1)))
+        return channels
+
+    def _replace_matrix(self, index: int, rest: Pose) -> None:
+        """Spell out a node's matrix, if it has one: glTF forbids one on an animated node."""
+        node = self._document["nodes"][index]
+        if node.pop("matrix", None):
+            node["translation"] = rest.translation[0, index].tolist()
+            node["rotation"] = rest.rotation[0, index].tolist()
+            node["scale"] = rest.scale[0, index].tolist()
+
+    def _add_accessor(self, values: Floats) -> int:
+        """Store (count, width) values as float32, and return the new accessor's index."""
+        stored = values.astype("<f4")
+        count, width = stored.shape
+        accessors = self._document.setdefault("accessors", [])
+        accessor = {
+            "bufferView": self._add_view(stored.tobytes()),
+            "componentType": _FLOAT_COMPONENT,
+            "count": count,
+            "type": _TYPES_BY_WIDTH[width],
+            "min": stored.min(axis=0).tolist(),
+            "max": stored.max(axis=0).tolist(),
+        }
+        accessors.append(accessor)
+        return len(accessors) - 1
+
+    def _add_view(self, data: bytes) -> int:
+        """Store bytes, and return the new buffer view's index."""
+        offset = self._append(data)
+        views = self._document.setdefault("bufferViews", [])
+        views.append({"buffer": 0, "byteOffset": offset, "byteLength": len(data)})
         return len(views) - 1
 
-    def _accessor(self, values: Floats) -> int:
-        data, accessors = values.astype("<f4"), self._tree.setdefault("accessors", [])
-        accessors.append(
-            {
-                "bufferView": self._view(data.tobytes()),
-                "componentType": 5126,
-                "count": len(data),
-                "type": _TYPES[data.shape[1]],
-                "min": data.min(0).tolist(),
-                "max": data.max(0).tolist(),
-            }
-        )
-        return len(accessors) - 1
+    def _append(self, data: bytes) -> int:
+        """Add bytes to the binary chunk, and return their offset."""
+        offset = len(self._binary_chunk)
+        self._binary_chunk += glb.pad(data)
+        return offset
+
+
+def _transform_channels(pose: Pose, rest: Pose) -> list[_BakedChannel]:
+    """Make a channel for each translation, rotation and scale that leaves its rest value."""
+    # q and -q are one rotation. Start with the sign of the rest pose, so that a still joint
+    # compares equal to it, and never flip from one key to the next.
+    rotation = quaternions.aligned(pose.rotation, rest.rotation)
+    rotation = quaternions.unwound(rotation)
+
+    channels = []
+    for path, values, rest_values in (
+        ("translation", pose.translation, rest.translation),
+        ("rotation", rotation, rest.rotation),
+        ("scale", pose.scale, rest.scale),
+    ):
+        # The file holds float32, so a smaller difference is no motion.
+        differs = values.astype(np.float32) != rest_values.astype(np.float32)
+        moving_joints = np.flatnonzero(differs.any(axis=(0, 2)))
+        for joint in moving_joints.tolist():
+            channels.append(_BakedChannel(joint, path, values[:, joint]))
+    return channels
+
+
+def _meshopt_extension(view: dict[str, Any]) -> Any:
+    """Find a buffer view's meshopt extension under either of its names, or return None."""
+    extensions = view.get("extensions") or {}
+    return extensions.get("KHR_meshopt_compression") or extensions.get("EXT_meshopt_compression")
+
+
+def _mime_type(image: bytes) -> str | None:
+    for signature, mime_type in _MIME_TYPES_BY_SIGNATURE.items():
+        if image.startswith(signature):
+            return mime_type
+    return None
