@@ -1,68 +1,117 @@
-"""Putting generated groups into an author's chart, and taking them out again. No other byte changes."""
+"""Putting generated groups into an author's chart, and taking them out. No other byte changes."""
 
-from collections.abc import Callable
+import numpy as np
 
+from rigcompile._arrays import Ints
 from rigcompile._chart.mark import SIGNATURE, Mark
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._errors import RigError, first_few
 
+_GROUP_END = "};\n"
+
 
 def merge(chart: Chart, text: bytes, mark: Mark, base_bpm: float) -> bytes:
-    """The chart with these groups in place of the same scene's earlier ones, or else at its end.
+    """Put generated groups in place of the same scene's earlier ones, and the rest at the end.
 
-    Scripts know groups by their numbers, so every group of the author's keeps its own: where the new animation
-    has fewer groups than the old, empty ones hold the places in front of it.
+    Scripts know groups by their numbers, so every group of the author's keeps its own: where the
+    new animation has fewer groups than the old, empty ones hold the places in front of it.
+
+    Args:
+        chart: The chart to add to.
+        text: The generated groups, in ASCII with LF line ends.
+        mark: Says which scene they belong to.
+        base_bpm: The bpm for the timings of an empty group.
+
+    Returns:
+        The whole new file.
     """
     for group in chart.groups:
         if not group.closed:
             raise RigError(
                 f"line {group.line}: this timinggroup is never closed. Add its }}; and try again."
             )
-    fresh = iter(piece + "};\n" for piece in text.decode().split("};\n")[:-1])
-    last_own = max(group.line for group in chart.groups if not group.mark)
-    beats = (SIGNATURE, mark.scene, mark.actor)
-    timings = "".join(
-        f"  timing({time},{base_bpm:.2f},{each:.2f});\n" for time, each in enumerate(beats)
-    )
-    empty = f"timinggroup(noinput){{\n{timings}}};\n"
+    pieces = text.decode().split(_GROUP_END)[:-1]
+    new_groups = (piece + _GROUP_END for piece in pieces)
+    last_authors_line = max(group.line for group in chart.groups if not group.mark)
+    placeholder = _empty_group(mark, base_bpm)
 
-    def successor(group: Group) -> str | None:
-        if group.mark and group.mark.scene == mark.scene:
-            return next(fresh, empty if group.line < last_own else "")
-        return None
-
-    return _rewrite(chart, successor, lambda: "".join(fresh))
+    replacements = []
+    for group in _generated_groups(chart, mark.scene):
+        filler = placeholder if group.line < last_authors_line else ""
+        replacements.append((group, next(new_groups, filler)))
+    return _splice(chart, replacements, addition="".join(new_groups))
 
 
 def remove(chart: Chart, scene: float | None) -> tuple[bytes, int]:
-    """The chart without one scene's groups, or without all of ours, and how many went."""
-    going = {
-        group.line for group in chart.groups if group.mark and scene in (None, group.mark.scene)
-    }
-    return _rewrite(
-        chart, lambda group: "" if group.mark and group.line in going else None, str
-    ), len(going)
+    """Take out one scene's generated groups, or every scene's if `scene` is None.
 
-
-def _rewrite(
-    chart: Chart, replacement: Callable[[Group], str | None], addition: Callable[[], str]
-) -> bytes:
-    """A chart without a final line end stays without one, which is how `remove` knows to take ours away."""
-    newline = chart.newline
-    unfinished = not chart.text.endswith(("\n", "\r"))
-    text, pieces, done = chart.text + newline * unfinished, [], 0
-    for group in chart.groups:
-        if group.span and (new := replacement(group)) is not None:
-            pieces += [text[done : group.span[0]], new.replace("\n", newline)]
-            done = len(text) if group.span[1] == len(chart.text) else group.span[1]
-    result = "".join([*pieces, text[done:], addition().replace("\n", newline)])
-    return (result.removesuffix(newline) if unfinished else result).encode(
-        chart.encoding, chart.errors
-    )
+    Returns:
+        The whole new file, and the number of groups that went.
+    """
+    replacements = [(group, "") for group in _generated_groups(chart, scene)]
+    return _splice(chart, replacements, addition=""), len(replacements)
 
 
 def edited_groups(chart: Chart) -> list[str]:
-    """Warnings about groups that were ours, but now hold something of the author's."""
+    """Warn of groups that were generated, but now hold something of the author's."""
     lines = [str(group.line) for group in chart.groups if group.signed and not group.mark]
-    warning = f"the generated groups at lines {first_few(lines)} have been edited by hand, so they were left alone."
-    return [warning] if lines else []
+    if not lines:
+        return []
+    return [
+        f"the generated groups at lines {first_few(lines)} have been edited by hand, "
+        "so they were left alone."
+    ]
+
+
+def _generated_groups(chart: Chart, scene: float | None) -> list[Group]:
+    return [group for group in chart.groups if group.mark and scene in (None, group.mark.scene)]
+
+
+def _empty_group(mark: Mark, base_bpm: float) -> str:
+    """Write a group that holds only the mark."""
+    lines = ["timinggroup(noinput){\n"]
+    for time, beats in enumerate((SIGNATURE, mark.scene, mark.actor)):
+        lines.append(f"  timing({time},{base_bpm:.2f},{beats:.2f});\n")
+    return "".join(lines) + _GROUP_END
+
+
+def _splice(chart: Chart, replacements: list[tuple[Group, str]], addition: str) -> bytes:
+    """Replace the lines of some groups, given in the file's order, and add text at the end."""
+    newline = chart.newline
+
+    def encode(text: str) -> bytes:
+        return text.replace("\n", newline).encode(chart.encoding)
+
+    # A chart without a final line end gets one only for now. It ends as it did before, which is
+    # how `remove` knows to take away the line end in front of the generated groups.
+    lacks_final_newline = not chart.text.endswith(("\n", "\r"))
+    data = chart.data.removeprefix(chart.bom)
+    if lacks_final_newline:
+        data += encode("\n")
+    line_starts = _line_starts(data, chart.encoding)
+
+    pieces = [chart.bom]
+    copied = 0
+    for group, text in replacements:
+        assert group.last_line is not None  # A group with a mark has its lines to itself.
+        pieces.append(data[copied : line_starts[group.line - 1]])
+        pieces.append(encode(text))
+        copied = line_starts[group.last_line]
+    pieces.append(data[copied:])
+    pieces.append(encode(addition))
+
+    result = b"".join(pieces)
+    return result.removesuffix(encode("\n")) if lacks_final_newline else result
+
+
+def _line_starts(data: bytes, encoding: str) -> Ints:
+    """Find the byte offset of each line, and last the offset after the final line end."""
+    # In UTF-16 a line end's byte can be half of another character, so compare whole code units.
+    unit_size = len("\n".encode(encoding))
+    units = np.frombuffer(data, f"u{unit_size}")
+    carriage_return, line_feed = np.frombuffer("\r\n".encode(encoding), units.dtype)
+    is_line_feed = units == line_feed
+    before_line_feed = np.append(is_line_feed[1:], False)
+    ends_line = is_line_feed | ((units == carriage_return) & ~before_line_feed)
+    starts: Ints = np.append(0, np.flatnonzero(ends_line) + 1)
+    return starts * unit_size

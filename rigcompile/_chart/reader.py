@@ -1,171 +1,297 @@
-"""Reading a chart of any dialect, line by line. What is not understood is kept, and nothing is changed."""
+"""Reading a chart of any dialect, line by line. What is not understood is kept as it is."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import nan
+from math import isnan, nan
 from pathlib import Path
 from typing import NamedTuple
 
 from rigcompile._chart.mark import SIGNATURE, Mark
 from rigcompile._errors import RigError, located
 from rigcompile._io.files import read_bytes
-from rigcompile._io.text import decode_text, sniff_encoding
+from rigcompile._io.text import decode
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_STATEMENT = re.compile(r"[\s\ufeff]*(?:([a-z]*)\s*\((.*?)\)\s*(?:\[(.*?)\])?\s*([;{])|(\})\s*;?)")
-_HEADER = re.compile(r"[\s\ufeff]*(\w+)\s*:(.*)")
-_LONGEST_LINE = 100_000
+TAP = ""  # the kind of a tap, which has no name before its bracket
+UNREADABLE = "?"  # the kind of text that is no statement
+
+# Where the arguments are in arc(start,end,x0,x1,easing,y0,y1,colour,effect,trace).
+ARC_EASING = 4
+ARC_COLOUR = 7
+ARC_IS_TRACE = 9
+
+_ZIP_MAGIC = b"PK\x03\x04"
+_MAX_LINE_LENGTH = 100_000  # A longer line is not parsed, since the pattern below backtracks.
+_MAX_NUMBER = 1e12
+_DEFAULT_BASE_BPM = 100.0
+
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+# Charts that were joined together have byte order marks at the starts of later lines.
+_BLANK = "\ufeff \t"
+_HEADER_ENTRY = re.compile(r"[\s\ufeff]*(?P<key>\w+)\s*:(?P<value>.*)")
+_STATEMENT = re.compile(
+    r"""
+    [\s\ufeff]*
+    (?:
+        (?P<kind>[a-z]*) \s* \( (?P<arguments>.*?) \) \s*
+        (?: \[ (?P<arctaps>.*?) \] )? \s*
+        (?P<ending>[;{])
+    |
+        (?P<closing>\}) \s* ;?
+    )
+    """,
+    re.VERBOSE,
+)
 
 
 class Statement(NamedTuple):
-    kind: str  # "" for a tap, and "?" for text that is no statement
+    """One `kind(arguments)[arctaps];`, with its arguments still as text."""
+
+    kind: str
     arguments: list[str]
     arctaps: str | None
     line: int
 
-    def number(self, place: int) -> float:
-        """An argument's value, or NaN if it is missing or no sensible number."""
+    def number(self, index: int) -> float:
+        """Read an argument as a number: NaN if it is missing, unreadable or absurdly large."""
         try:
-            value = float(self.arguments[place])
+            value = float(self.arguments[index])
         except (IndexError, ValueError):
             return nan
-        return value if abs(value) < 1e12 else nan
+        return value if abs(value) < _MAX_NUMBER else nan
 
-    def word(self, place: int) -> str:
-        return self.arguments[place].strip() if place < len(self.arguments) else ""
+    def word(self, index: int) -> str:
+        """Read an argument as a word, which is empty if it is missing."""
+        if index >= len(self.arguments):
+            return ""
+        return self.arguments[index].strip()
+
+    @property
+    def is_hidegroup(self) -> bool:
+        """Whether it hides or shows its group."""
+        return self.kind == "scenecontrol" and self.word(1) == "hidegroup"
+
+    @property
+    def is_trace(self) -> bool:
+        """Whether it is an arc that is only drawn, with nothing on it to play."""
+        return self.kind == "arc" and self.word(ARC_IS_TRACE) == "true" and not self.arctaps
+
+
+class Timing(NamedTuple):
+    """The numbers of a `timing` statement."""
+
+    time: float  # ms
+    bpm: float
+    beats: float  # in a bar
+
+
+class HeaderEntry(NamedTuple):
+    """The value of a `key:value` line above the `-`."""
+
+    value: str
+    line: int
 
 
 @dataclass
 class Group:
+    """A timing group, or the body of the chart, which is all that lies outside the groups.
+
+    Attributes:
+        flags: The text in the brackets of `timinggroup(...)`.
+        line: The line that opens it, counted from 1. It is 0 for the body.
+        last_line: The line that closes it. None if it shares its first or last line with other
+            text, and so cannot be cut out.
+    """
+
     flags: str = ""
     line: int = 0
-    span: tuple[int, int] | None = None  # its characters in the text, if it has its lines to itself
+    last_line: int | None = None
     closed: bool = True
     statements: list[Statement] = field(default_factory=list)
 
     def of(self, kind: str) -> list[Statement]:
+        """List the statements of one kind."""
         return [statement for statement in self.statements if statement.kind == kind]
 
     @cached_property
-    def timings(self) -> list[tuple[float, float, float]]:
-        """Time, bpm and beats, in order of time."""
-        rows = ((each.number(0), each.number(1), each.number(2)) for each in self.of("timing"))
-        return sorted(
-            (row for row in rows if row[0] == row[0] and row[1] == row[1]), key=lambda row: row[0]
-        )
+    def timings(self) -> list[Timing]:
+        """The timings whose time and bpm can be read, in order of time."""
+        timings = []
+        for statement in self.of("timing"):
+            timing = Timing(statement.number(0), statement.number(1), statement.number(2))
+            if not isnan(timing.time) and not isnan(timing.bpm):
+                timings.append(timing)
+        return sorted(timings, key=lambda timing: timing.time)
 
     @cached_property
     def only_traces(self) -> bool:
         """Whether it holds nothing to play, and nothing but what a frame of an animation needs."""
         return all(
-            each.kind == "timing"
-            or (each.kind == "scenecontrol" and each.word(1) == "hidegroup")
-            or (each.kind == "arc" and each.word(9) == "true" and not each.arctaps)
-            for each in self.statements
+            statement.kind == "timing" or statement.is_hidegroup or statement.is_trace
+            for statement in self.statements
         )
 
     @property
     def signed(self) -> bool:
-        return len(self.timings) >= 3 and abs(self.timings[0][2] - SIGNATURE) < 0.005
+        """Whether it was generated, even if the author has edited it since."""
+        return len(self.timings) >= 3 and abs(self.timings[0].beats - SIGNATURE) < 0.005
 
     @cached_property
     def mark(self) -> Mark | None:
-        """Ours, unless the author has put something of their own into it."""
-        if not (self.signed and self.only_traces and self.span and "noinput" in self.flags):
+        """The scene and actor that it was generated for. None if any of it is the author's."""
+        if not self.signed or not self.only_traces:
             return None
-        return Mark(round(self.timings[-2][2], 2), round(self.timings[-1][2], 2))
+        if self.last_line is None or "noinput" not in self.flags:
+            return None
+        scene_timing, actor_timing = self.timings[-2:]
+        return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Chart:
-    text: str
-    encoding: str  # `text.encode(encoding, errors)` gives the file's very bytes
-    header: dict[str, tuple[str, int]]  # key -> value and line
-    has_header: bool
-    groups: list[Group]  # The first is the chart's body.
+    """A parsed .aff file.
 
-    @property
-    def errors(self) -> str:
-        return "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
+    Attributes:
+        data: The file's bytes. Edits are spliced into these, so the author's text is never encoded
+            again.
+        text: The decoded text, without its byte order mark.
+        bom: The byte order mark at the start of `data`, if any.
+        has_header: Whether the `-` that ends the header was found.
+        groups: The body, and then the timing groups in the file's order.
+    """
+
+    data: bytes
+    text: str
+    encoding: str
+    bom: bytes
+    header: dict[str, HeaderEntry]
+    has_header: bool
+    groups: list[Group]
 
     @property
     def newline(self) -> str:
-        return found[0] if (found := re.search(r"\r\n|\r|\n", self.text)) else "\n"
+        """The line end that the file uses first."""
+        found = _NEWLINE.search(self.text)
+        return found[0] if found else "\n"
 
     @property
     def first_bpm(self) -> float:
-        """The first timing's, which is what a project normally has as its base bpm."""
-        return next(group.timings[0][1] for group in self.groups if group.timings)
+        """The bpm of the first timing, which is what a project normally has as its base bpm."""
+        return next(group.timings[0].bpm for group in self.groups if group.timings)
 
     @property
     def base_bpm(self) -> float:
-        """The one that our groups were written for, or else the first timing's."""
-        return (
-            abs(next((group.timings[0][1] for group in self.groups if group.mark), self.first_bpm))
-            or 100.0
-        )
+        """The base bpm that the generated groups were written for, or else the first bpm."""
+        generated_bpms = (group.timings[0].bpm for group in self.groups if group.mark)
+        bpm = next(generated_bpms, self.first_bpm)
+        return abs(bpm) or _DEFAULT_BASE_BPM
 
     @property
     def last_event(self) -> float:
-        """The author's."""
-        own = (each for group in self.groups if not group.mark for each in group.statements)
-        times = (each.number(1 if each.kind in ("arc", "hold") else 0) for each in own)
-        return max((time for time in times if time == time), default=0)
+        """The time in ms at which the last of the author's notes and events ends."""
+        end_times = []
+        for group in self.groups:
+            if group.mark:
+                continue
+            for statement in group.statements:
+                end_index = 1 if statement.kind in ("arc", "hold") else 0
+                end_times.append(statement.number(end_index))
+        return max((time for time in end_times if not isnan(time)), default=0)
 
 
 def read_chart(path: Path) -> Chart:
+    """Read a chart from a file, and refuse a file that is no chart."""
     with located(str(path)):
-        if (data := read_bytes(path)).startswith(b"PK\x03\x04"):
+        data = read_bytes(path)
+        if data.startswith(_ZIP_MAGIC):
             raise RigError(
-                "this is a package or an archive. Give the .aff chart: unzip it, or build with -o OUT.aff."
+                "this is a package or an archive. "
+                "Give the .aff chart: unzip it, or build with -o OUT.aff."
             )
         chart = parse_chart(data)
-        if len(data) % 2 and sniff_encoding(data) != "utf-8":
-            decode_text(data)  # It says that the file is cut short.
         if not any(group.timings for group in chart.groups):
             raise RigError("this is not a chart: it has no timing(...) line. Give an .aff file.")
         return chart
 
 
 def parse_chart(data: bytes) -> Chart:
-    # Bytes that are not UTF-8, such as a name in GBK, pass through as they are. So does a byte order mark.
-    encoding = sniff_encoding(data) if len(data) % 2 == 0 else "utf-8"
-    chart = Chart("", encoding, {}, False, [group := Group()])
-    chart.text = codecs.decode(data, encoding, chart.errors)
-    opened: int | None = None  # where the open group's line starts, if the group starts that line
-    for number, found in enumerate(_LINE.finditer(chart.text), 1):
-        line, at = found[0].rstrip(), 0
-        if (
-            not chart.has_header
-            and len(chart.groups) == 1
-            and all(each.kind == "?" for each in group.statements[-1:])
-        ):
-            if line.strip("\ufeff \t") == "-":
-                chart.has_header = True
-                continue
-            if entry := _HEADER.fullmatch(line):
-                chart.header[entry[1]] = entry[2].strip(), number
-                continue
-        while len(line) < _LONGEST_LINE and (match := _STATEMENT.match(line, at)):
-            kind, arguments, arctaps, ending, closing = match.groups()
-            if closing and group is not chart.groups[0]:
-                group.closed = True
-                group.span = (
-                    (opened, found.end())
-                    if opened is not None and match.end() == len(line)
-                    else None
-                )
-                group = chart.groups[0]
-            elif closing or (ending == "{") != (kind == "timinggroup"):
+    """Parse any text as a chart. What cannot be read becomes statements of the kind UNREADABLE."""
+    decoded = decode(data)
+    parser = _Parser()
+    for number, line in enumerate(_NEWLINE.split(decoded.text), 1):
+        parser.read_line(line.rstrip(), number)
+    return Chart(
+        data=data,
+        text=decoded.text,
+        encoding=decoded.encoding,
+        bom=decoded.bom,
+        header=parser.header,
+        has_header=parser.has_header,
+        groups=parser.groups,
+    )
+
+
+class _Parser:
+    """Collects a chart's header and groups from its lines, in order."""
+
+    def __init__(self) -> None:
+        self.header: dict[str, HeaderEntry] = {}
+        self.has_header = False
+        self._body = Group()
+        self.groups = [self._body]
+        self._group = self._body  # the one that takes the next statement
+        self._group_starts_line = False
+
+    def read_line(self, line: str, number: int) -> None:
+        """Take one line, which has no white space at its end."""
+        if self._in_header() and self._read_header_line(line, number):
+            return
+        column = 0
+        while column < len(line) < _MAX_LINE_LENGTH:
+            match = _STATEMENT.match(line, column)
+            if not match or not self._read_statement(match, number):
                 break
-            elif ending == "{":
-                opened = found.start() + line.startswith("\ufeff") if at == 0 else None
-                chart.groups.append(group := Group(arguments.strip(), number, closed=False))
-            else:
-                group.statements.append(Statement(kind, arguments.split(","), arctaps, number))
-            at = match.end()
-        if rest := line[at:].strip("\ufeff \t"):
-            group.statements.append(Statement("?", [rest], None, number))
-    return chart
+            column = match.end()
+        rest = line[column:].strip(_BLANK)
+        if rest:
+            self._group.statements.append(Statement(UNREADABLE, [rest], None, number))
+
+    def _in_header(self) -> bool:
+        """Tell whether a header line may come next. A comment does not end the header."""
+        if self.has_header or len(self.groups) > 1:
+            return False
+        statements = self._body.statements
+        return not statements or statements[-1].kind == UNREADABLE
+
+    def _read_header_line(self, line: str, number: int) -> bool:
+        """Take an entry or the closing `-`. Return False if the line is neither."""
+        if line.strip(_BLANK) == "-":
+            self.has_header = True
+            return True
+        entry = _HEADER_ENTRY.fullmatch(line)
+        if entry:
+            self.header[entry["key"]] = HeaderEntry(entry["value"].strip(), number)
+        return entry is not None
+
+    def _read_statement(self, match: re.Match[str], number: int) -> bool:
+        """Take a statement, or a group's opening or closing. Return False if it is out of place."""
+        kind, arguments, arctaps, ending, closing = match.groups()
+        if closing:
+            if self._group is self._body:
+                return False
+            self._close_group(number, ends_line=match.end() == len(match.string))
+        elif kind == "timinggroup" and ending == "{":
+            self._group = Group(flags=arguments.strip(), line=number, closed=False)
+            self._group_starts_line = match.start() == 0
+            self.groups.append(self._group)
+        elif kind != "timinggroup" and ending == ";":
+            self._group.statements.append(Statement(kind, arguments.split(","), arctaps, number))
+        else:
+            return False
+        return True
+
+    def _close_group(self, number: int, *, ends_line: bool) -> None:
+        self._group.closed = True
+        if self._group_starts_line and ends_line:
+            self._group.last_line = number
+        self._group = self._body

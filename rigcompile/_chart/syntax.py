@@ -45,7 +45,7 @@ def complaints(chart: Chart) -> list[Complaint]:
         if chart.has_header
         else [Complaint(1, PLAYERS, "the header is missing: AudioOffset:0 and a line with -")]
     )
-    if chart.encoding != "utf-8":
+    if chart.encoding.startswith("utf-16"):
         found.append(Complaint(1, (OFFICIAL,), "it is UTF-16 text; save it as UTF-8"))
     for key, (value, line) in chart.header.items():
         if key not in ("AudioOffset", "TimingPointDensityFactor"):

@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
-from rigcompile._io.text import decode_names
+from rigcompile._io.text import decode_text
 from rigcompile._maths import quaternions
 from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.model import Model
@@ -76,9 +76,9 @@ def read_static(name: str, data: bytes, suffix: str) -> Model:
     import trimesh
 
     if suffix == ".obj":  # Names and comments may be in any encoding; the geometry is ASCII.
-        data = "\n".join(
-            " ".join(line.split()) for line in decode_names(data).splitlines()
-        ).encode()
+        # Not splitlines(): a stray byte in a comment may decode as one of Unicode's line ends.
+        lines = io.StringIO(decode_text(data), newline=None)
+        data = "\n".join(" ".join(line.split()) for line in lines).encode()
     try:
         with warnings.catch_warnings(action="ignore"):
             mesh = trimesh.load_mesh(

@@ -10,7 +10,7 @@ from rigcompile._formats import rigid
 from rigcompile._formats.bvh import read_bvh
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._io.files import read_bytes
-from rigcompile._io.text import decode_names, decode_text
+from rigcompile._io.text import decode_text
 from rigcompile._rig.model import Model
 
 _THROUGH_BLENDER = "Open it in Blender and choose File > Export > glTF 2.0."
@@ -37,25 +37,24 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
         data = read_bytes(path)
         if not data:
             raise RigError("the file is empty. Export or download it again.")
-        # Leaving out NULs and byte order marks makes UTF-16 look like ASCII.
-        start = (
-            data[:65536]
-            .replace(b"\0", b"")
-            .lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-            .decode("latin-1")
-        )
-        if start.startswith(("glTF", "{")):
+        if data.startswith(b"glTF"):
+            return read_gltf(path, data, allow_outside)
+        for signatures, kind in _OTHER_FORMATS.items():
+            if data[:32].decode("latin-1").startswith(signatures):
+                raise RigError(f"this is {kind}")
+        suffix = path.suffix.lower()
+        if suffix in (".stl", ".ply"):
+            return rigid.read_static(path.name, data, suffix)
+        text = decode_text(data)
+        start = text[:65536].lstrip()
+        if start.startswith("{"):
             return read_gltf(path, data, allow_outside)
         if start[:9].upper() == "HIERARCHY":
-            return read_bvh(path.name, decode_names(data))
-        for signatures, kind in _OTHER_FORMATS.items():
-            if start.startswith(signatures):
-                raise RigError(f"this is {kind}")
-        if path.suffix.lower() in rigid.SUFFIXES:
-            return rigid.read_static(path.name, data, path.suffix.lower())
-        start = decode_names(data[:65536])
+            return read_bvh(path.name, text)
+        if suffix in rigid.SUFFIXES:
+            return rigid.read_static(path.name, data, suffix)
         if script.SCRIPT.match(start):
-            return script.read_script(path.name, decode_text(data))
+            return script.read_script(path.name, text)
         if path.suffix.lower() == ".toml":
             raise RigError(
                 "this is a scene file, not a model. `rigcompile explain` shows what is in a scene."
@@ -67,7 +66,7 @@ def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
                 if start.startswith("AudioOffset") and re.search(r"hold\(|\n\s*\(", start)
                 else ()
             )
-            return replace(script.arc_model(path.name, decode_text(data)), warnings=warnings)
+            return replace(script.arc_model(path.name, text), warnings=warnings)
         raise RigError(
             f"this is no model that can be read (.glb, .gltf, .vrm, .bvh, .obj, .stl, .ply). {_THROUGH_BLENDER}"
         )

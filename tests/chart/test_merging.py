@@ -21,6 +21,8 @@ CHARTS = {
     "no final newline": PLAIN.encode()[:-1],
     "notepad": PLAIN.replace("\n", "\r\n").encode("utf-8-sig")[:-2],
     "utf-16": PLAIN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 with line-end bytes in a name": (PLAIN + "// 上不\n").encode("utf-16-be"),
+    "old mac": PLAIN.replace("\n", "\r").encode(),
     "mixed ends and blank lines": (PLAIN.replace("\n", "\r\n", 1) + "\n \n\t").encode(),
     "gbk and unknown lines": (
         PLAIN + '// 注释 };\nfuture(1,2);\ntiminggroup(name="初(音)",noclip){timing(0,1,4);};\n'

@@ -113,7 +113,7 @@ def test_a_newer_version_asks_for_an_upgrade(tmp_path):
         rigcompile.build(tmp_path / "a.toml")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gbk"])
 def test_a_scene_saved_by_notepad_builds_the_same(tmp_path, encoding):
     (tmp_path / "模型").mkdir()
     puppet().save(tmp_path / "模型" / "ミク.glb")
@@ -126,9 +126,6 @@ def test_a_scene_saved_by_notepad_builds_the_same(tmp_path, encoding):
         path.write_bytes(content)
         charts.append(rigcompile.build(path).write(tmp_path / "a.aff").read_bytes())
     assert charts[0] == charts[1]
-    path.write_bytes(clean.encode("gbk"))
-    with pytest.raises(RigError, match=r"line 1 is not UTF-8.*Save the file again"):
-        rigcompile.build(path)
 
 
 def test_options_and_settings_override_the_file(scene):
