@@ -19,22 +19,27 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 
 
-def run(*command: object, folder: Path | None = None) -> None:
-    if code := subprocess.call([str(word) for word in command], cwd=folder):
-        sys.exit(code)
+def run(*command, folder=None):
+    """Run a command, and exit with its status if it fails."""
+    words = [str(word) for word in command]
+    status = subprocess.call(words, cwd=folder)
+    if status != 0:
+        sys.exit(status)
 
 
-def environment(folder: Path) -> Path:
-    """The Python of a virtual environment, which is made if need be."""
+def make_environment(folder):
+    """Make a virtual environment unless there is one, and return its Python."""
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(folder, with_pip=True)
     return python
 
 
-def installed() -> Path:
-    """The Python of .venv, installed again whenever pyproject.toml has changed."""
-    python, stamp = environment(ROOT / ".venv"), ROOT / ".venv" / "installed"
+def install_project():
+    """Install the project into .venv unless that is up to date, and return its Python."""
+    python = make_environment(ROOT / ".venv")
+    stamp = ROOT / ".venv" / "installed"
+    # An editable install goes stale when the checkout moves, or pyproject.toml changes.
     wanted = os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
     if not stamp.exists() or stamp.read_bytes() != wanted:
         print("Installing into .venv. This takes a minute, once.", flush=True)
@@ -43,23 +48,27 @@ def installed() -> Path:
     return python
 
 
-def lint(python: Path) -> None:
-    for tool in ("ruff check .", "ruff format --check .", "mypy"):
-        run(python, "-m", *tool.split(), folder=ROOT)
+def lint(python):
+    """Check the style, the types and the import layers."""
+    run(python, "-m", "ruff", "check", ".", folder=ROOT)
+    run(python, "-m", "ruff", "format", "--check", ".", folder=ROOT)
+    run(python, "-m", "mypy", folder=ROOT)
     run(python.with_name("lint-imports"), folder=ROOT)
 
 
-def wheel(python: Path) -> None:
+def wheel(python):
+    """Build a wheel, install it in a fresh environment, and run the demo there."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run(python, "-m", "build", "--outdir", folder, ROOT)
-        fresh = environment(folder / "venv")
-        run(fresh, "-m", "pip", "install", "--quiet", *folder.glob("*.whl"))
-        run(fresh.with_name("rigcompile"), "demo", folder=folder)
+        fresh_python = make_environment(folder / "venv")
+        run(fresh_python, "-m", "pip", "install", "--quiet", *folder.glob("*.whl"))
+        run(fresh_python.with_name("rigcompile"), "demo", folder=folder)
 
 
-def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
+def main():
+    """Do the task that the command line names, or print the usage."""
+    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this script)
         sys.exit("rigcompile needs Python 3.11 or later.")
     task, *arguments = sys.argv[1:] or [""]
     tasks = {
@@ -71,7 +80,8 @@ def main() -> None:
     }
     if task not in tasks:
         sys.exit(__doc__)
-    tasks[task](installed())
+    python = install_project()
+    tasks[task](python)
 
 
 if __name__ == "__main__":

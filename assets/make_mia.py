@@ -9,131 +9,159 @@ from pathlib import Path
 import numpy as np
 import pygltflib as gltf
 import trimesh
-from mia_body import COLOURS, JOINTS, NAMES, PLACES, Shape, meshes
-from mia_clips import CLIPS, Motion
+from mia_body import COLOURS, MORPHS, meshes
+from mia_clips import CLIPS
+from mia_skeleton import JOINTS, PARENTS, POSITIONS
+from trimesh.transformations import translation_matrix
 
-MORPHS = ["Blink", "Smile"]
+_DEFAULT_OUTPUT = Path(__file__).with_name("mia.glb")
+_MAX_INFLUENCES = 4  # what one JOINTS_0 attribute holds
+_ALIGNMENT = 4  # bytes; glTF asks that each accessor start on such a boundary
 
 
-class Writer:
-    def __init__(self) -> None:
-        self.document = gltf.GLTF2(
-            asset=gltf.Asset(generator="rigcompile assets/make_mia.py"), scene=0
-        )
-        self.blob = bytearray()
+class MiaDocument:
+    """A glTF document, and its buffer, to which Mia is added piece by piece."""
 
-    def accessor(self, values: np.ndarray, kind: str, target: int | None = None) -> int:
-        integers = values.dtype.kind == "i"
-        data = values.astype("<u2" if integers else "<f4").reshape(len(values), -1)
-        view = gltf.BufferView(
-            buffer=0, byteOffset=len(self.blob), byteLength=data.nbytes, target=target
-        )
-        self.blob += data.tobytes() + bytes(-data.nbytes % 4)
-        self.document.bufferViews.append(view)
-        self.document.accessors.append(
-            gltf.Accessor(
-                bufferView=len(self.document.bufferViews) - 1,
-                componentType=gltf.UNSIGNED_SHORT if integers else gltf.FLOAT,
-                count=len(data),
-                type=kind,
-                min=data.min(0).tolist(),
-                max=data.max(0).tolist(),
-            )
-        )
-        return len(self.document.accessors) - 1
+    def __init__(self):
+        asset = gltf.Asset(generator="rigcompile assets/make_mia.py")
+        self._document = gltf.GLTF2(asset=asset, scene=0)
+        self._buffer = bytearray()
 
-    def add_skeleton(self) -> None:
-        for name, (parent, _) in JOINTS.items():
-            children = [index for index, child in enumerate(NAMES) if JOINTS[child][0] == name]
-            offset = PLACES[name] - PLACES.get(parent, 0)
-            self.document.nodes.append(
-                gltf.Node(name=name, children=children, translation=offset.round(6).tolist())
-            )
-        binds = np.array(
-            [trimesh.transformations.translation_matrix(-PLACES[name]).T for name in NAMES]
-        )
-        self.document.skins = [
-            gltf.Skin(
-                joints=list(range(len(NAMES))), inverseBindMatrices=self.accessor(binds, "MAT4")
-            )
-        ]
-        self.document.scenes = [gltf.Scene(name="Mia", nodes=[0])]
+    def add_material(self, name, colour):
+        """Add an opaque material of one (r, g, b) colour."""
+        surface = gltf.PbrMetallicRoughness(baseColorFactor=[*colour, 1], metallicFactor=0)
+        self._document.materials.append(gltf.Material(name=name, pbrMetallicRoughness=surface))
 
-    def add_mesh(self, name: str, shapes: list[Shape]) -> None:
-        materials = dict.fromkeys(shape.material for shape in shapes)
-        primitives = [
-            self._primitive([shape for shape in shapes if shape.material == each])
-            for each in materials
-        ]
+    def add_skeleton(self):
+        """Add the joints, the skin and the scene. The joints must be the first nodes."""
+        for name, parent in PARENTS.items():
+            children = [index for index, child in enumerate(JOINTS) if PARENTS[child] == name]
+            offset = POSITIONS[name] - POSITIONS.get(parent, 0)
+            node = gltf.Node(name=name, children=children, translation=offset.round(6).tolist())
+            self._document.nodes.append(node)
+
+        # glTF stores matrices column by column.
+        inverse_binds = [translation_matrix(-POSITIONS[name]).T for name in JOINTS]
+        accessor = self._add_accessor(np.array(inverse_binds), "MAT4")
+        joint_nodes = list(range(len(JOINTS)))
+        self._document.skins = [gltf.Skin(joints=joint_nodes, inverseBindMatrices=accessor)]
+        self._document.scenes = [gltf.Scene(name="Mia", nodes=[0])]
+
+    def add_mesh(self, name, shapes):
+        """Add a skinned mesh on a node of its own, with one primitive for each material."""
+        by_material = {}
+        for shape in shapes:
+            by_material.setdefault(shape.material, []).append(shape)
+        primitives = [self._make_primitive(group) for group in by_material.values()]
         extras = {"targetNames": MORPHS} if shapes[0].morphs else {}
-        self.document.scenes[0].nodes.append(len(self.document.nodes))
-        self.document.nodes.append(gltf.Node(name=name, mesh=len(self.document.meshes), skin=0))
-        self.document.meshes.append(gltf.Mesh(name=name, primitives=primitives, extras=extras))
 
-    def _primitive(self, shapes: list[Shape]) -> gltf.Primitive:
+        document = self._document
+        document.scenes[0].nodes.append(len(document.nodes))
+        document.nodes.append(gltf.Node(name=name, mesh=len(document.meshes), skin=0))
+        document.meshes.append(gltf.Mesh(name=name, primitives=primitives, extras=extras))
+
+    def add_clip(self, name, keys):
+        """Add an animation from an `Animator`'s keys. The meshes must be there already."""
+        animation = gltf.Animation(name=name)
+        times = self._add_accessor(keys.times, "SCALAR")
+        node_names = [node.name for node in self._document.nodes]
+
+        def add_channel(node, path, values, element_type):
+            output = self._add_accessor(values, element_type)
+            target = gltf.AnimationChannelTarget(node=node_names.index(node), path=path)
+            channel = gltf.AnimationChannel(sampler=len(animation.samplers), target=target)
+            animation.samplers.append(gltf.AnimationSampler(input=times, output=output))
+            animation.channels.append(channel)
+
+        add_channel("Hips", "translation", keys.hips, "VEC3")
+        for joint, rotations in keys.rotations.items():
+            if rotations.magnitude().max() > 0:
+                add_channel(joint, "rotation", rotations.as_quat(canonical=True), "VEC4")
+        morph_weights = np.stack([keys.morphs[morph] for morph in MORPHS], axis=1)
+        if morph_weights.any():
+            add_channel("Face", "weights", morph_weights.ravel(), "SCALAR")
+        self._document.animations.append(animation)
+
+    def save(self, path):
+        """Write the document as a .glb file."""
+        self._document.buffers = [gltf.Buffer(byteLength=len(self._buffer))]
+        self._document.set_binary_blob(bytes(self._buffer))
+        path.write_bytes(b"".join(self._document.save_to_bytes()))
+
+    def _make_primitive(self, shapes):
+        """Join shapes that have the same material and morph targets."""
         mesh = trimesh.util.concatenate([shape.mesh for shape in shapes])
-        weights = np.concatenate([shape.weights for shape in shapes]).round(4)
-        joints = np.argsort(-weights, axis=1, kind="stable")[:, :4]
-        weights = np.take_along_axis(weights, joints, 1)
-
-        def attribute(values: np.ndarray) -> int:
-            return self.accessor(values, f"VEC{values.shape[1]}", gltf.ARRAY_BUFFER)
-
+        dense_weights = np.concatenate([shape.weights for shape in shapes])
+        joints, weights = _strongest_influences(dense_weights)
+        attributes = gltf.Attributes(
+            POSITION=self._add_attribute(mesh.vertices),
+            NORMAL=self._add_attribute(mesh.vertex_normals),
+            JOINTS_0=self._add_attribute(joints),
+            WEIGHTS_0=self._add_attribute(weights),
+        )
+        indices = self._add_accessor(mesh.faces.ravel(), "SCALAR", gltf.ELEMENT_ARRAY_BUFFER)
+        targets = []
+        for morph in shapes[0].morphs:
+            offsets = np.concatenate([shape.morphs[morph] for shape in shapes])
+            targets.append({"POSITION": self._add_attribute(offsets)})
+        material = list(COLOURS).index(shapes[0].material)
         return gltf.Primitive(
-            attributes=gltf.Attributes(
-                POSITION=attribute(mesh.vertices),
-                NORMAL=attribute(mesh.vertex_normals),
-                JOINTS_0=attribute(joints * (weights > 0)),
-                WEIGHTS_0=attribute(weights / weights.sum(1, keepdims=True)),
-            ),
-            indices=self.accessor(mesh.faces.ravel(), "SCALAR", gltf.ELEMENT_ARRAY_BUFFER),
-            material=list(COLOURS).index(shapes[0].material),
-            targets=[
-                {"POSITION": attribute(np.concatenate([shape.morphs[morph] for shape in shapes]))}
-                for morph in shapes[0].morphs
-            ],
+            attributes=attributes, indices=indices, material=material, targets=targets
         )
 
-    def add_clip(self, name: str, motion: Motion) -> None:
-        face = next(index for index, node in enumerate(self.document.nodes) if node.name == "Face")
-        channels = [(NAMES.index("Hips"), "translation", motion.hips, "VEC3")]
-        channels += [
-            (NAMES.index(joint), "rotation", rotation.as_quat(canonical=True), "VEC4")
-            for joint, rotation in motion.rotations.items()
-            if rotation.magnitude().max() > 0
-        ]
-        if (weights := np.stack([motion.morphs[morph] for morph in MORPHS], 1)).any():
-            channels.append((face, "weights", weights.ravel(), "SCALAR"))
-        animation, times = gltf.Animation(name=name), self.accessor(motion.times, "SCALAR")
-        for index, (node, path, values, kind) in enumerate(channels):
-            animation.samplers.append(
-                gltf.AnimationSampler(input=times, output=self.accessor(values, kind))
-            )
-            target = gltf.AnimationChannelTarget(node=node, path=path)
-            animation.channels.append(gltf.AnimationChannel(sampler=index, target=target))
-        self.document.animations.append(animation)
+    def _add_attribute(self, values):
+        """Store a (V, n) vertex attribute, and return its accessor's index."""
+        return self._add_accessor(values, f"VEC{values.shape[1]}", gltf.ARRAY_BUFFER)
 
+    def _add_accessor(self, values, element_type, target=None):
+        """Store an array in a buffer view of its own, and return its accessor's index."""
+        if values.dtype.kind == "i":
+            component_type = gltf.UNSIGNED_SHORT
+            stored = values.astype("<u2")
+        else:
+            component_type = gltf.FLOAT
+            stored = values.astype("<f4")
+        stored = stored.reshape(len(values), -1)
 
-def main(path: Path) -> None:
-    writer = Writer()
-    writer.document.materials = [
-        gltf.Material(
-            name=name,
-            pbrMetallicRoughness=gltf.PbrMetallicRoughness(
-                baseColorFactor=[*colour, 1], metallicFactor=0
-            ),
+        view = gltf.BufferView(
+            buffer=0, byteOffset=len(self._buffer), byteLength=stored.nbytes, target=target
         )
-        for name, colour in COLOURS.items()
-    ]
-    writer.add_skeleton()
+        accessor = gltf.Accessor(
+            bufferView=len(self._document.bufferViews),
+            componentType=component_type,
+            count=len(stored),
+            type=element_type,
+            min=stored.min(axis=0).tolist(),
+            max=stored.max(axis=0).tolist(),
+        )
+        padding = bytes(-stored.nbytes % _ALIGNMENT)
+        self._buffer += stored.tobytes() + padding
+        self._document.bufferViews.append(view)
+        self._document.accessors.append(accessor)
+        return len(self._document.accessors) - 1
+
+
+def _strongest_influences(dense_weights):
+    """Reduce (V, J) skin weights to (V, 4) joints, and (V, 4) weights that add up to 1."""
+    rounded = dense_weights.round(4)
+    joints = np.argsort(-rounded, axis=1, kind="stable")[:, :_MAX_INFLUENCES]
+    weights = np.take_along_axis(rounded, joints, axis=1)
+    joints = np.where(weights > 0, joints, 0)  # glTF asks for joint 0 in an unused slot.
+    return joints, weights / weights.sum(axis=1, keepdims=True)
+
+
+def main(path):
+    """Make Mia, and write her to this path."""
+    document = MiaDocument()
+    for name, colour in COLOURS.items():
+        document.add_material(name, colour)
+    document.add_skeleton()
     for name, shapes in meshes().items():
-        writer.add_mesh(name, shapes)
-    for name, clip in CLIPS.items():
-        writer.add_clip(name, clip())
-    writer.document.buffers = [gltf.Buffer(byteLength=len(writer.blob))]
-    writer.document.set_binary_blob(bytes(writer.blob))
-    path.write_bytes(b"".join(writer.document.save_to_bytes()))
+        document.add_mesh(name, shapes)
+    for name, animate in CLIPS.items():
+        document.add_clip(name, animate())
+    document.save(path)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("mia.glb"))
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else _DEFAULT_OUTPUT)

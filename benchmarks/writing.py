@@ -1,15 +1,17 @@
-"""Writing arc lines to a file: our kernel against C's fprintf and arcfutil.
+"""Time writing arc lines to a file: our kernel against C's fprintf and arcfutil.
 
     python benchmarks/writing.py
 
-All three must give the same arc lines first. The C program is built with `cc`, and left out without one. Ours
-also writes the groups' timings, which are not counted as lines. No method waits for the disk.
+All three must give the same arc lines first. The C program is built with `cc`, and left out without
+one. Ours also writes the groups' timings, which are not counted as lines. No method waits for the
+disk.
 """
 
 import shutil
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,21 +22,32 @@ from rigcompile._backends.flipbook.groups import group, origins
 from rigcompile._backends.flipbook.text import write_groups
 from rigcompile._chart.mark import Mark
 
-FRAMES, ARCS, RUNS = 3000, 150, 9
-ARCFUTIL_LINES = 20_000
+FRAMES = 3000
+ARCS_PER_FRAME = 150
+RUNS = 9
+ARCFUTIL_LINES = 20_000  # It is too slow to write them all.
+GRID = Grid(base_bpm=120, note_speed=4.5)
+PARKING_MS = 600_000
+
 C_SOURCE = r"""
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-int main(int count, char **words) {
-    long lines = atol(words[3]);
-    double *v = malloc(lines * 6 * sizeof(double));
-    if (fread(v, 6 * sizeof(double), lines, fopen(words[1], "rb")) != lines) return 1;
+
+typedef struct { double t1, t2, x1, x2, y1, y2; } Arc;
+
+/* Usage: fprintf ARCS OUTPUT COUNT. It prints the seconds that writing took. */
+int main(int argc, char **argv) {
+    long count = atol(argv[3]);
+    Arc *arcs = malloc(count * sizeof(Arc));
+    if (fread(arcs, sizeof(Arc), count, fopen(argv[1], "rb")) != count) return 1;
+
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
-    FILE *out = fopen(words[2], "wb");
-    for (long i = 0; i < lines; i++, v += 6)
-        fprintf(out, "  arc(%d,%d,%.2f,%.2f,s,%.2f,%.2f,0,none,true);\n", (int)v[0], (int)v[1], v[2], v[3], v[4], v[5]);
+    FILE *out = fopen(argv[2], "wb");
+    for (Arc *arc = arcs; arc < arcs + count; arc++)
+        fprintf(out, "  arc(%d,%d,%.2f,%.2f,s,%.2f,%.2f,0,none,true);\n",
+                (int)arc->t1, (int)arc->t2, arc->x1, arc->x2, arc->y1, arc->y2);
     fclose(out);
     clock_gettime(CLOCK_MONOTONIC, &end);
     printf("%f", end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) / 1e9);
@@ -42,65 +55,99 @@ int main(int count, char **words) {
 """
 
 
-def arc_lines(path):
-    return [line.strip() for line in path.read_text().splitlines() if "arc(" in line]
+def random_groups():
+    """Make a timing group of random arcs for each frame, and find each group's origin in time."""
+    rng = np.random.default_rng(0)
+    ends_stage = rng.uniform((-8, 0, -12), (8, 8, -2), (FRAMES * ARCS_PER_FRAME, 2, 3))
+    drawings = GRID.snap(ends_stage, np.full(FRAMES, ARCS_PER_FRAME))
+    frame_edges_ms = 10 + 40 * np.arange(FRAMES + 1)
+    groups = group(Mark.of("a", "b"), drawings, np.arange(FRAMES), frame_edges_ms)
+    (origins_ms,) = origins([groups], "parked", PARKING_MS, [])
+    return groups, origins_ms
+
+
+def arc_numbers(groups, origins_ms):
+    """Convert grid steps to the (A, 6) numbers that the lines hold: t1, t2, x1, x2, y1 and y2."""
+    steps = groups.arcs.swapaxes(1, 2).reshape(-1, 6)
+    # A step of depth is 2 ms, and one of x or y is a hundredth.
+    numbers = steps / (0.5, 0.5, 100, 100, 100, 100)
+    arc_origins_ms = np.repeat(origins_ms, np.diff(groups.arc_starts))
+    numbers[:, :2] += arc_origins_ms[:, None]
+    return numbers
+
+
+def write_with_rigcompile(groups, origins_ms, path):
+    """Write the groups, and return the arc lines written a second."""
+    start = time.perf_counter()
+    with path.open("wb") as file:
+        file.writelines(write_groups(groups, origins_ms, GRID))
+    seconds = time.perf_counter() - start
+    return len(groups.arcs) / seconds
+
+
+def write_with_arcfutil(numbers, path):
+    """Write the first arcs, and return the lines written a second."""
+    rows = numbers[:ARCFUTIL_LINES].tolist()
+    start = time.perf_counter()
+    lines = []
+    for t1, t2, x1, x2, y1, y2 in rows:
+        arc = aff.Arc(int(t1), int(t2), x1, x2, "s", y1, y2, color=0, isskyline=True)
+        lines.append(str(arc))
+    path.write_text("\n".join(lines))
+    seconds = time.perf_counter() - start
+    return len(rows) / seconds
+
+
+def make_c_writer(compiler, numbers, folder):
+    """Compile the C program, and return a function like the other writers, which runs it."""
+    program = folder / "fprintf"
+    command = [compiler, "-O2", "-x", "c", "-o", program, "-"]
+    subprocess.run(command, input=C_SOURCE, text=True, check=True)
+    arcs_file = folder / "arcs"
+    numbers.tofile(arcs_file)
+
+    def write_with_c(path):
+        seconds = subprocess.check_output([program, arcs_file, path, str(len(numbers))])
+        return len(numbers) / float(seconds)
+
+    return write_with_c
+
+
+def check_agreement(writers, path):
+    """Check that every writer gives the same arc lines as ours."""
+    lines = {}
+    for name, write in writers.items():
+        write(path)
+        written = path.read_text().splitlines()
+        lines[name] = [line.strip() for line in written if "arc(" in line]
+    for name in writers:
+        count = ARCFUTIL_LINES if name == "arcfutil" else None
+        assert lines[name] == lines["rigcompile"][:count], name
 
 
 def main(folder):
-    rng, grid, path = np.random.default_rng(0), Grid(120, 4.5), folder / "out.aff"
-    drawings = grid.snap(
-        rng.uniform((-8, 0, -12), (8, 8, -2), (FRAMES * ARCS, 2, 3)), np.full(FRAMES, ARCS)
-    )
-    groups = group(Mark.of("a", "b"), drawings, np.arange(FRAMES), 10 + 40 * np.arange(FRAMES + 1))
-    (times,) = origins([groups], "parked", 600_000, [])
-    values = groups.arcs.swapaxes(1, 2).reshape(-1, 6) / (0.5, 0.5, 100, 100, 100, 100)
-    values[:, :2] += np.repeat(times, np.diff(groups.arc_starts))[:, None]
-
-    def ours():
-        start = time.perf_counter()
-        with path.open("wb") as file:
-            file.writelines(write_groups(groups, times, grid))
-        return len(values) / (time.perf_counter() - start)
-
-    def with_arcfutil():
-        rows, start = values[:ARCFUTIL_LINES].tolist(), time.perf_counter()
-        arcs = (
-            aff.Arc(int(t1), int(t2), x1, x2, "s", y1, y2, 0, True)
-            for t1, t2, x1, x2, y1, y2 in rows
-        )
-        path.write_text("\n".join(map(str, arcs)))
-        return len(rows) / (time.perf_counter() - start)
-
-    def with_c():
-        return len(values) / float(
-            subprocess.check_output([folder / "c", folder / "values", path, str(len(values))])
-        )
-
-    methods = {"rigcompile": ours, "arcfutil": with_arcfutil}
+    """Print each writer's best speed, using a scratch folder."""
+    groups, origins_ms = random_groups()
+    numbers = arc_numbers(groups, origins_ms)
+    writers = {
+        "rigcompile": partial(write_with_rigcompile, groups, origins_ms),
+        "arcfutil": partial(write_with_arcfutil, numbers),
+    }
     if compiler := shutil.which("cc"):
-        values.tofile(folder / "values")
-        subprocess.run(
-            [compiler, "-O2", "-x", "c", "-o", folder / "c", "-"],
-            input=C_SOURCE,
-            text=True,
-            check=True,
-        )
-        methods["C fprintf"] = with_c
-    ours()
-    expected, speeds = arc_lines(path), dict.fromkeys(methods, 0)
-    for name, method in methods.items():
-        method()
-        assert arc_lines(path) == expected[: ARCFUTIL_LINES if name == "arcfutil" else None], name
+        writers["C fprintf"] = make_c_writer(compiler, numbers, folder)
+    path = folder / "out.aff"
+    check_agreement(writers, path)
+
+    speeds = dict.fromkeys(writers, 0)
     for _ in range(RUNS):
-        for name, method in methods.items():
-            path.unlink()
-            speeds[name] = max(speeds[name], method())
+        for name, write in writers.items():
+            path.unlink()  # Truncating the last file would count towards this one's time.
+            speeds[name] = max(speeds[name], write(path))
     for name, speed in speeds.items():
-        print(
-            f"{name:12}{speed / 1e6:7.2f} million lines a second{speeds['rigcompile'] / speed:8.1f}x"
-        )
+        our_lead = speeds["rigcompile"] / speed
+        print(f"{name:12}{speed / 1e6:7.2f} million lines a second{our_lead:8.1f}x")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -3,9 +3,9 @@
 python dev.py run docs/make_pictures.py
 """
 
+import math
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
@@ -13,9 +13,16 @@ import rigcompile
 
 IMAGES = Path(__file__).with_name("images")
 ASSETS = Path(__file__).parents[1] / "assets"
-CELL = (260, 330)
 
-STYLES: dict[str, dict[str, Any]] = {
+# One cell of a sheet, in pixels: a picture with a margin on each side, and a caption below.
+CELL_WIDTH = 260
+MARGIN = 4
+PICTURE_HEIGHT = 330
+CAPTION_HEIGHT = 26
+CELL_HEIGHT = PICTURE_HEIGHT + CAPTION_HEIGHT
+
+# Each table gives the build options of its cells, by caption.
+STYLES = {
     "contour": {},
     "contour, budget 60": {"budget": 60},
     "contour, beside the track": {"place": "left"},
@@ -29,9 +36,7 @@ STYLES: dict[str, dict[str, Any]] = {
     },
     "bones": {"style": "bones", "flat": True},
 }
-
-
-SOLVERS: dict[str, dict[str, Any]] = {
+SOLVERS = {
     "no IK": {},
     "two_bone": {
         "ik": [{"tip": "RightHand", "target": [-0.2, 0.68, 0.08], "pole": [-1, 0.8, -0.3]}]
@@ -43,13 +48,8 @@ SOLVERS: dict[str, dict[str, Any]] = {
     },
     "jacobian, both hands": {
         "ik": [
-            {"solver": "jacobian", "tip": "LeftHand", "root": "Spine", "target": [0.55, 0.55, 0.1]},
-            {
-                "solver": "jacobian",
-                "tip": "RightHand",
-                "root": "Spine",
-                "target": [-0.3, 1.15, 0.15],
-            },
+            {"solver": "jacobian", "tip": tip, "root": "Spine", "target": target}
+            for tip, target in [("LeftHand", [0.55, 0.55, 0.1]), ("RightHand", [-0.3, 1.15, 0.15])]
         ]
     },
     "plant_feet, on a slope": {"plant_feet": True, "floor": {"slope": [30, 0]}},
@@ -57,53 +57,45 @@ SOLVERS: dict[str, dict[str, Any]] = {
 }
 
 
-def cell(scratch: Path, label: str, source: Path, time: float, **options: Any) -> Image.Image:
-    chart = rigcompile.build(source, **options).write(scratch / "cell.aff")
-    with Image.open(
-        rigcompile.preview(chart, scratch / "cell.png", time=time, crop=True, width=600)
-    ) as picture:
-        image = Image.new("RGB", (CELL[0], CELL[1] + 26), "white")
-        image.paste(
-            ImageOps.pad(picture, (CELL[0] - 8, CELL[1]), Image.Resampling.LANCZOS, "white"), (4, 0)
-        )
-    ImageDraw.Draw(image).text(
-        (CELL[0] / 2, CELL[1] + 12), label, "#55506a", ImageFont.load_default(15), "mm"
-    )
-    return image
+def draw_cell(caption, options, *, time, scratch):
+    """Build Mia with some options, and draw the chart's millisecond `time` above a caption."""
+    chart = rigcompile.build(ASSETS / "mia.glb", **options).write(scratch / "cell.aff")
+    preview = rigcompile.preview(chart, scratch / "cell.png", time=time, crop=True, width=600)
+    size = (CELL_WIDTH - 2 * MARGIN, PICTURE_HEIGHT)
+    with Image.open(preview) as picture:
+        fitted = ImageOps.pad(picture, size, Image.Resampling.LANCZOS, color="white")
+
+    cell = Image.new("RGB", (CELL_WIDTH, CELL_HEIGHT), "white")
+    cell.paste(fitted, (MARGIN, 0))
+    caption_centre = (CELL_WIDTH / 2, PICTURE_HEIGHT + 12)
+    font = ImageFont.load_default(15)
+    ImageDraw.Draw(cell).text(caption_centre, caption, fill="#55506a", font=font, anchor="mm")
+    return cell
 
 
-def save_row(cells: list[Image.Image], name: str, columns: int) -> None:
-    width, height = cells[0].size
-    sheet = Image.new("RGB", (columns * width, -(-len(cells) // columns) * height), "white")
-    for index, image in enumerate(cells):
-        sheet.paste(image, (index % columns * width, index // columns * height))
-    sheet.quantize(64).save(IMAGES / name, optimize=True)
+def draw_sheet(table, shared_options, *, time, columns, scratch):
+    """Draw a grid with a cell for each entry of a table."""
+    rows = math.ceil(len(table) / columns)
+    sheet = Image.new("RGB", (columns * CELL_WIDTH, rows * CELL_HEIGHT), "white")
+    for index, (caption, options) in enumerate(table.items()):
+        cell = draw_cell(caption, shared_options | options, time=time, scratch=scratch)
+        row, column = divmod(index, columns)
+        sheet.paste(cell, (column * CELL_WIDTH, row * CELL_HEIGHT))
+    return sheet.quantize(64)  # A small palette keeps the file small.
 
 
-def main(scratch: Path) -> None:
-    rigcompile.preview(
-        rigcompile.build(ASSETS / "demo.toml").write(scratch / "demo.aff"),
-        IMAGES / "demo.gif",
-        width=560,
-    )
-    pose = {"clip": "Wave", "yaw": 12, "fps": 8}
-    save_row(
-        [
-            cell(scratch, label, ASSETS / "mia.glb", 300, **pose, **each)
-            for label, each in STYLES.items()
-        ],
-        "styles.png",
-        6,
-    )
-    pose = {"clip": "Idle", "yaw": 8, "fps": 8, "place": "left"}
-    save_row(
-        [
-            cell(scratch, label, ASSETS / "mia.glb", 400, **pose | each)
-            for label, each in SOLVERS.items()
-        ],
-        "ik.png",
-        4,
-    )
+def main(scratch):
+    """Write every picture, with the charts that they show going to a scratch folder."""
+    demo = rigcompile.build(ASSETS / "demo.toml").write(scratch / "demo.aff")
+    rigcompile.preview(demo, IMAGES / "demo.gif", width=560)
+
+    waving = {"clip": "Wave", "yaw": 12, "fps": 8}
+    styles = draw_sheet(STYLES, waving, time=300, columns=6, scratch=scratch)
+    styles.save(IMAGES / "styles.png", optimize=True)
+
+    standing = {"clip": "Idle", "yaw": 8, "fps": 8, "place": "left"}
+    solvers = draw_sheet(SOLVERS, standing, time=400, columns=4, scratch=scratch)
+    solvers.save(IMAGES / "ik.png", optimize=True)
 
 
 if __name__ == "__main__":
