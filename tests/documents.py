@@ -155,7 +155,7 @@ class Document:
 
 
 def puppet():
-    """Hips, Spine, Chest and Arm in a row, a Leg and a Face, with clips whose poses are easy to work out."""
+    """Hips, Spine, Chest and Arm in a row, a Leg and a Face, with clips easy to work out."""
     doc = Document()
     hips = doc.node("Hips", doc.node("Root"), translation=[0, 1, 0], mesh=doc.mesh())
     spine = doc.node("Spine", hips, translation=[0, 0.25, 0])

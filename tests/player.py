@@ -1,4 +1,4 @@
-"""What is on screen, worked out from arcfutil's reading of a chart and none of the project's code."""
+"""What is on screen, from arcfutil's reading of a chart and none of the project's code."""
 
 import numpy as np
 from arcfutil import aff

@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -15,6 +15,7 @@ import rigcompile
 from rigcompile._cli import printing
 from rigcompile._cli.options import keywords, with_shared_options
 from rigcompile._io.saving import check_output, replacing
+from rigcompile._reports import BuildReport, CheckReport, Explanation, ModelFacts
 
 app = typer.Typer(
     help="Compile rigged glTF characters into line animations for Arcaea charts. Start with `rigcompile demo`.",
@@ -79,7 +80,9 @@ def inspect(
     """List a model's clips, meshes, morph targets and joints."""
     facts = rigcompile.load(model, allow_outside=allow_outside).describe()
     printing.warn(facts["warnings"])
-    print(json.dumps(facts, indent=2) if as_json else printing.model_summary(facts))
+    print(
+        json.dumps(facts, indent=2) if as_json else printing.model_summary(cast(ModelFacts, facts))
+    )
 
 
 @app.command()
@@ -100,7 +103,7 @@ def build(
     print(
         json.dumps(result.report, indent=2)
         if as_json
-        else printing.build_summary(result.report, output)
+        else printing.build_summary(cast(BuildReport, result.report), output)
     )
 
 
@@ -148,7 +151,7 @@ def init(
         raise rigcompile.RigError(
             f"{output} is there already. Delete it, or choose another name with -o."
         )
-    text = starter_scene(rigcompile.load(model).describe(), model, output)
+    text = starter_scene(cast(ModelFacts, rigcompile.load(model).describe()), model, output)
     with replacing(output) as file:
         file.write(text.encode("utf-8", "replace"))
     print(
@@ -161,7 +164,7 @@ def init(
 def explain(source: Input, as_json: AsJson = False, **options: Any) -> None:
     """Show when each state plays, how joints were matched, and where IK misses."""
     facts = rigcompile.explain(source, **keywords(options))
-    print(json.dumps(facts, indent=2) if as_json else printing.timeline(facts))
+    print(json.dumps(facts, indent=2) if as_json else printing.timeline(cast(Explanation, facts)))
 
 
 @app.command()
@@ -222,7 +225,9 @@ def check(
 ) -> None:
     """Check a chart's syntax, cost, gaps and ghosts. Exits with 1 on a fault."""
     facts = rigcompile.check(chart, player=player, note_speed=note_speed, base_bpm=base_bpm)
-    print(json.dumps(facts, indent=2) if as_json else printing.check_summary(facts))
+    print(
+        json.dumps(facts, indent=2) if as_json else printing.check_summary(cast(CheckReport, facts))
+    )
     raise typer.Exit(0 if facts["ok"] else 1)
 
 

@@ -1,9 +1,9 @@
-"""Timing the skinning kernel through the public `Skinner`, into a (frames, vertices, 3) array."""
+"""Time the skinning kernel through the public `Skinner`, into a (frames, vertices, 3) array."""
 
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from llvmlite import binding
@@ -15,85 +15,132 @@ from rigcompile._errors import RigError
 from rigcompile._formats.table import read_model
 from rigcompile._jit.threads import available_cores
 from rigcompile._maths import quaternions, transforms
+from rigcompile._reports import BenchReport, BenchResult
 
-_WORK = 6_000_000  # vertex-frames in one call
-_MOST_FRAMES = 1024
-_RUNS = 3
-_JOINTS = 65
+_VERTEX_FRAMES_PER_CALL = 6_000_000
+_MIN_FRAMES = 32
+_MAX_FRAMES = 1024
+_RUNS = 4  # The first also loads the kernel.
+_SYNTHETIC_JOINTS = 65
 
-
-def measure(model: Path | None) -> dict[str, Any]:
-    """The best of a few runs for each mesh, method and number of threads."""
-    rng, rows = np.random.default_rng(0), []
-    for positions, joints, weights in _meshes(model, rng):
-        frames = min(max(_WORK // len(positions), 32), _MOST_FRAMES)
-        shape = (frames, int(joints.max()) + 1)
-        turns = quaternions.to_matrix(quaternions.normalize(rng.normal(size=(*shape, 4))))
-        matrices = transforms.affine(turns, rng.normal(size=(*shape, 3))).astype(np.float32)
-        out = np.zeros((frames, len(positions), 3), np.float32)
-        mesh = {
-            "vertices": len(positions),
-            "influences": float((weights > 0).sum(1).mean()),
-            "frames": frames,
-        }
-        for method in ("linear", "dual_quaternion"):
-            skinner = Skinner(positions, joints, weights, skinning=method)
-            for threads in sorted({1, available_cores()}):
-                times = []
-                for _ in range(_RUNS + 1):
-                    start = time.perf_counter()
-                    skinner.skin(matrices, out, threads)
-                    times.append(time.perf_counter() - start)
-                rows.append(
-                    mesh
-                    | {
-                        "method": method,
-                        "threads": threads,
-                        "vertices_per_second": out.size / 3 / min(times),
-                    }
-                )
-    return {
-        "mesh": model.name if model else "Synthetic meshes",
-        "processor": binding.get_host_cpu_name(),
-        "results": rows,
-    }
+# The bar chart, in pixels.
+_CHART_WIDTH = 960
+_MARGIN = 12
+_FIRST_ROW_TOP = 44
+_ROW_HEIGHT = 22
+_BAR_HEIGHT = 16
+_BAR_LEFT = 420
+_MAX_BAR_LENGTH = 470
+_LABEL_COLOUR = "#55506a"
+_BAR_COLOURS = {"linear": "#9178aa", "dual_quaternion": "#7fb8d4"}
 
 
-def _meshes(model: Path | None, rng: np.random.Generator) -> Iterator[tuple[Floats, Ints, Floats]]:
-    if model:
-        if not (mesh := read_model(model).mesh):
-            raise RigError(f"{model} has no mesh to skin. Give a character, or no model at all.")
-        yield mesh.vertices.positions, mesh.vertices.bindings, mesh.vertices.weights
-        return
-    for count in (2_000, 20_000, 200_000):
-        for influences in (1, 2, 4):
-            joints = (
-                np.arange(count)[:, None] * _JOINTS // count + np.arange(influences)
-            ) % _JOINTS
-            yield rng.normal(size=(count, 3)), joints, 0.1 + rng.random((count, influences))
+class _SkinInputs(NamedTuple):
+    """V vertices with K influences each, as `Skinner` takes them."""
+
+    positions: Floats  # (V, 3)
+    joints: Ints  # (V, K)
+    weights: Floats  # (V, K)
 
 
-def chart(facts: dict[str, Any]) -> Image.Image:
-    """One bar a result."""
-    rows, font = facts["results"], ImageFont.load_default(14)
-    image = Image.new("RGB", (960, 56 + 22 * len(rows)), "white")
-    pen, most = ImageDraw.Draw(image), max(row["vertices_per_second"] for row in rows)
-    pen.text(
-        (12, 12),
-        f"{facts['mesh']}, on {facts['processor']}: million vertex-frames a second",
-        "black",
-        font,
+def measure(model: Path | None) -> BenchReport:
+    """Time a model's mesh, or synthetic ones, by each method on one core and on all."""
+    rng = np.random.default_rng(0)
+    meshes = [_read_mesh(model)] if model else _synthetic_meshes(rng)
+    results: list[BenchResult] = []
+    for mesh in meshes:
+        results.extend(_measure_mesh(mesh, rng))
+    return BenchReport(
+        mesh=model.name if model else "Synthetic meshes",
+        processor=binding.get_host_cpu_name(),
+        results=results,
     )
-    for index, row in enumerate(rows):
-        top, right = 44 + 22 * index, 420 + 470 * row["vertices_per_second"] / most
-        label = "{vertices:,} vertices, {influences:.3g} influences, {method}, threads {threads}".format(
-            **row
+
+
+def _read_mesh(model: Path) -> _SkinInputs:
+    mesh = read_model(model).mesh
+    if not mesh:
+        raise RigError(f"{model} has no mesh to skin. Give a character, or no model at all.")
+    vertices = mesh.vertices
+    return _SkinInputs(vertices.positions, vertices.bindings, vertices.weights)
+
+
+def _synthetic_meshes(rng: np.random.Generator) -> Iterator[_SkinInputs]:
+    """Make meshes of several sizes and numbers of influences."""
+    for vertex_count in (2_000, 20_000, 200_000):
+        # Neighbouring vertices use nearby joints, as in real meshes.
+        first_joints = np.arange(vertex_count) * _SYNTHETIC_JOINTS // vertex_count
+        for influences in (1, 2, 4):
+            joints = (first_joints[:, None] + np.arange(influences)) % _SYNTHETIC_JOINTS
+            positions = rng.normal(size=(vertex_count, 3))
+            weights = 0.1 + rng.random((vertex_count, influences))  # None is 0, so all count.
+            yield _SkinInputs(positions, joints, weights)
+
+
+def _measure_mesh(mesh: _SkinInputs, rng: np.random.Generator) -> Iterator[BenchResult]:
+    """Time one mesh by each method and number of threads."""
+    vertex_count = len(mesh.positions)
+    joint_count = int(mesh.joints.max()) + 1
+    influences = np.count_nonzero(mesh.weights > 0, axis=1)
+    frames = _VERTEX_FRAMES_PER_CALL // vertex_count
+    frames = min(max(frames, _MIN_FRAMES), _MAX_FRAMES)
+    matrices = _random_matrices(frames, joint_count, rng)
+    out = np.zeros((frames, vertex_count, 3), np.float32)
+
+    for method in ("linear", "dual_quaternion"):
+        skinner = Skinner(mesh.positions, mesh.joints, mesh.weights, skinning=method)
+        for threads in sorted({1, available_cores()}):
+            seconds = _best_time(skinner, matrices, out, threads)
+            yield BenchResult(
+                vertices=vertex_count,
+                influences=float(influences.mean()),
+                frames=frames,
+                method=method,
+                threads=threads,
+                vertices_per_second=frames * vertex_count / seconds,
+            )
+
+
+def _random_matrices(frames: int, joint_count: int, rng: np.random.Generator) -> Floats:
+    """Make (F, J, 4, 4) rigid transforms, in float32."""
+    rotations = quaternions.normalize(rng.normal(size=(frames, joint_count, 4)))
+    translations = rng.normal(size=(frames, joint_count, 3))
+    matrices = transforms.affine(quaternions.to_matrix(rotations), translations)
+    return matrices.astype(np.float32)
+
+
+def _best_time(skinner: Skinner, matrices: Floats, out: Floats, threads: int) -> float:
+    """Measure the seconds that the fastest of a few calls takes."""
+    times = []
+    for _ in range(_RUNS):
+        start = time.perf_counter()
+        skinner.skin(matrices, out, threads)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def chart(report: BenchReport) -> Image.Image:
+    """Draw a bar chart, with a bar for each result."""
+    results = report["results"]
+    height = _FIRST_ROW_TOP + _ROW_HEIGHT * len(results) + _MARGIN
+    image = Image.new("RGB", (_CHART_WIDTH, height), "white")
+    pen = ImageDraw.Draw(image)
+    font = ImageFont.load_default(14)
+    title = f"{report['mesh']}, on {report['processor']}: million vertex-frames a second"
+    pen.text((_MARGIN, _MARGIN), title, fill="black", font=font)
+
+    max_speed = max(result["vertices_per_second"] for result in results)
+    for index, result in enumerate(results):
+        speed = result["vertices_per_second"]
+        top = _FIRST_ROW_TOP + _ROW_HEIGHT * index
+        middle = top + _BAR_HEIGHT // 2
+        right = _BAR_LEFT + _MAX_BAR_LENGTH * speed / max_speed
+        label = (
+            f"{result['vertices']:,} vertices, {result['influences']:.3g} influences, "
+            f"{result['method']}, threads {result['threads']}"
         )
-        pen.text((410, top + 8), label, "#55506a", font, "rm")
-        pen.rectangle(
-            (420, top, right, top + 16), "#9178aa" if row["method"] == "linear" else "#7fb8d4"
-        )
-        pen.text(
-            (right + 6, top + 8), f"{row['vertices_per_second'] / 1e6:,.0f}", "black", font, "lm"
-        )
+        bar = (_BAR_LEFT, top, right, top + _BAR_HEIGHT)
+        pen.text((_BAR_LEFT - 10, middle), label, fill=_LABEL_COLOUR, font=font, anchor="rm")
+        pen.rectangle(bar, fill=_BAR_COLOURS[result["method"]])
+        pen.text((right + 6, middle), f"{speed / 1e6:,.0f}", fill="black", font=font, anchor="lm")
     return image

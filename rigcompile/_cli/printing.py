@@ -1,28 +1,52 @@
-"""What the commands print. Results go to standard output; progress and warnings to standard error."""
+"""What the commands print.
+
+Results go to standard output, and progress and warnings to standard error. rich is imported only
+where it is used, so that a command that does not need it starts sooner.
+"""
 
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import floor, log10
 from pathlib import Path
-from typing import Any
 
-_MOST_ROWS = 8
+from rigcompile._reports import (
+    ActorExplanation,
+    ActorReport,
+    BenchReport,
+    BuildReport,
+    CheckReport,
+    Explanation,
+    FrameFlaw,
+    JointFacts,
+    ModelFacts,
+    StateFacts,
+)
+
+_Row = tuple[str, ...]
+
+_INDENT = "  "
+_TEXT_WIDTH = 100
+_MAX_LISTED = 8  # findings of one kind, and line numbers in one finding
+_MAX_TREE_INDENT = 40  # A chain of thousands of joints must not make lines as long.
 
 
 def warn(warnings: list[str]) -> None:
+    """Print each warning on a line of its own."""
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
 
 
-def tell_backup(backup: object) -> None:
+def tell_backup(backup: Path | str | None) -> None:
+    """Say where an overwritten file was kept, if one was."""
     if backup:
         print(f"The file that was there is kept as {backup}", file=sys.stderr)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Show a bar for each actor, through a callback that takes (actor, done, total)."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
@@ -32,7 +56,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
     def advance(actor: str, done: int, total: int) -> None:
         if actor not in tasks:
-            bars.start()
+            bars.start()  # Not sooner, so that a build that fails early prints only its error.
             tasks[actor] = bars.add_task(actor, total=total)
         bars.update(tasks[actor], completed=done)
 
@@ -43,7 +67,8 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
             bars.stop()
 
 
-def build_summary(report: dict[str, Any], path: Path) -> str:
+def build_summary(report: BuildReport, path: Path) -> str:
+    """Describe the chart that `build` wrote."""
     rows = [
         ("frames", f"{report['frames']:,}, from {report['start']:,} to {report['end']:,} ms"),
         ("arcs a frame", f"{report['arcs_per_frame']:,} at most"),
@@ -52,145 +77,186 @@ def build_summary(report: dict[str, Any], path: Path) -> str:
         ("bytes", f"{report['bytes']:,}"),
     ]
     for name, actor in report["actors"].items():
-        speeds = actor["note_speeds"]
-        seen = (
-            "on screen at note speeds {:g} to {:g}".format(*speeds)
-            if speeds
-            else "partly off screen"
-        )
-        rows.append((name, f"{actor['plays']}, {actor['style']}, {actor['fps']:.4g} fps, {seen}"))
+        rows.append((name, _describe_actor(actor)))
     if report["replaced"]:
-        rows.append(
-            ("replaced", "the earlier animation of this name; give another --name to keep both")
-        )
-    advice = f"Set the project's base bpm to {report['base_bpm']:g}."
-    return "\n".join([f"Wrote {path}", *_table(rows), advice])
+        note = "the earlier animation of this name; give another --name to keep both"
+        rows.append(("replaced", note))
+    reminder = f"Set the project's base bpm to {report['base_bpm']:g}."
+    return "\n".join([f"Wrote {path}", *_table(rows), reminder])
 
 
-def model_summary(facts: dict[str, Any]) -> str:
+def _describe_actor(actor: ActorReport) -> str:
+    if actor["note_speeds"]:
+        slowest, fastest = actor["note_speeds"]
+        visibility = f"on screen at note speeds {slowest:g} to {fastest:g}"
+    else:
+        visibility = "partly off screen"
+    return f"{actor['plays']}, {actor['style']}, {actor['fps']:.4g} fps, {visibility}"
+
+
+def model_summary(facts: ModelFacts) -> str:
+    """List what `inspect` found in a model."""
     joints = facts["joints"]
-    skinned = sum(joint["in_skin"] for joint in joints)
+    skin_joints = [joint for joint in joints if joint["in_skin"]]
     lines = [
         f"{facts['file']}: {facts['vertices']:,} vertices, {facts['triangles']:,} triangles, "
-        f"{len(joints):,} nodes ({skinned:,} joints in skins)"
+        f"{len(joints):,} nodes ({len(skin_joints):,} joints in skins)"
     ]
-    clips = [
-        (str(i), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s")
-        for i, clip in enumerate(facts["clips"])
+
+    def add_section(title: str, count: int, body: list[str]) -> None:
+        lines.extend(["", f"{title} ({count})", *body])
+
+    # Unlike the other sections, this one is shown even when it is empty.
+    clip_rows = [
+        (str(index), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s")
+        for index, clip in enumerate(facts["clips"])
     ]
-    meshes = [
+    add_section("Clips", len(clip_rows), _table(clip_rows))
+
+    mesh_rows = [
         (mesh["node"] or "-", mesh["name"] or "-", f"{mesh['triangles']:,} triangles")
         for mesh in facts["meshes"]
     ]
-    for title, count, body in (
-        ("Clips", len(clips), _table(clips)),
-        ("Meshes, by node and name", len(meshes), _table(meshes)),
-        ("Morph targets", len(facts["morphs"]), _wrapped(facts["morphs"])),
-        ("Expressions", len(facts["expressions"]), _wrapped(facts["expressions"])),
-        ("Joints, by node index, with their places at rest", len(joints), _tree(joints)),
-    ):
-        if count or title == "Clips":
-            lines += ["", f"{title} ({count})", *body]
+    if mesh_rows:
+        add_section("Meshes, by node and name", len(mesh_rows), _table(mesh_rows))
+    for title, names in (("Morph targets", facts["morphs"]), ("Expressions", facts["expressions"])):
+        if names:
+            add_section(title, len(names), _wrap_names(names))
+    if joints:
+        title = "Joints, by node index, with their places at rest"
+        add_section(title, len(joints), _joint_tree(joints))
     return "\n".join(lines)
 
 
-def check_summary(facts: dict[str, Any]) -> str:
+def _wrap_names(names: list[str]) -> list[str]:
+    """List names with commas between them, on indented lines."""
+    return textwrap.wrap(
+        ", ".join(names),
+        width=_TEXT_WIDTH,
+        initial_indent=_INDENT,
+        subsequent_indent=_INDENT,
+        break_on_hyphens=False,
+    )
+
+
+def _joint_tree(joints: list[JointFacts]) -> list[str]:
+    """List the joints with their positions, each indented under its parent."""
+    decimals = _position_decimals(joints)
+    rows = []
+    for index, depth in _walk_depth_first(joints):
+        joint = joints[index]
+        indent = " " * min(depth, _MAX_TREE_INDENT)
+        name = joint["name"] or "(unnamed)"
+        position = ", ".join(f"{value:z.{decimals}f}" for value in joint["position"])
+        rows.append((f"{index:3}", indent + name, f"[{position}]"))
+    return _table(rows)
+
+
+def _position_decimals(joints: list[JointFacts]) -> int:
+    """Choose the decimals that show the largest coordinate to four figures, in any units."""
+    magnitudes = [abs(value) for joint in joints for value in joint["position"]]
+    largest = max(magnitudes, default=0)
+    exponent = floor(log10(largest)) if largest else 0
+    return max(3 - exponent, 0)
+
+
+def _walk_depth_first(joints: list[JointFacts]) -> Iterator[tuple[int, int]]:
+    """Yield each joint's index and depth, without recursion: a chain can be very long."""
+    children: dict[int, list[int]] = {}
+    for index, joint in enumerate(joints):
+        children.setdefault(joint["parent"], []).append(index)
+
+    roots = children.get(-1, [])
+    stack = [(root, 0) for root in reversed(roots)]
+    while stack:
+        index, depth = stack.pop()
+        yield index, depth
+        for child in reversed(children.get(index, [])):
+            stack.append((child, depth + 1))
+
+
+def check_summary(report: CheckReport) -> str:
+    """List what `check` found in a chart."""
     lines = [
-        f"{facts['arcs']:,} arcs, at most {facts['most_on_screen']:,} on screen; {facts['groups']:,} groups, "
-        f"{facts['generated_groups']:,} of them generated; {facts['bytes']:,} bytes"
+        f"{report['arcs']:,} arcs, at most {report['most_on_screen']:,} on screen; "
+        f"{report['groups']:,} groups, {report['generated_groups']:,} of them generated; "
+        f"{report['bytes']:,} bytes"
     ]
-
-    def section(title: str, entries: list[str]) -> None:
-        lines.append(f"{title}: {len(entries) or 'none'}")
-        lines.extend(
-            f"  {entry}" for entry in entries[:_MOST_ROWS] + ["..."] * (len(entries) > _MOST_ROWS)
-        )
-
-    for player, found in facts["syntax"].items():
-        section(
-            f"Lines that {player} rejects",
-            [f"line {each['line']}: {each['message']}" for each in found],
-        )
-    for title in ("gaps", "ghosts") if facts["animations"] else ():
-        rows = [
-            (each["start"], each["end"], ", ".join(map(str, each["lines"][:8])))
-            for each in facts[title]
-        ]
-        section(
-            title.capitalize(), ["{} to {} ms: the groups at lines {}".format(*row) for row in rows]
-        )
-    return "\n".join([*lines, "No faults." if facts["ok"] else "This chart has faults."])
+    for player, faults in report["syntax"].items():
+        rejected = [f"line {fault['line']}: {fault['message']}" for fault in faults]
+        lines += _list_findings(f"Lines that {player} rejects", rejected)
+    if report["animations"]:
+        gaps = [_describe_flaw(flaw) for flaw in report["gaps"]]
+        ghosts = [_describe_flaw(flaw) for flaw in report["ghosts"]]
+        lines += _list_findings("Gaps", gaps)
+        lines += _list_findings("Ghosts", ghosts)
+    lines.append("No faults." if report["ok"] else "This chart has faults.")
+    return "\n".join(lines)
 
 
-def bench_table(facts: dict[str, Any]) -> str:
-    rows = [("vertices", "influences", "method", "threads", "million vertex-frames a second")]
-    rows += [
+def _describe_flaw(flaw: FrameFlaw) -> str:
+    line_numbers = ", ".join(map(str, flaw["lines"][:_MAX_LISTED]))
+    return f"{flaw['start']} to {flaw['end']} ms: the groups at lines {line_numbers}"
+
+
+def _list_findings(title: str, findings: list[str]) -> list[str]:
+    """Count the findings after a title, and list the first few below it."""
+    lines = [f"{title}: {len(findings) or 'none'}"]
+    lines += [_INDENT + finding for finding in findings[:_MAX_LISTED]]
+    if len(findings) > _MAX_LISTED:
+        lines.append(_INDENT + "...")
+    return lines
+
+
+def bench_table(report: BenchReport) -> str:
+    """Tabulate what `bench` measured."""
+    header = ("vertices", "influences", "method", "threads", "million vertex-frames a second")
+    rows = [
         (
-            f"{row['vertices']:,}",
-            f"{row['influences']:.3g}",
-            row["method"],
-            str(row["threads"]),
-            f"{row['vertices_per_second'] / 1e6:,.0f}",
+            f"{result['vertices']:,}",
+            f"{result['influences']:.3g}",
+            result["method"],
+            str(result["threads"]),
+            f"{result['vertices_per_second'] / 1e6:,.0f}",
         )
-        for row in facts["results"]
+        for result in report["results"]
     ]
-    return "\n".join([f"{facts['mesh']}, on {facts['processor']}", *_table(rows)])
+    title = f"{report['mesh']}, on {report['processor']}"
+    return "\n".join([title, *_table([header, *rows])])
 
 
-def timeline(facts: dict[str, Any]) -> str:
-    lines = []
-    for name, actor in facts["actors"].items():
-        rows = [("track", "beats", "chart ms", "state", "fade", "why")]
-        rows += [
-            (
-                state["track"],
-                f"{state['start']:.5g} to {state['end']:.5g}",
-                f"{state['start_ms']:.0f}",
-                " > ".join(state["path"]),
-                f"{state['fade']:.4g} {state['mode']}" if state["fade"] else "-",
-                state["cause"],
-            )
-            for state in actor["states"]
-        ]
-        lines += [
-            "{} ({}), beats {:.5g} to {:.5g}".format(name, actor["model"], *actor["span"]),
-            *_table(rows),
-        ]
-        for file, pairs in actor["matches"].items():
-            lines += ["", *_table([(actor["model"], file), *pairs.items()])]
-        lines += [*(f"  ! {warning}" for warning in actor["warnings"]), ""]
-    return "\n".join(lines[:-1])
+def timeline(explanation: Explanation) -> str:
+    """Tabulate what `explain` found, actor by actor."""
+    actors = explanation["actors"]
+    return "\n\n".join(_actor_timeline(name, actor) for name, actor in actors.items())
 
 
-def _table(rows: list[Any]) -> list[str]:
+def _actor_timeline(name: str, actor: ActorExplanation) -> str:
+    """List one actor's states, its joints' matches in each motion file, and its warnings."""
+    start, end = actor["span"]
+    lines = [f"{name} ({actor['model']}), beats {start:.5g} to {end:.5g}"]
+
+    header = ("track", "beats", "chart ms", "state", "fade", "why")
+    rows = [_state_row(state) for state in actor["states"]]
+    lines += _table([header, *rows])
+
+    for motion_file, matches in actor["matches"].items():
+        lines.append("")
+        lines += _table([(actor["model"], motion_file), *matches.items()])
+    lines += [f"{_INDENT}! {warning}" for warning in actor["warnings"]]
+    return "\n".join(lines)
+
+
+def _state_row(state: StateFacts) -> _Row:
+    beats = f"{state['start']:.5g} to {state['end']:.5g}"
+    path = " > ".join(state["path"])
+    fade = f"{state['fade']:.4g} {state['mode']}" if state["fade"] else "-"
+    return state["track"], beats, f"{state['start_ms']:.0f}", path, fade, state["cause"]
+
+
+def _table(rows: Sequence[_Row]) -> list[str]:
+    """Lay out rows as indented lines, with their columns aligned."""
     from rich.cells import cell_len, set_cell_size  # A Chinese character is two cells wide.
 
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
-
-
-def _wrapped(names: list[str]) -> list[str]:
-    return textwrap.wrap(
-        ", ".join(names), 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
-    )
-
-
-def _tree(joints: list[dict[str, Any]]) -> list[str]:
-    children: dict[int, list[int]] = {}
-    for index, joint in enumerate(joints):
-        children.setdefault(joint["parent"], []).append(index)
-    farthest = max((abs(each) for joint in joints for each in joint["position"]), default=0)
-    decimals = max(3 - floor(log10(farthest or 1)), 0)
-    rows, pending = [], [(root, 0) for root in reversed(children.get(-1, []))]
-    while pending:
-        index, depth = pending.pop()
-        name, place = joints[index]["name"] or "(unnamed)", joints[index]["position"]
-        rows.append(
-            (
-                f"{index:3}",
-                " " * min(depth, 40) + name,
-                "[{:z.{d}f}, {:z.{d}f}, {:z.{d}f}]".format(*place, d=decimals),
-            )
-        )
-        pending += [(child, depth + 1) for child in reversed(children.get(index, []))]
-    return _table(rows)

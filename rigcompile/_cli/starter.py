@@ -5,7 +5,12 @@ import os
 import re
 import textwrap
 from pathlib import Path
-from typing import Any
+
+from rigcompile._reports import ClipFacts, ModelFacts
+
+_COMMENT_WIDTH = 100
+_MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
+_BEATS_PER_SECOND = 2  # at the template's bpm
 
 _TEMPLATE = """\
 # Build it with:  rigcompile build {file} -o {stem}.aff
@@ -41,49 +46,71 @@ _MORPHS = """
 """
 
 
-def starter_scene(facts: dict[str, Any], model: Path, scene: Path) -> str:
-    """A commented scene for a model that `Rig.describe` gave these facts about."""
-    try:
-        link = Path(os.path.relpath(model, scene.absolute().parent))
-    except ValueError:  # They are on different Windows drives.
-        link = model.absolute()
-    mesh = next((mesh["node"] or mesh["name"] for mesh in facts["meshes"]), "")
+def starter_scene(facts: ModelFacts, model: Path, scene: Path) -> str:
+    """Write the text of a commented scene that already builds.
+
+    Args:
+        facts: What `Rig.describe` tells of the model.
+        model: The model's file.
+        scene: Where the text will be saved.
+    """
+    mesh_names = [mesh["node"] or mesh["name"] for mesh in facts["meshes"]]
+    model_link = _path_from_scene(model, scene)
     text = _TEMPLATE.format(
         file=scene.name,
         stem=scene.stem,
-        actor=_key(model.stem.lower()),
-        model=_text(link.as_posix()),
-        mesh=_text(mesh),
+        actor=_toml_key(model.stem.lower()),
+        model=_toml_string(model_link.as_posix()),
+        mesh=_toml_string(mesh_names[0] if mesh_names else ""),
     )
-    if clips := facts["clips"]:
-        names = [clip["name"] or str(index) for index, clip in enumerate(clips)]
-        first = next((index for index, clip in enumerate(clips) if clip["duration"] > 0.25), 0)
-        beats = max(1, round(2 * clips[first]["duration"]))
-        text += _CLIPS.format(
-            names=_comment("Clips", names),
-            first=_text(names[first]),
-            key=_key(names[first]),
-            beats=beats,
-            last=_text(names[-1]),
-        )
-    if morphs := facts["expressions"] + facts["morphs"]:
-        text += _MORPHS.format(names=_comment("Morph targets", morphs), key=_key(morphs[0]))
+    if facts["clips"]:
+        text += _clips_section(facts["clips"])
+    morphs = facts["expressions"] + facts["morphs"]
+    if morphs:
+        comment = _list_in_comment("Morph targets", morphs)
+        text += _MORPHS.format(names=comment, key=_toml_key(morphs[0]))
     return text
 
 
-def _text(value: str) -> str:
+def _path_from_scene(model: Path, scene: Path) -> Path:
+    """Find the model's path from the scene's folder, as a relative one if possible."""
+    folder = scene.absolute().parent
+    try:
+        return Path(os.path.relpath(model, folder))
+    except ValueError:  # They are on different Windows drives.
+        return model.absolute()
+
+
+def _clips_section(clips: list[ClipFacts]) -> str:
+    """List the clips, and play the first that moves, fitted to whole beats."""
+    names = [clip["name"] or str(index) for index, clip in enumerate(clips)]
+    moves = [index for index, clip in enumerate(clips) if clip["duration"] > _MIN_MOVE_SECONDS]
+    first = moves[0] if moves else 0
+    beats = round(_BEATS_PER_SECOND * clips[first]["duration"])
+    return _CLIPS.format(
+        names=_list_in_comment("Clips", names),
+        first=_toml_string(names[first]),
+        key=_toml_key(names[first]),
+        beats=max(beats, 1),
+        last=_toml_string(names[-1]),
+    )
+
+
+def _toml_string(value: str) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _text(name)
+def _toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml_string(name)
 
 
-def _comment(title: str, names: list[str]) -> str:
+def _list_in_comment(title: str, names: list[str]) -> str:
+    """List names after a title, in a TOML comment of as many lines as it takes."""
+    # A comment can neither hold control characters nor escape them.
     listed = re.sub(r"[\x00-\x1f\x7f]", " ", ", ".join(names))
     return textwrap.fill(
         f"{title}: {listed}",
-        100,
+        width=_COMMENT_WIDTH,
         initial_indent="# ",
         subsequent_indent="#   ",
         break_on_hyphens=False,

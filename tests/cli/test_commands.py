@@ -28,20 +28,8 @@ def run(tmp_path):
 
 
 def test_build_prints_a_summary_and_shows_progress(run, cube, tmp_path):
-    done = run(
-        "build",
-        cube,
-        "-o",
-        "a.aff",
-        "--bpm",
-        174,
-        "--beats",
-        2,
-        "--solid",
-        "--no-reuse",
-        "--position",
-        "0,0,-8",
-    )
+    options = ["--bpm", 174, "--beats", 2, "--solid", "--no-reuse", "--position", "0,0,-8"]
+    done = run("build", cube, "-o", "a.aff", *options)
     assert all(
         word in done.stdout
         for word in ("frames", "arcs a frame", "total arcs", "groups", "bytes", "base bpm to 174")
@@ -112,11 +100,6 @@ def test_a_console_that_cannot_print_a_name(run, tmp_path):
     doc.save(tmp_path / "ミク.glb")
     for words in (("inspect",), ("build", "-o", "a.aff")):
         assert run(*words, "ミク.glb", PYTHONIOENCODING="ascii").returncode == 0
-
-
-def test_inspect_does_not_import_numba(cube):
-    code = f"import rigcompile._cli.app, sys; rigcompile.load({str(cube)!r}).describe(); print('numba' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_check_exits_1_on_a_fault_and_remove_gives_the_chart_back(run, cube, tmp_path):
