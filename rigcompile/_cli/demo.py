@@ -1,24 +1,37 @@
 """The bundled scene."""
 
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from rigcompile._errors import RigError
 from rigcompile._io.saving import replacing
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the assets inside the package. A checkout keeps them beside the script that makes them.
-_ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent / "assets"
+_SCENE = "demo.toml"
+_MODEL = "mia.glb"
 
 
 def copy_demo(folder: Path) -> Path:
     """Copy the demo's files into a folder, and return the one to build."""
-    scene = folder / "demo.toml"
-    if scene.is_file() and scene.read_bytes() != (_ASSETS / scene.name).read_bytes():
+    assets = _find_assets()
+    scene = folder / _SCENE
+    if scene.is_file() and scene.read_bytes() != (assets / _SCENE).read_bytes():
+        chart = scene.with_suffix(".aff")
         raise RigError(
             f"{scene} is there already and differs from the demo's, so it may hold your edits. "
-            f"Build it with `rigcompile build {scene} -o {scene.with_suffix('.aff')}`, or choose another folder."
+            f"Build it with `rigcompile build {scene} -o {chart}`, or choose another folder."
         )
-    for name in ("mia.glb", scene.name):
+    for name in (_MODEL, _SCENE):
         with replacing(folder / name) as file:
-            file.write((_ASSETS / name).read_bytes())
+            file.write((assets / name).read_bytes())
     return scene
+
+
+def _find_assets() -> Traversable:
+    """Find the folder with the demo's files, in a wheel or in a checkout."""
+    package = resources.files("rigcompile")
+    bundled = package / "_assets"
+    if bundled.is_dir():
+        return bundled
+    # A checkout keeps them beside the package, with the script that makes them.
+    return package / ".." / "assets"

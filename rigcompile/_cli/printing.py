@@ -256,7 +256,6 @@ def _state_row(state: StateFacts) -> _Row:
 
 def _table(rows: Sequence[_Row]) -> list[str]:
     """Lay out rows as indented lines, with their columns aligned."""
-    from rich.cells import cell_len, set_cell_size  # A Chinese character is two cells wide.
+    from rigcompile._cli.tables import format_table
 
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
+    return format_table(rows, gap=_INDENT)

@@ -1,10 +1,11 @@
 """The scene that `rigcompile init` writes."""
 
-import json
 import os
 import re
 import textwrap
 from pathlib import Path
+
+import tomlkit
 
 from rigcompile._reports import ClipFacts, ModelFacts
 
@@ -97,11 +98,13 @@ def _clips_section(clips: list[ClipFacts]) -> str:
 
 
 def _toml_string(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    """Quote and escape a value."""
+    return tomlkit.string(value).as_string()
 
 
 def _toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml_string(name)
+    """Quote and escape a key, unless it can go bare."""
+    return tomlkit.key(name).as_string()
 
 
 def _list_in_comment(title: str, names: list[str]) -> str:
