@@ -1,4 +1,4 @@
-"""Telling where a character's body hangs in its node tree."""
+"""Finding where a character's body hangs in its node tree."""
 
 import re
 
@@ -6,37 +6,59 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._rig.model import Model
+from rigcompile._rig.skeleton import Skeleton
 
-_HIPS = re.compile(r"(?<![a-z])(hips?|pelvis)(?![a-z])|Hips|Pelvis|下半身", re.IGNORECASE)
+_HIPS_NAME = re.compile(r"(?<![a-z])(hips?|pelvis)(?![a-z])|Hips|Pelvis|下半身", re.IGNORECASE)
+# Of its tree's influences. A joint that carries no more is not the hips, whatever its name.
+_MIN_HIPS_FRACTION = 1 / 8
 
 
 def hips_and_body(model: Model) -> tuple[int, int]:
-    """The hips, and the lowest joint that has them and all the flesh of their tree beneath it."""
+    """Find the hips, and the joint that carries the whole figure.
+
+    Returns:
+        The hips, and the lowest joint that has them and all the skinned vertices of their tree
+        beneath it. Where no joint is known or named as the hips, that joint stands for both.
+    """
     skeleton = model.skeleton
-    flesh: Floats = np.ones(len(skeleton))
-    if model.mesh:
-        points = model.mesh.vertices
-        flesh = (
-            np.bincount(
-                points.bound_joints[points.bindings[points.weights > 0]], minlength=len(skeleton)
-            )
-            * 1.0
-        )
-    for level in skeleton.levels[:0:-1]:
-        np.add.at(flesh, skeleton.parents[level], flesh[level])
-    order = np.concatenate(skeleton.levels).tolist()
-    top = max(skeleton.levels[0].tolist(), key=lambda root: flesh[root])
+    influences = _subtree_influences(model)
+    root = max(skeleton.levels[0].tolist(), key=lambda joint: influences[joint])
+    deepest_first = reversed(np.concatenate(skeleton.levels).tolist())
     body = next(
         joint
-        for joint in reversed(order)
-        if flesh[joint] == flesh[top] and top in skeleton.lineage(joint)
+        for joint in deepest_first
+        if influences[joint] == influences[root] and root in skeleton.lineage(joint)
     )
-    inside = skeleton.subtree(top)
-    named = (
-        joint
-        for joint in order
-        if inside[joint] and flesh[joint] > flesh[top] / 8 and _HIPS.search(skeleton.names[joint])
-    )
-    hips = model.humanoid.get("hips", next(named, body))
-    shared = [joint for joint in skeleton.lineage(hips) if joint in skeleton.lineage(body)]
+
+    hips = model.humanoid.get("hips")
+    if hips is None:
+        hips = _hips_by_name(skeleton, root, influences)
+    if hips is None:
+        return body, body
+
+    body_lineage = skeleton.lineage(body)
+    shared = [joint for joint in skeleton.lineage(hips) if joint in body_lineage]
     return hips, shared[-1] if shared else hips
+
+
+def _subtree_influences(model: Model) -> Floats:
+    """Count the (J,) skin weights on each joint and all below it. Without a mesh, count joints."""
+    skeleton = model.skeleton
+    counts: Floats = np.ones(len(skeleton))
+    if model.mesh:
+        vertices = model.mesh.vertices
+        joints = vertices.bound_joints[vertices.bindings[vertices.weights > 0]]
+        counts = np.bincount(joints, minlength=len(skeleton)).astype(float)
+    for level in reversed(skeleton.levels[1:]):
+        np.add.at(counts, skeleton.parents[level], counts[level])
+    return counts
+
+
+def _hips_by_name(skeleton: Skeleton, root: int, influences: Floats) -> int | None:
+    """Find the highest joint in a root's tree that is named as the hips and carries enough."""
+    carries_enough = influences > influences[root] * _MIN_HIPS_FRACTION
+    eligible = skeleton.subtree(root) & carries_enough
+    for joint in np.concatenate(skeleton.levels).tolist():
+        if eligible[joint] and _HIPS_NAME.search(skeleton.names[joint]):
+            return int(joint)
+    return None

@@ -1,131 +1,161 @@
-"""Which joint is which part of a humanoid, in the bone names of VRM 1.0.
+"""Finding which joint is which part of a humanoid.
 
-A VRM's own table comes first, then the names that rigging tools give, and last the shape of the skeleton.
+A *role* is a bone name of VRM 1.0, such as "leftUpperArm". A VRM's own table comes first, then the
+names that rigging tools give, and last the shape of the skeleton.
 """
 
-import re
+from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rigcompile._humanoid.shape import ARM, LEG, SIDES, head_by_shape, limbs_by_shape
+from rigcompile._humanoid.bone_names import CENTRAL_NAMES, SIDED_NAMES, plain_name
+from rigcompile._humanoid.shape import SIDES, head_by_shape, limbs_by_shape
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 
+# Each finger's bones, from the hand outwards.
 FINGERS = {
     "Thumb": ("Metacarpal", "Proximal", "Distal"),
-    **dict.fromkeys(("Index", "Middle", "Ring", "Little"), ("Proximal", "Intermediate", "Distal")),
+    "Index": ("Proximal", "Intermediate", "Distal"),
+    "Middle": ("Proximal", "Intermediate", "Distal"),
+    "Ring": ("Proximal", "Intermediate", "Distal"),
+    "Little": ("Proximal", "Intermediate", "Distal"),
 }
 
-# In order of preference. A joint has one role, so "leg" is the shin only where something else is the thigh.
-_CENTRAL = {"hips": "hips pelvis hip 下半身", "neck": "neck 首", "head": "head 頭"}
-_SIDED = {
-    "UpperArm": "upperarm uparm armupper arm shldr humerus 腕 shoulder",
-    "LowerArm": "forearm lowerarm lowarm armlower elbow radius ひじ",
-    "Hand": "hand wrist 手首",
-    "Shoulder": "clavicle collar shoulder 肩",
-    "UpperLeg": "upperleg upleg legupper thigh femur hip leg 足",
-    "LowerLeg": "lowerleg lowleg leglower shin calf knee tibia leg ひざ",
-    "Foot": "foot ankle 足首",
-    "Toes": "toebase toes toe ball つま先",
-    "Thumb": "handthumb thumb 親指",
-    "Index": "handindex findex index 人指",
-    "Middle": "handmiddle fmiddle middle mid 中指",
-    "Ring": "handring fring ring 薬指",
-    "Little": "handpinky fpinky pinky little 小指",
-}
-_SIDE_WORDS = {
-    "l": "left",
-    "left": "left",
-    "左": "left",
-    "r": "right",
-    "right": "right",
-    "右": "right",
-}
-_NOISE = {
-    "def",
-    "b",
-    "c",
-    "j",
-    "bip",
-    "biped",
-    "mixamorig",
-    "cc",
-    "joint",
-    "jnt",
-    "bone",
-    "skeleton",
-    "bend",
-    "valve",
-}
-_NOISE |= {"proximal", "intermediate", "distal", "metacarpal"}
-_SIDE = re.compile("^(left|right)")
-_WORD = re.compile(r"[左右]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f\d左右]+")
+_LIMB_BONES = [
+    side + part for side in SIDES for part in ("UpperArm", "LowerArm", "UpperLeg", "LowerLeg")
+]
+_MAX_UNNAMED_LIMB_BONES = 1  # With more, the skeleton's shape is trusted over its names.
+
+# The joints with each side and plain name, the likeliest first.
+_JointsByName: TypeAlias = dict[tuple[str, str], list[int]]
+
+# It needs no lock: threads that race find the same roles.
+_roles_by_model: WeakKeyDictionary[Model, dict[str, int]] = WeakKeyDictionary()
 
 
 def find_roles(model: Model) -> dict[str, int]:
-    """Role -> joint, for as many roles as can be told."""
-    if model.humanoid:
-        return dict(model.humanoid)
+    """Find the joint of as many roles as can be told.
+
+    They are found once for each model. The dict is a copy, which the caller may change.
+    """
+    roles = _roles_by_model.get(model)
+    if roles is None:
+        roles = dict(model.humanoid) if model.humanoid else _infer_roles(model)
+        _roles_by_model[model] = roles
+    return roles.copy()
+
+
+def _infer_roles(model: Model) -> dict[str, int]:
+    """Find the roles of a model that has no table of them."""
     roles = roles_by_name(model.skeleton)
-    limbs = [side + part for side in SIDES for part in (*ARM[:2], *LEG[:2])]
-    if sum(role in roles for role in limbs) < len(limbs) - 1 and (guessed := limbs_by_shape(model)):
-        roles = guessed
+    unnamed = [role for role in _LIMB_BONES if role not in roles]
+    by_shape = limbs_by_shape(model) if len(unnamed) > _MAX_UNNAMED_LIMB_BONES else {}
+    if by_shape:
+        roles = by_shape
     elif model.rest_is_pose and _is_mirrored(model, roles):
-        roles = {
-            _SIDE.sub(lambda side: SIDES[side[0] == "left"], role): joint
-            for role, joint in roles.items()
-        }
-    return roles if "head" in roles else head_by_shape(model, roles) | roles
+        roles = {_opposite_role(role): joint for role, joint in roles.items()}
+    if "head" in roles:
+        return roles
+    return head_by_shape(model, roles) | roles
 
 
 def _is_mirrored(model: Model, roles: dict[str, int]) -> bool:
-    """Whether the limbs named left are on the figure's right, as under a negative scale."""
-    across = model.skeleton.rest_world[:, :3, 3] @ model.upright[0]
-    pairs = [[roles.get(side + limb[0], -1) for side in SIDES] for limb in (ARM, LEG)]
-    return all(min(left, right) >= 0 and across[left] < across[right] for left, right in pairs)
+    """Tell whether the limbs named left are on the figure's right, as under a negative scale."""
+    leftwards = model.skeleton.rest_world[:, :3, 3] @ model.upright[0]
+    for part in ("UpperArm", "UpperLeg"):
+        left = roles.get("left" + part)
+        right = roles.get("right" + part)
+        if left is None or right is None or leftwards[left] >= leftwards[right]:
+            return False
+    return True
 
 
-def plain_name(name: str) -> tuple[str, str]:
-    """A name's side, and what is left without prefixes, numbers and punctuation."""
-    words = [word.lower() for word in _WORD.findall(re.sub(r".*[:|]|^CC_Base", "", name))]
-    side = next((_SIDE_WORDS[word] for word in words if word in _SIDE_WORDS), "")
-    return side, "".join(word for word in words if word not in _NOISE and word not in _SIDE_WORDS)
+def _opposite_role(role: str) -> str:
+    if role.startswith("left"):
+        return "right" + role.removeprefix("left")
+    if role.startswith("right"):
+        return "left" + role.removeprefix("right")
+    return role
 
 
 def roles_by_name(skeleton: Skeleton) -> dict[str, int]:
-    named: dict[tuple[str, str], list[int]] = {}
-    for joint in sorted(
-        np.concatenate(skeleton.levels).tolist(), key=lambda joint: not skeleton.in_skin[joint]
-    ):
-        named.setdefault(plain_name(skeleton.names[joint]), []).append(joint)
+    """Find the joint of each role that the joints' names give away."""
+    joints_by_name = _index_by_name(skeleton)
+    parts = [("", part, names) for part, names in CENTRAL_NAMES.items()]
+    for side in SIDES:
+        parts += [(side, part, names) for part, names in SIDED_NAMES.items()]
+
     roles: dict[str, int] = {}
-    for side, table in (("", _CENTRAL), *((side, _SIDED) for side in SIDES)):
-        for part, words in table.items():
-            taken = set(roles.values())
-            options = (
-                [joint for joint in named.get((side, word), ()) if joint not in taken]
-                for word in words.split()
-            )
-            if joints := next(filter(None, options), None):
-                if part in FINGERS:
-                    chain = [joint for joint in joints if joints[0] in skeleton.lineage(joint)]
-                    roles |= {
-                        side + part + bone: joint
-                        for bone, joint in zip(FINGERS[part], chain, strict=False)
-                    }
-                else:
-                    roles[side + part] = joints[0]
-    for side in SIDES:  # A "Leg" beneath a "Hip", with a "Knee" beneath it, is the thigh.
-        thigh, shin = roles.get(side + LEG[0]), roles.get(side + LEG[1])
-        for joint in named.get((side, "leg"), ()) if thigh is not None and shin is not None else ():
-            if (
-                plain_name(skeleton.names[thigh or 0])[1] == "hip"
-                and joint in skeleton.lineage(shin or 0)[:-1]
-            ):
-                roles[side + LEG[0]] = joint
-    for side in SIDES:  # A "Foot" beneath an "Ankle" is the toes.
-        foot = roles.get(side + LEG[2], -1)
-        for ankle in set(named.get((side, "ankle"), ())) & set(skeleton.lineage(foot)[:-1]):
-            roles = {side + "Toes": foot} | roles | {side + LEG[2]: ankle}
+    for side, part, names in parts:
+        joints = _free_joints(joints_by_name, side, names, taken=set(roles.values()))
+        if not joints:
+            continue
+        if part in FINGERS:
+            chain = [joint for joint in joints if joints[0] in skeleton.lineage(joint)]
+            for bone, joint in zip(FINGERS[part], chain, strict=False):
+                roles[side + part + bone] = joint
+        else:
+            roles[side + part] = joints[0]
+
+    for side in SIDES:
+        roles = _with_thigh_corrected(roles, side, skeleton, joints_by_name)
+        roles = _with_foot_corrected(roles, side, skeleton, joints_by_name)
     # A mesh node can have a bone's name without being one.
     return {role: joint for role, joint in roles.items() if skeleton.bones[joint]}
+
+
+def _index_by_name(skeleton: Skeleton) -> _JointsByName:
+    """Group the joints by side and plain name: a skin's joints first, and higher before lower."""
+    joints = np.concatenate(skeleton.levels).tolist()
+    joints.sort(key=lambda joint: not skeleton.in_skin[joint])
+    joints_by_name: _JointsByName = {}
+    for joint in joints:
+        name = plain_name(skeleton.names[joint])
+        joints_by_name.setdefault(name, []).append(joint)
+    return joints_by_name
+
+
+def _free_joints(
+    joints_by_name: _JointsByName, side: str, names: tuple[str, ...], taken: set[int]
+) -> list[int]:
+    """List the joints that are not taken, under the first of these names that has any."""
+    for name in names:
+        named = joints_by_name.get((side, name), [])
+        free = [joint for joint in named if joint not in taken]
+        if free:
+            return free
+    return []
+
+
+def _with_thigh_corrected(
+    roles: dict[str, int], side: str, skeleton: Skeleton, joints_by_name: _JointsByName
+) -> dict[str, int]:
+    """Make a "Leg" the thigh, where a "Hip" was taken for it and a "Knee" lies beneath it."""
+    thigh = roles.get(side + "UpperLeg")
+    shin = roles.get(side + "LowerLeg")
+    if thigh is None or shin is None:
+        return roles
+    _, thigh_name = plain_name(skeleton.names[thigh])
+    if thigh_name != "hip":
+        return roles
+    above_shin = skeleton.lineage(shin)[:-1]
+    for leg in joints_by_name.get((side, "leg"), []):
+        if leg in above_shin:
+            roles = roles | {side + "UpperLeg": leg}
+    return roles
+
+
+def _with_foot_corrected(
+    roles: dict[str, int], side: str, skeleton: Skeleton, joints_by_name: _JointsByName
+) -> dict[str, int]:
+    """Make an "Ankle" above a "Foot" the foot, and that "Foot" the toes unless they are known."""
+    foot = roles.get(side + "Foot")
+    if foot is None:
+        return roles
+    ankles = set(joints_by_name.get((side, "ankle"), []))
+    above_foot = set(skeleton.lineage(foot)[:-1])
+    for ankle in ankles & above_foot:
+        roles = {side + "Toes": foot} | roles | {side + "Foot": ankle}
+    return roles

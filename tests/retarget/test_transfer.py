@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 import rigcompile
 from rigcompile import RigError
-from rigcompile._humanoid.roles import plain_name
+from rigcompile._humanoid.bone_names import plain_name
 from tests.documents import Document, puppet, turn
 from tests.retargeting import limb_errors
 
