@@ -6,20 +6,23 @@ from functools import cached_property
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._graph import mixing
+from rigcompile._graph import mixing, planar
 from rigcompile._graph.nodes import Node, Phase, Playing
-from rigcompile._graph.root_motion import RootMotion, covered, displaced
+from rigcompile._graph.root_motion import RootMotion, displaced
 from rigcompile._maths.curves import Curve
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._tempo import Tempo
 
-_STILL_LENGTH = 1.0  # seconds
+_STILL_DURATION = 1.0  # seconds in a cycle of a clip that is a single pose
+_SEAM_TOLERANCE = 3e-10  # cycles
 
 
 @dataclass(frozen=True, eq=False)
 class Timing:
+    """How a clip's time line is laid on the song's."""
+
     beats: float | None  # in one cycle; None keeps the clip's own length
     speed: Curve  # a negative constant plays backwards
     loop: bool
@@ -27,118 +30,152 @@ class Timing:
     lands: float  # ...comes this many beats after it is entered.
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class ClipNode(Node):
+    """A node that plays one clip on a model."""
+
     name: str
     clip: Clip
     model: Model
     tempo: Tempo
     timing: Timing
-    root_motion: RootMotion | None  # None plays the travel as stored
-    reference: Pose | None  # If given, the node yields differences from it.
+    root_motion: RootMotion | None  # None leaves the root motion in the poses, as stored
+    reference: Pose | None  # If given, the node yields additive poses: differences from this.
 
-    def __post_init__(self) -> None:
-        self.cyclic = self.clip.duration > 0
-        keys = [beat for beat, _ in self.tempo.changes] if self.timing.beats else []
-        self.breaks = self.tempo.seconds(np.append(self.timing.speed.beats, keys))
+    @cached_property
+    def breaks(self) -> Floats:
+        """The seconds of its speed's keys, and of the tempo changes if it follows the beat."""
+        tempo_beats = [beat for beat, _ in self.tempo.changes] if self.timing.beats else []
+        return self.tempo.seconds(np.append(self.timing.speed.beats, tempo_beats))
+
+    @property
+    def cyclic(self) -> bool:
+        """Whether the clip is more than a single pose."""
+        return self.clip.duration > 0
 
     @property
     def cycle(self) -> float | None:
-        """Seconds a cycle, if that never changes."""
-        if self.timing.speed.varies or (self.timing.beats and not self.tempo.steady):
+        """The seconds in one cycle, or None if that changes or the clip is stopped."""
+        if self.timing.speed.varies:
+            return None
+        if self.timing.beats and not self.tempo.steady:
             return None
         rate = float(self.rate(np.zeros(1))[0])
         return 1 / rate if rate else None
 
     def rate(self, seconds: Floats) -> Floats:
-        beats = self.timing.beats
-        length = (
-            beats * self.tempo.beat_length(seconds)
-            if beats
-            else self.clip.duration or _STILL_LENGTH
-        )
-        return np.asarray(np.abs(self.timing.speed(self.tempo.beats(seconds))) / length)
+        """Find the cycles a second at (F,) times. They are positive in either direction."""
+        speed = np.abs(self.timing.speed(self.tempo.beats(seconds)))
+        if self.timing.beats:
+            period = self.timing.beats * self.tempo.beat_length(seconds)
+            return np.asarray(speed / period)
+        return np.asarray(speed / (self.clip.duration or _STILL_DURATION))
 
     def play(self, since: float, phase: Phase) -> Playing:
-        timing = self.timing
-        lead = (
-            self.phase_from(since)(self.tempo.seconds(self.tempo.beats([since]) + timing.lands))
-            if timing.lands
-            else 0
+        """Enter the clip at this time, so that its offset lands where its timing says."""
+        backwards = self.timing.speed.values[0] < 0
+        if self.timing.offset and self.cyclic:
+            landing_cycles = self.timing.offset / self.clip.duration
+        elif backwards:
+            landing_cycles = 1.0
+        else:
+            landing_cycles = 0.0
+        return _PlayingClip(
+            node=self,
+            phase=phase,
+            direction=-1 if backwards else 1,
+            landing_phase=self._landing_phase(since),
+            landing_cycles=landing_cycles,
         )
-        direction = -1 if timing.speed.values[0] < 0 else 1
-        start = (
-            timing.offset / self.clip.duration if timing.offset and self.cyclic else direction < 0
-        )
-
-        def cycles(seconds: Floats) -> Floats:
-            count = start + direction * (phase(seconds) - lead)
-            # A frame that falls on the loop's seam must not land on either side of it by chance.
-            count = np.where(np.abs(count - np.rint(count)) < 3e-10, np.rint(count), count)
-            return np.asarray(count if timing.loop else count.clip(0, 1))
-
-        return _PlayingClip(self, cycles)
-
-    @cached_property
-    def stride(self) -> Floats:
-        return (
-            self.root_motion.stride(self.clip) if self.root_motion and self.cyclic else np.zeros(3)
-        )
-
-    @cached_property
-    def _roaming(self) -> Floats | None:
-        return (
-            self.root_motion.roaming(self.clip)
-            if self.root_motion and self.root_motion.stays and self.cyclic
-            else None
-        )
-
-    def travel(self, cycles: Floats) -> Floats:
-        """(F, 3): the sum of the strides that are taken out of its poses, up to these counts of cycles."""
-        travel: Floats = cycles[:, None] * self.stride
-        if self._roaming is not None:
-            shares = np.linspace(0, 1, len(self._roaming))
-            travel += np.stack([np.interp(cycles % 1, shares, axis) for axis in self._roaming.T], 1)
-        return travel
 
     def sample(self, shares: Floats) -> Pose:
-        """The pose at (F,) shares of the cycle."""
-        pose = self.model.evaluate(self.clip, self.clip.start + shares * self.clip.duration)
-        if self.root_motion and (self.stride.any() or self._roaming is not None):
-            pose = displaced(
-                self.model.skeleton, pose, self.root_motion.mover, covered(-self.travel(shares))
-            )
-        return (
-            pose
-            if self.reference is None
-            else mixing.signed(mixing.difference(pose, self.reference), self._unwound)
-        )
+        """Evaluate the clip at (F,) fractions of its cycle, with its root motion taken out."""
+        times = self.clip.start + shares * self.clip.duration
+        pose = self.model.evaluate(self.clip, times)
+        if self.root_motion and (self._cycle_delta.any() or self._roaming is not None):
+            undo = planar.integrate(-self.root_delta_at(shares))
+            pose = displaced(self.model.skeleton, pose, self.root_motion.mover, undo)
+        if self.reference is None:
+            return pose
+        additive = mixing.difference(pose, self.reference)
+        return mixing.signed(additive, self._additive_signs)
 
-    @cached_property
-    def _unwound(self) -> Floats:
-        """Signs that make the first frame's differences the short way round."""
-        first = self.model.evaluate(self.clip, np.array([self.clip.start]))
-        return mixing.signs_towards(first, first if self.reference is None else self.reference)
+    def root_delta_at(self, cycles: Floats) -> Floats:
+        """Sum the (F, 3) root deltas that are taken out of its poses, up to (F,) cycle counts."""
+        deltas: Floats = cycles[:, None] * self._cycle_delta
+        if self._roaming is not None:
+            fractions = np.linspace(0, 1, len(self._roaming))
+            columns = [np.interp(cycles % 1, fractions, column) for column in self._roaming.T]
+            deltas += np.stack(columns, axis=1)
+        return deltas
 
     @cached_property
     def seam_signs(self) -> Floats:
-        """(1, J, 1): -1 for a joint that makes a whole turn in a cycle, and so ends on its first key's negative."""
+        """(1, J, 1) signs that keep the quaternions continuous across the loop's seam.
+
+        A joint that makes a full revolution in a cycle ends on its first key's negative, and
+        gets -1.
+        """
         ends = self.sample(np.array([0.0, 1.0]))
         return mixing.signs_towards(ends[1:], ends[:1])
 
+    def _landing_phase(self, since: float) -> Floats | float:
+        """Count the cycles from entering the clip to the beat on which its offset lands."""
+        if not self.timing.lands:
+            return 0.0
+        landing_beat = self.tempo.beats([since]) + self.timing.lands
+        own_phase = self.phase_from(since)
+        return own_phase(self.tempo.seconds(landing_beat))
 
-@dataclass(frozen=True)
+    @cached_property
+    def _cycle_delta(self) -> Floats:
+        """The (3,) root delta of one cycle."""
+        if self.root_motion and self.cyclic:
+            return self.root_motion.cycle_delta(self.clip)
+        return np.zeros(3)
+
+    @cached_property
+    def _roaming(self) -> Floats | None:
+        """The (N, 3) roaming over one cycle, if that is taken out too."""
+        if self.root_motion and self.root_motion.stays and self.cyclic:
+            return self.root_motion.roaming(self.clip)
+        return None
+
+    @cached_property
+    def _additive_signs(self) -> Floats:
+        """(1, J, 1) signs that make the first frame's differences take the shortest arc."""
+        assert self.reference is not None
+        first = self.model.evaluate(self.clip, np.array([self.clip.start]))
+        return mixing.signs_towards(first, self.reference)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _PlayingClip(Playing):
     node: ClipNode
-    cycles: Phase
+    phase: Phase
+    direction: int  # 1, or -1 for backwards
+    landing_phase: Floats | float  # When the phase is this...
+    landing_cycles: float  # ...the clip is this many cycles from its start.
 
     def pose(self, seconds: Floats) -> Pose:
-        cycles = self.cycles(seconds)
-        laps = np.floor(cycles) * self.node.timing.loop
-        odd = (laps % 2 == 1)[:, None, None]
-        return mixing.signed(
-            self.node.sample(cycles - laps), np.where(odd, self.node.seam_signs, 1)
-        )
+        cycles = self._cycles(seconds)
+        laps = np.floor(cycles) if self.node.timing.loop else np.zeros_like(cycles)
+        pose = self.node.sample(cycles - laps)
+        odd_lap = laps % 2 == 1
+        signs = np.where(odd_lap[:, None, None], self.node.seam_signs, 1)
+        return mixing.signed(pose, signs)
 
-    def stride(self, start: Floats, end: Floats) -> Floats:
-        return np.asarray(self.node.travel(self.cycles(end)) - self.node.travel(self.cycles(start)))
+    def root_delta(self, start: Floats, end: Floats) -> Floats:
+        at_end = self.node.root_delta_at(self._cycles(end))
+        at_start = self.node.root_delta_at(self._cycles(start))
+        return np.asarray(at_end - at_start)
+
+    def _cycles(self, seconds: Floats) -> Floats:
+        """Find how far the clip is from its start at (F,) times, in cycles."""
+        since_landing = self.phase(seconds) - self.landing_phase
+        cycles = self.landing_cycles + self.direction * since_landing
+        # A frame that falls on the loop's seam must not land on either side of it by chance.
+        nearest_seam = np.rint(cycles)
+        on_seam = np.abs(cycles - nearest_seam) < _SEAM_TOLERANCE
+        cycles = np.where(on_seam, nearest_seam, cycles)
+        return cycles if self.node.timing.loop else cycles.clip(0, 1)

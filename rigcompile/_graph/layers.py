@@ -1,6 +1,5 @@
 """Layers, which override or add to the pose beneath them on some joints."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,35 +7,51 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._graph import mixing
+from rigcompile._graph.clock import last_at_or_before
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions
 from rigcompile._maths.curves import Curve
-from rigcompile._rig.pose import Pose
+from rigcompile._rig.pose import Pose, PoseSource
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._tempo import Tempo
 
 
 def joint_mask(skeleton: Skeleton, tops: dict[int, float], feather: int) -> Floats:
-    """(J,) weights: each top's holds for all below it, and is reached over `feather` joints from its parent's."""
-    mask, goal, start, depth = (
-        np.zeros(len(skeleton) + 1) for _ in range(4)
-    )  # The last stands for "no parent".
+    """Make a layer's (J,) weights from those of some subtrees.
+
+    Args:
+        skeleton: The joints to weigh. Those in no subtree get 0.
+        tops: The weight of each subtree, by its top joint.
+        feather: Over how many joints a subtree's weight ramps from that of its top's parent.
+    """
+    size = len(skeleton) + 1  # The extra entry is what a root's parent, -1, reads.
+    mask = np.zeros(size)
+    ramp_start = np.zeros(size)
+    ramp_end = np.zeros(size)
+    depth = np.zeros(size)  # in the joint's subtree, whose top has 1
     for joint in np.concatenate(skeleton.levels).tolist():
         parent = skeleton.parents[joint]
         if joint in tops:
-            goal[joint], start[joint], depth[joint] = tops[joint], mask[parent], 1
+            ramp_start[joint] = mask[parent]
+            ramp_end[joint] = tops[joint]
+            depth[joint] = 1
         else:
-            goal[joint], start[joint], depth[joint] = goal[parent], start[parent], depth[parent] + 1
-        share = depth[joint] / (feather + 1)
-        mask[joint] = (
-            goal[joint] if share >= 1 else start[joint] + share * (goal[joint] - start[joint])
-        )
+            ramp_start[joint] = ramp_start[parent]
+            ramp_end[joint] = ramp_end[parent]
+            depth[joint] = depth[parent] + 1
+        t = depth[joint] / (feather + 1)
+        if t >= 1:
+            mask[joint] = ramp_end[joint]
+        else:
+            mask[joint] = ramp_start[joint] + t * (ramp_end[joint] - ramp_start[joint])
     return mask[:-1]
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    beneath: Callable[[Floats], Pose]
+    """A motion that is played over another, through a mask."""
+
+    beneath: PoseSource
     playing: Playing
     weight: Curve
     mask: Floats  # (J,)
@@ -47,46 +62,60 @@ class Layer:
     tempo: Tempo
 
     def pose(self, seconds: Floats) -> Pose:
-        pose, beats = self.beneath(seconds), self.tempo.beats(seconds)
-        weight = self.weight(beats)
-        if len(rows := np.flatnonzero(weight)):
-            base, own = pose[rows], self.playing.pose(seconds[rows])
-            shares, morph_shares = (
-                weight[rows, None] * self.mask,
-                weight[rows, None] * self.morph_mask,
-            )
-            if self.additive:
-                pose[rows] = mixing.add(base, own, shares, morph_shares)
-            else:
-                starts, signs = self._overlaps
-                own = mixing.signed(
-                    self._aimed(own, base),
-                    signs[np.maximum(np.searchsorted(starts, beats[rows], side="right") - 1, 0)],
-                )
-                pose[rows] = mixing.crossfade(base, own, shares, morph_shares)
+        """Evaluate the motion beneath at (F,) times, and apply the layer to it."""
+        pose = self.beneath(seconds)
+        beats = self.tempo.beats(seconds)
+        weights = self.weight(beats)
+        frames = np.flatnonzero(weights)
+        if len(frames) == 0:
+            return pose
+
+        base = pose[frames]
+        layer = self.playing.pose(seconds[frames])
+        joint_weights = weights[frames, None] * self.mask
+        morph_weights = weights[frames, None] * self.morph_mask
+        if self.additive:
+            pose[frames] = mixing.add(base, layer, joint_weights, morph_weights)
+            return pose
+
+        overlap_beats, overlap_signs = self._overlaps
+        overlap = last_at_or_before(overlap_beats, beats[frames])
+        layer = self._relative_to_base(layer, base)
+        layer = mixing.signed(layer, overlap_signs[overlap])
+        pose[frames] = mixing.crossfade(base, layer, joint_weights, morph_weights)
         return pose
 
     @cached_property
     def _overlaps(self) -> tuple[Floats, Floats]:
-        """The beats at which an overlap with the base can begin, and the way round that is short at each."""
-        values = self.weight.values
-        whole = (values == 1) & np.isin(self.mask, (0, 1)).all()
-        starts = self.weight.beats[(values == 0) | whole | (np.arange(len(values)) == 0)]
-        base = self.beneath(seconds := self.tempo.seconds(starts))
-        return starts, mixing.signs_towards(self._aimed(self.playing.pose(seconds), base), base)
+        """The (K,) beats at which a blend with the base can begin, and (K, J, 1) signs for each.
 
-    def _aimed(self, own: Pose, base: Pose) -> Pose:
+        The shortest arc is chosen anew only at keys where no joint is a mixture of the two, since
+        it would jump anywhere else.
+        """
+        weights = self.weight.values
+        unmixed = weights == 0
+        if np.isin(self.mask, (0, 1)).all():
+            unmixed |= weights == 1
+        unmixed[0] = True  # The first choice has to be made somewhere.
+        beats = self.weight.beats[unmixed]
+        seconds = self.tempo.seconds(beats)
+        base = self.beneath(seconds)
+        layer = self._relative_to_base(self.playing.pose(seconds), base)
+        return beats, mixing.signs_towards(layer, base)
+
+    def _relative_to_base(self, layer: Pose, base: Pose) -> Pose:
+        """Rotate a model-space layer's top joints so that they point the same way on the base."""
         if not self.in_model_space:
-            return own
-        rotation, parents = own.rotation.copy(), self.skeleton.parents
-        for top in np.flatnonzero((self.mask > 0) & (parents >= 0) & (self.mask[parents] == 0)):
-            turn = quaternions.IDENTITY
-            for joint in self.skeleton.lineage(
-                int(parents[top])
-            ):  # the base's parent, undone; then the layer's
-                turn = quaternions.multiply(
-                    quaternions.inverse(base.rotation[:, joint]),
-                    quaternions.multiply(turn, own.rotation[:, joint]),
-                )
-            rotation[:, top] = quaternions.multiply(turn, own.rotation[:, top])
-        return replace(own, rotation=rotation)
+            return layer
+        parents = self.skeleton.parents
+        is_top = (self.mask > 0) & (parents >= 0) & (self.mask[parents] == 0)
+        rotation = layer.rotation.copy()
+        for top in np.flatnonzero(is_top):
+            # The parent's model-space rotation in the base, undone, times that in the layer.
+            correction = quaternions.IDENTITY
+            for joint in self.skeleton.lineage(int(parents[top])):
+                correction = quaternions.multiply(correction, layer.rotation[:, joint])
+                undo_base = quaternions.inverse(base.rotation[:, joint])
+                correction = quaternions.multiply(undo_base, correction)
+            rotation[:, top] = quaternions.multiply(correction, layer.rotation[:, top])
+        return replace(layer, rotation=rotation)

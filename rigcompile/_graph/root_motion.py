@@ -1,9 +1,9 @@
-"""Root motion: taking a clip's travel out of its poses, and adding it up again.
+"""Root motion: extracting it from a clip's poses, and accumulating it again.
 
-Travel is a rigid motion in the floor's plane, held as (x, z, turn). As a rate it is a *stride*: the steady
-motion, in the actor's own heading, that covers one cycle's travel. Strides blend; positions would not.
+It is held in the transforms and deltas of `planar`.
 """
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
@@ -12,148 +12,189 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, in_blocks
+from rigcompile._errors import RigError
+from rigcompile._graph import planar
+from rigcompile._graph.clock import last_at_or_before
 from rigcompile._graph.nodes import Playing
 from rigcompile._maths import quaternions, transforms
+from rigcompile._maths.curves import SAME_INSTANT
 from rigcompile._maths.vectors import unit
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
-_STEP = 1 / 120  # seconds
-_ROAMING_RATE, _MOST_ROAMING_STEPS = 30, 100_000  # a second, and in all
-_SWAY = 0.4  # seconds; the deviation of the blur that tells roaming from sway
-_STILL = 1e-5  # of the hips' distance from the origin: less than this is rounding in the file
+_PATH_STEP = 1 / 120  # seconds between the knots of a path
+_MAX_PATH_SECONDS = _limits.SECONDS + 60
+_ROAMING_RATE = 30  # samples a second
+_MAX_ROAMING_STEPS = 100_000
+_SWAY_SIGMA = 0.4  # seconds; the standard deviation of the blur that tells roaming from sway
+# Less motion than this is rounding in the file. It is a quaternion's component, or a fraction of
+# the hips' distance from the origin.
+_MIN_MOTION = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
 class RootMotion:
-    """How to treat the travel of one skeleton's clips."""
+    """How to extract the root motion from one model's clips."""
 
     model: Model
-    hips: int
-    mover: int  # the joint that travel is taken out of, and put back on
-    turns: bool  # whether a net turn counts as travel
-    stays: bool  # whether roaming within a cycle does
+    hips: int  # the joint that it is measured on
+    mover: int  # the joint that it is taken out of, and put back on
+    turns: bool  # whether a cycle's net yaw is extracted too
+    stays: bool  # whether roaming within a cycle is
 
-    def stride(self, clip: Clip) -> Floats:
-        """(3,) for one cycle."""
-        first, last = self._hips_at(clip, np.array([clip.start, clip.end]))
-        turn = 0.0
-        if self.turns:
-            start, end = (transforms.nearest_rotation(each[:3, :3]) for each in (first, last))
-            _, y, _, w = quaternions.aligned(
-                quaternions.from_matrix(end @ start.T), quaternions.IDENTITY
-            )
-            turn = 2 * np.arctan2(y, w) if abs(y) > _STILL else 0.0
-        # With z + ix as a complex number, a turn is a multiplication.
-        moved = complex(last[2, 3], last[0, 3]) - np.exp(1j * turn) * complex(
-            first[2, 3], first[0, 3]
-        )
-        moved = (
-            moved / _chord(np.array(turn))
-            if abs(moved) > _STILL * np.abs(first[:3, 3]).max()
-            else 0j
-        )
-        return np.array([moved.imag, moved.real, turn])
+    def cycle_delta(self, clip: Clip) -> Floats:
+        """Find the (3,) delta that takes the hips from a clip's first frame to its last."""
+        first, last = self._hips_matrices(clip, np.array([clip.start, clip.end]))
+        yaw = _yaw_between(first, last) if self.turns else 0.0
+
+        first_position = complex(first[2, 3], first[0, 3])  # z + ix
+        last_position = complex(last[2, 3], last[0, 3])
+        chord = last_position - np.exp(1j * yaw) * first_position
+        noise = _MIN_MOTION * np.abs(first[:3, 3]).max()
+        step = chord / planar.chord_factor(np.array(yaw)) if abs(chord) > noise else 0j
+        return np.array([step.imag, step.real, yaw])
 
     def roaming(self, clip: Clip) -> Floats:
-        """(N, 3) at even shares of a cycle, with both ends: how far the hips are, on average, off their steady path."""
-        steps = min(max(ceil(clip.duration * _ROAMING_RATE), 2), _MOST_ROAMING_STEPS)
-        shares = np.linspace(0, 1, steps + 1)
-        places = in_blocks(partial(self._hips_at, clip), clip.start + clip.duration * shares)[
-            :, :3:2, 3
-        ]
-        off = places - places[0] - np.outer(shares, places[-1] - places[0])
-        # A Gaussian blur round the loop, which leaves the sway of each step in the pose.
-        blur = np.exp(-2 * (np.pi * _SWAY * np.fft.rfftfreq(steps, clip.duration / steps)) ** 2)
-        slow = np.fft.irfft(np.fft.rfft(off[:-1], axis=0) * blur[:, None], steps, axis=0)
-        return np.pad(np.vstack([slow, slow[:1]]), ((0, 0), (0, 1)))
+        """Find how far the hips are off their steady path through a clip, apart from their sway.
 
-    def _hips_at(self, clip: Clip, times: Floats) -> Floats:
-        return self.model.skeleton.world_of(self.model.evaluate(clip, times), self.hips)
+        Returns:
+            (N, 3) deltas with no yaw, evenly spaced over the cycle, with both of its ends.
+        """
+        steps = ceil(clip.duration * _ROAMING_RATE)
+        steps = min(max(steps, 2), _MAX_ROAMING_STEPS)
+        fractions = np.linspace(0, 1, steps + 1)
+        times = clip.start + clip.duration * fractions
+        matrices = in_blocks(partial(self._hips_matrices, clip), times)
+        positions = matrices[:, :3:2, 3]  # x and z
+        steady_path = np.outer(fractions, positions[-1] - positions[0])
+        offsets = positions - positions[0] - steady_path
+
+        # A Gaussian blur round the loop, which leaves the sway of each step in the pose.
+        frequencies = np.fft.rfftfreq(steps, clip.duration / steps)
+        gains = np.exp(-2 * (np.pi * _SWAY_SIGMA * frequencies) ** 2)
+        spectrum = np.fft.rfft(offsets[:-1], axis=0)
+        blurred = np.fft.irfft(spectrum * gains[:, None], steps, axis=0)
+
+        closed_loop = np.vstack([blurred, blurred[:1]])
+        yaws = np.zeros(steps + 1)
+        return np.column_stack([closed_loop, yaws])
+
+    def _hips_matrices(self, clip: Clip, times: Floats) -> Floats:
+        """Find the hips' (F, 4, 4) matrices in model space, at times on the clip's time line."""
+        pose = self.model.evaluate(clip, times)
+        return self.model.skeleton.world_of(pose, self.hips)
+
+
+def _yaw_between(first: Floats, last: Floats) -> float:
+    """Find the twist about the vertical from one (4, 4) matrix to another, in radians."""
+    first_rotation = transforms.nearest_rotation(first[:3, :3])
+    last_rotation = transforms.nearest_rotation(last[:3, :3])
+    change = quaternions.from_matrix(last_rotation @ first_rotation.T)
+    _, y, _, w = quaternions.aligned(change, quaternions.IDENTITY)
+    yaw: float = 2 * np.arctan2(y, w) if abs(y) > _MIN_MOTION else 0.0
+    return yaw
 
 
 def find_mover(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
-    """Find the joint that carries the travel: the highest that a clip moves, or else the body."""
-    moved = {
-        int(target)
-        for clip in clips
-        for track in clip.tracks
-        if track.channel == "translation"
-        for target in track.targets[
-            np.ptp(track.values.reshape(-1, len(track.targets), 3), axis=0).any(1)
-        ]
-    }
-    return next(joint for joint in skeleton.lineage(body) if joint in moved or joint == body)
+    """Find the joint that carries the root motion.
+
+    It is the highest of the body's ancestors that a clip translates, or else the body itself.
+    """
+    translated: set[int] = set()
+    for clip in clips:
+        for track in clip.tracks:
+            if track.channel != "translation":
+                continue
+            keys = track.values.reshape(-1, len(track.targets), 3)
+            varies = np.ptp(keys, axis=0).any(axis=1)
+            translated.update(track.targets[varies].tolist())
+    return next((joint for joint in skeleton.lineage(body) if joint in translated), body)
 
 
 def displaced(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pose:
-    """The pose with a joint, and all below it, moved by (F, 3) travel in model space."""
-    parent = skeleton.world_of(pose, int(skeleton.parents[joint]))
-    change = transforms.inverse(parent) @ to_matrix(travel) @ parent
-    # Seen from a mirrored parent, the vertical turn goes the other way.
-    axis = (
-        unit(transforms.inverse3(parent[:, :3, :3])[:, :, 1])
-        * np.sign(transforms.determinant(parent[:, :3, :3]))[:, None]
-    )
-    turn = quaternions.from_axis_angle(axis, travel[:, 2])
+    """Move a joint, and all below it, by (F, 3) planar transforms in model space.
+
+    Returns:
+        A fresh pose.
+    """
+    parent_to_model = skeleton.world_of(pose, int(skeleton.parents[joint]))
+    model_to_parent = transforms.inverse(parent_to_model)
+    motion_parent = model_to_parent @ planar.to_matrices(travel) @ parent_to_model
+
+    parent_axes = parent_to_model[:, :3, :3]
+    up_parent = unit(transforms.inverse3(parent_axes)[:, :, 1])
+    # Seen from a mirrored parent, a rotation about the vertical goes the other way.
+    handedness = np.sign(transforms.determinant(parent_axes))
+    yaw_axis_parent = up_parent * handedness[:, None]
+    yaw_parent = quaternions.from_axis_angle(yaw_axis_parent, travel[:, planar.YAW])
+
     moved = pose.repeated(1)
-    moved.translation[:, joint] = transforms.apply(change, pose.translation[:, joint])
-    moved.rotation[:, joint] = quaternions.multiply(turn, pose.rotation[:, joint])
+    moved.translation[:, joint] = transforms.apply(motion_parent, pose.translation[:, joint])
+    moved.rotation[:, joint] = quaternions.multiply(yaw_parent, pose.rotation[:, joint])
     return moved
 
 
-def to_matrix(travel: Floats) -> Floats:
-    return transforms.affine(
-        transforms.rotation_y(travel[:, 2]), np.insert(travel[:, :2], 1, 0, axis=1)
-    )
+@dataclass(frozen=True, eq=False)
+class _PathTable:
+    """The start of a path, tabulated. A longer table begins with the same rows."""
 
-
-def covered(strides: Floats) -> Floats:
-    """The (F, 3) travel that steady strides add up to: an arc of a circle."""
-    moved = (strides[:, 1] + 1j * strides[:, 0]) * _chord(strides[:, 2])
-    return np.stack([moved.imag, moved.real, strides[:, 2]], 1)
-
-
-def _chord(turn: Floats) -> Floats:
-    return np.asarray(np.exp(0.5j * turn) * np.sinc(turn / (2 * np.pi)))
+    knots: Floats  # (K,) seconds, rising from 0
+    totals: Floats  # (K, 3): the transform at each knot
+    end: float  # It has every knot up to this time.
 
 
 class RootPath:
-    """All the travel since time 0, added up on a fixed grid."""
+    """All the root motion since time 0, accumulated on a fixed grid.
+
+    It is a pure function of time, which several threads may call at once. Its table is never
+    changed, only replaced by a longer one.
+    """
 
     def __init__(self, playing: Playing) -> None:
         self._playing = playing
-        self._knots, self._totals = np.zeros(1), np.zeros((1, 3))
+        self._table = _PathTable(knots=np.zeros(1), totals=np.zeros((1, 3)), end=0.0)
+        self._lock = threading.Lock()
 
     def __call__(self, seconds: Floats) -> Floats:
-        """(F, 3)."""
-        if seconds.max() > self._knots[-1]:
-            _limits.check(
-                seconds.max(),
-                _limits.SECONDS + 60,
-                "seconds of travel",
-                "Give the actor a shorter `span`.",
-            )
-            self._extend(2 * seconds.max() + 1)
-        knot = np.maximum(np.searchsorted(self._knots, seconds, side="right") - 1, 0)
-        start = self._totals[knot]
-        return np.asarray(
-            start + _turned(covered(self._playing.stride(self._knots[knot], seconds)), start[:, 2])
+        """Find the (F, 3) planar transforms at (F,) times, which may come in any order."""
+        table = self._table_through(seconds.max())
+        knot = last_at_or_before(table.knots, seconds)
+        at_knot = table.totals[knot]
+        deltas = self._playing.root_delta(table.knots[knot], seconds)
+        remainder = planar.rotate(planar.integrate(deltas), at_knot[:, planar.YAW])
+        return np.asarray(at_knot + remainder)
+
+    def _table_through(self, latest: float) -> _PathTable:
+        """Return a table that covers this time, extending it if need be."""
+        _limits.check(
+            latest, _MAX_PATH_SECONDS, "seconds of travel", "Give the actor a shorter `span`."
         )
+        with self._lock:
+            if latest > self._table.end:
+                try:
+                    # Doubling keeps the total work linear when times are asked for in order.
+                    self._table = self._tabulate(2 * latest + 1)
+                except RigError:
+                    # A mistake at a later time must not spoil the answer for this one.
+                    self._table = self._tabulate(latest)
+            return self._table
 
-    def _extend(self, until: float) -> None:
-        # A cut changes the stride at once, so it must be a knot.
-        cuts = [span.start for span in self._playing.spans(until) if span.start > 0]
-        self._knots = np.union1d(np.arange(int(until / _STEP)) * _STEP, cuts)
-        steps = covered(self._playing.stride(self._knots[:-1], self._knots[1:]))
-        headings = np.cumsum(steps[:, 2]) - steps[:, 2]
-        self._totals = np.concatenate(
-            [np.zeros((1, 3)), np.cumsum(_turned(steps, headings), axis=0)]
-        )
+    def _tabulate(self, end: float) -> _PathTable:
+        """Accumulate the root motion from time 0 to this one."""
+        # One point to spare, in case the division rounds down.
+        grid = np.arange(int(end / _PATH_STEP) + 2) * _PATH_STEP
+        # A cut changes the velocity at once, so it must be a knot, even at the very end.
+        spans = self._playing.spans(end + 2 * SAME_INSTANT)
+        cuts = [span.start for span in spans if span.start > 0]
+        knots = np.union1d(grid, cuts)
+        knots = knots[knots <= end]
 
-
-def _turned(steps: Floats, headings: Floats) -> Floats:
-    moved = (steps[:, 1] + 1j * steps[:, 0]) * np.exp(1j * headings)
-    return np.stack([moved.imag, moved.real, steps[:, 2]], 1)
+        totals = np.zeros((len(knots), 3))
+        if len(knots) > 1:
+            steps = planar.integrate(self._playing.root_delta(knots[:-1], knots[1:]))
+            yaws = steps[:, planar.YAW]
+            headings = np.cumsum(yaws) - yaws  # at the start of each step
+            totals[1:] = np.cumsum(planar.rotate(steps, headings), axis=0)
+        return _PathTable(knots, totals, end)

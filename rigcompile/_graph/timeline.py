@@ -1,9 +1,10 @@
-"""States that follow one another, with fades between them. Sequences and state machines both play as one.
+"""States that follow one another, with fades between them.
 
-A fade starts from the running mixture of all before it, so an interruption never jumps. The schedule is
-resolved only as far as it is asked for, and never depends on which times those are.
+Sequences and state machines both play as a timeline. A fade starts from the running blend of all
+the states before it, so an interruption never jumps.
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
 from rigcompile._graph import mixing
 from rigcompile._graph.clock import Clock
@@ -22,196 +23,267 @@ from rigcompile._maths.easing import EASES
 from rigcompile._rig.pose import Pose
 from rigcompile._tempo import Tempo
 
-_JUST_BEFORE = (
-    1e-7  # seconds; what was on screen, even if the source's loop wraps at that very instant
-)
+# Seconds. This long before a switch gives what was on screen, even if the source's loop wraps at
+# that very instant.
+_JUST_BEFORE = 1e-7
 
 
 @dataclass(frozen=True)
 class Fade:
-    beats: float = 0.0
+    """How a state takes over from those before it."""
+
+    beats: float = 0.0  # 0 is a cut
     ease: str = "smooth"
+    # The source plays on, or holds its last pose, or leaves an offset that dies away.
     mode: Literal["smooth", "frozen", "inertial"] = "smooth"
     sync: bool = False  # enter at the source's phase, and share one phase while both play
 
 
 @dataclass(frozen=True)
 class Switch:
+    """A change of state, at a time in seconds."""
+
     time: float
     node: Node
     fade: Fade
-    cause: str
+    cause: str  # in words for the user
 
 
 class State:
-    """One visit to a node."""
+    """One visit to a node. Making one leaves the previous state as it was."""
 
     def __init__(self, switch: Switch, previous: "State | None", tempo: Tempo) -> None:
-        self.switch, self.node, self.start, self._tempo = switch, switch.node, switch.time, tempo
+        self._tempo = tempo
+        self.node = switch.node
+        self.cause = switch.cause
+        self.start = switch.time
         self.beat = float(tempo.beats(self.start))
         self.fade = switch.fade if previous else Fade()
-        self.fade_end = (
-            float(tempo.seconds(self.beat + self.fade.beats)) if self.fade.beats else self.start
-        )
-        self._source = (
-            previous
-            if previous and self.fade.sync and previous.node.cyclic and self.node.cyclic
-            else None
-        )
-        self._leader: State | None = None  # a later state whose phase this one has joined
-        self._origin = np.zeros(1)
-        self._clock = self.node.clock
-        if self._source:
-            self._origin = self._source.phase(np.array([self.start]))
-            self._source._leader = self
-            breaks = self.node.breaks[self.node.breaks > self.start]
-            self._clock = Clock(self._rate, np.append(breaks, [self.start, self.fade_end]))
-        self._origin = self._origin - self._clock(np.array([self.start]))
+        self.fade_end = self.start
+        if self.fade.beats:
+            self.fade_end = float(tempo.seconds(self.beat + self.fade.beats))
+
+        self._sync_source: State | None = None  # the earlier state whose phase this one continues
+        self._sync_leader: State | None = None  # the later state whose phase this one has joined
+        entry_time = np.array([self.start])
+        if previous and self.fade.sync and previous.node.cyclic and self.node.cyclic:
+            self._sync_source = previous
+            entry_phase = previous.phase(entry_time)
+            later_breaks = self.node.breaks[self.node.breaks > self.start]
+            self._clock = Clock(self._rate, np.append(later_breaks, [self.start, self.fade_end]))
+        else:
+            entry_phase = np.zeros(1)
+            self._clock = self.node.clock
+        self._phase_offset = entry_phase - self._clock(entry_time)
         self.playing = self.node.play(self.start, self.phase)
 
-    def share(self, seconds: Floats) -> Floats:
-        """How far the fade has come, eased."""
+    def take_lead(self) -> None:
+        """Make the source of a synced fade follow this state's phase, from this state's start."""
+        if self._sync_source:
+            self._sync_source._sync_leader = self
+
+    def fade_weight(self, seconds: Floats) -> Floats:
+        """Find how far the state has faded in at (F,) times, eased, from 0 to 1."""
         if not self.fade.beats:
             return np.ones(len(seconds))
-        return EASES[self.fade.ease](
-            ((self._tempo.beats(seconds) - self.beat) / self.fade.beats).clip(0, 1)
-        )
+        t = (self._tempo.beats(seconds) - self.beat) / self.fade.beats
+        return EASES[self.fade.ease](t.clip(0, 1))
 
     def phase(self, seconds: Floats) -> Floats:
-        phase = self._origin + self._clock(seconds)
-        if self._leader and (joined := seconds > self._leader.start).any():
-            phase[joined] = self._leader.phase(seconds[joined])
+        """Count the state's cycles at (F,) times."""
+        phase = self._phase_offset + self._clock(seconds)
+        leader = self._sync_leader
+        if leader:
+            joined = seconds > leader.start
+            if joined.any():
+                phase[joined] = leader.phase(seconds[joined])
         return np.asarray(phase)
 
     def _rate(self, seconds: Floats) -> Floats:
+        """Find the cycles a second. In a synced smooth fade, the two periods are blended."""
         rate = self.node.rate(seconds)
-        if (
-            self._source
-            and self.fade.mode == "smooth"
-            and (fading := seconds < self.fade_end).any()
-        ):
-            share = self.share(seconds[fading])
-            rates = np.stack([self._source._rate(seconds[fading]), rate[fading]], 1)
-            rate[fading] = mean_rate(rates, np.stack([1 - share, share], 1))
+        if not self._sync_source or self.fade.mode != "smooth":
+            return rate
+        fading = seconds < self.fade_end
+        if fading.any():
+            weight = self.fade_weight(seconds[fading])
+            source_rate = self._sync_source._rate(seconds[fading])
+            rates = np.stack([source_rate, rate[fading]], axis=1)
+            weights = np.stack([1 - weight, weight], axis=1)
+            rate[fading] = mean_rate(rates, weights)
         return rate
 
 
-@dataclass
-class _Entry:
+@dataclass(eq=False)
+class _TimelineEntry:
+    """A state, and how it is blended with those before it."""
+
     state: State
-    signs: Floats | float = 1.0
+    signs: Floats  # put its quaternions on the shortest arc from the pose that it takes over
     source: Pose | Inertialization | None = None  # what a frozen or an inertial fade starts from
-    gone: float = np.inf  # when it stops being part of the mixture
+    hidden_from: float = np.inf  # the time at which later states have replaced it completely
+
+    def fade_in(self, pose: Pose, beneath: Pose, seconds: Floats) -> Pose:
+        """Blend the state's pose with that of the earlier states, at (F,) times in its fade."""
+        if isinstance(self.source, Inertialization):
+            return self.source.apply(pose, seconds)
+        source = beneath if self.source is None else self.source
+        weights = self.state.fade_weight(seconds)[:, None]
+        return mixing.crossfade(source, pose, weights, weights)
 
 
 class Timeline(Playing):
+    """A schedule of states, which is resolved only as far as it is asked for.
+
+    Resolving a switch changes nothing before that switch's time. So no answer depends on what was
+    asked earlier, and only resolving needs the lock: threads evaluate poses side by side. A switch
+    that raises is not recorded at all, and raises again whenever its time is asked for.
+    """
+
     def __init__(
-        self, first: Switch, following: Callable[[State], Switch | None], tempo: Tempo
+        self, first: Switch, next_switch: Callable[[State], Switch | None], tempo: Tempo
     ) -> None:
-        self._following, self._tempo = following, tempo
-        self._entries = [_Entry(State(first, None, tempo))]
-        self._next = following(self._entries[0].state)
+        """Enter the first state, which also covers all earlier times.
+
+        Args:
+            first: Its fade is ignored.
+            next_switch: Gives the switch that ends a state, or None. It is called for each state in
+                order, by one thread at a time. If it raises, it must have changed nothing.
+            tempo: Measures the fades.
+        """
+        self._next_switch = next_switch
+        self._tempo = tempo
+        self._lock = threading.Lock()
+        state = State(first, None, tempo)
+        self._entries = [_TimelineEntry(state, signs=np.array(1.0))]
+        self._pending = next_switch(state)
 
     def pose(self, seconds: Floats) -> Pose:
-        self._resolve(seconds.max())
-        return self._mixture(seconds)
+        """Blend the states that play at (F,) times."""
+        self._resolve_through(seconds.max())
+        return self._blend(seconds)
 
-    def stride(self, start: Floats, end: Floats) -> Floats:
-        self._resolve(end.max())
-        middle, total = (start + end) / 2, np.zeros((len(start), 3))
-        for entry, rows in self._active(middle):
-            share = entry.state.share(middle[rows])[:, None]
-            total[rows] += share * (
-                entry.state.playing.stride(start[rows], end[rows]) - total[rows]
-            )
-        return total
+    def root_delta(self, start: Floats, end: Floats) -> Floats:
+        """Blend the states' (F, 3) root deltas, with their weights in each interval's middle."""
+        self._resolve_through(max(start.max(), end.max()))
+        middle = (start + end) / 2
+        blended = np.zeros((len(start), 3))
+        for entry, frames in self._active(middle):
+            weights = entry.state.fade_weight(middle[frames])[:, None]
+            deltas = entry.state.playing.root_delta(start[frames], end[frames])
+            blended[frames] += weights * (deltas - blended[frames])
+        return blended
 
     def spans(self, until: float) -> list[Span]:
-        self._resolve(until)
-        states = [
-            entry.state for entry in self._entries if entry.state.start < until - SAME_INSTANT
-        ]
+        """List the states that are entered before this time, and resolve no others."""
+        cutoff = until - SAME_INSTANT
+        self._resolve_while(lambda time: time < cutoff)
+        states = [entry.state for entry in self._entries if entry.state.start < cutoff]
         spans = []
-        for state, end in zip(
-            states, [*(state.start for state in states[1:]), until], strict=False
-        ):
-            name = state.node.name
-            spans.append(
-                Span((name,), state.start, end, state.fade_end, state.fade.mode, state.switch.cause)
+        for index, state in enumerate(states):
+            end = states[index + 1].start if index + 1 < len(states) else until
+            span = Span(
+                path=(state.node.name,),
+                start=state.start,
+                end=end,
+                fade_end=state.fade_end,
+                mode=state.fade.mode,
+                cause=state.cause,
             )
-            spans += [inner.within(name) for inner in state.playing.spans(end)]
+            spans.append(span)
+            spans += [inner.within(state.node.name) for inner in state.playing.spans(end)]
         return spans
 
-    def _active(self, seconds: Floats) -> list[tuple[_Entry, Floats]]:
-        """The entries that play at some of these times, oldest first, with those times' indices."""
+    def _active(self, seconds: Floats) -> list[tuple[_TimelineEntry, Ints]]:
+        """List the entries that play at some of these times, oldest first, with those frames."""
+        entries = self._entries.copy()  # Another thread may be appending.
+        intervals = [(entry.state.start, entry.hidden_from) for entry in entries]
+        intervals[0] = (-np.inf, entries[0].hidden_from)
         order = np.argsort(seconds, kind="stable")
-        bounds = [
-            (entry.state.start if index else -np.inf, entry.gone)
-            for index, entry in enumerate(self._entries)
-        ]
-        runs = np.searchsorted(seconds[order] + SAME_INSTANT, bounds)
-        return [
-            (self._entries[index], order[slice(*runs[index])])
-            for index in np.flatnonzero(runs[:, 1] > runs[:, 0])
-        ]
+        starts, stops = np.searchsorted(seconds[order] + SAME_INSTANT, intervals).T
+        active = np.flatnonzero(stops > starts)
+        return [(entries[index], order[starts[index] : stops[index]]) for index in active]
 
-    def _mixture(self, seconds: Floats) -> Pose:
-        result = None
-        for entry, rows in self._active(seconds):
-            state, times = entry.state, seconds[rows]
-            pose = mixing.signed(state.playing.pose(times), np.asarray(entry.signs))
-            result = result or pose[:1].repeated(len(seconds))
-            if state.fade.beats and len(
-                fading := np.flatnonzero(times < state.fade_end - SAME_INSTANT)
-            ):
-                if isinstance(entry.source, Inertialization):
-                    pose[fading] = entry.source.apply(pose[fading], times[fading])
-                else:
-                    source = entry.source or result[rows[fading]]
-                    pose[fading] = mixing.crossfade(
-                        source, pose[fading], state.share(times[fading])[:, None]
-                    )
-            result[rows] = pose
-        assert result is not None
-        return result
+    def _blend(self, seconds: Floats) -> Pose:
+        """Evaluate the states that are resolved so far, each over those before it."""
+        blended = None
+        for entry, frames in self._active(seconds):
+            state = entry.state
+            times = seconds[frames]
+            pose = mixing.signed(state.playing.pose(times), entry.signs)
+            if blended is None:
+                blended = pose[:1].repeated(len(seconds))
+            fading = np.flatnonzero(times < state.fade_end - SAME_INSTANT)
+            if state.fade.beats and len(fading):
+                beneath = blended[frames[fading]]
+                pose[fading] = entry.fade_in(pose[fading], beneath, times[fading])
+            blended[frames] = pose
+        assert blended is not None
+        return blended
 
-    def _resolve(self, until: float) -> None:
-        while self._next and self._next.time <= until + SAME_INSTANT:
-            _limits.check(
-                len(self._entries),
-                _limits.TRANSITIONS,
-                "transitions",
-                "Look for states that swap endlessly.",
-            )
-            self._enter(self._next)
-            self._next = self._following(self._entries[-1].state)
+    def _resolve_through(self, latest: float) -> None:
+        """Resolve every switch up to this time, and those at it."""
+        self._resolve_while(lambda time: time <= latest + SAME_INSTANT)
 
-    def _enter(self, switch: Switch) -> None:
-        most = _limits.OVERLAPPING_FADES
-        if len(self._entries) > most and self._entries[-most - 1].gone > switch.time + SAME_INSTANT:
+    def _resolve_while(self, is_needed: Callable[[float], bool]) -> None:
+        """Resolve switches in order, for as long as their times are needed."""
+        with self._lock:
+            while self._pending and is_needed(self._pending.time):
+                # All that can raise comes before any change to the timeline.
+                self._check_limits(self._pending)
+                entry = self._make_entry(self._pending)
+                self._pending = self._next_switch(entry.state)
+                self._append(entry)
+
+    def _check_limits(self, switch: Switch) -> None:
+        """Refuse a switch that would make too many transitions, or too many fades at once."""
+        count = len(self._entries)
+        _limits.check(
+            count, _limits.TRANSITIONS, "transitions", "Look for states that swap endlessly."
+        )
+        max_fades = _limits.OVERLAPPING_FADES
+        if count <= max_fades:
+            return
+        if self._entries[-max_fades - 1].hidden_from > switch.time + SAME_INSTANT:
+            beat = self._tempo.beats(switch.time)
             raise RigError(
-                f"more than {most} fades overlap at beat {self._tempo.beats(switch.time):g}. "
+                f"more than {max_fades} fades overlap at beat {beat:g}. "
                 "Shorten them, or switch less often."
             )
+
+    def _make_entry(self, switch: Switch) -> _TimelineEntry:
+        """Enter a switch's node, and measure what its fade needs of the states before it."""
         # At the very start there is no "before".
-        back = switch.time > self._entries[0].state.start + SAME_INSTANT
-        frozen = switch.fade.mode != "smooth" and back
-        seen = self._mixture(np.array([switch.time - _JUST_BEFORE * frozen]))
-        entry = _Entry(state := State(switch, self._entries[-1].state, self._tempo))
-        entry.signs = mixing.signs_towards(state.playing.pose(np.array([switch.time])), seen)
-        if state.fade.beats and state.fade.mode == "frozen":
-            entry.source = seen
-        elif state.fade.beats and state.fade.mode == "inertial":
-            entry.source = Inertialization.between(
-                seen,
-                self._mixture if back else None,
-                state.playing.pose,
-                state.start,
-                state.fade_end,
-            )
-        hidden = state.fade_end if state.fade.mode == "smooth" else state.start
+        has_past = switch.time > self._entries[0].state.start + SAME_INSTANT
+        source_time = switch.time
+        if has_past and switch.fade.mode != "smooth":
+            source_time = switch.time - _JUST_BEFORE
+        source_pose = self._blend(np.array([source_time]))
+
+        state = State(switch, self._entries[-1].state, self._tempo)
+        target_pose = state.playing.pose(np.array([switch.time]))
+        signs = mixing.signs_towards(target_pose, source_pose)
+        if not state.fade.beats or state.fade.mode == "smooth":
+            return _TimelineEntry(state, signs)
+        if state.fade.mode == "frozen":
+            return _TimelineEntry(state, signs, source_pose)
+        inertialization = Inertialization.between(
+            source_pose,
+            source=self._blend if has_past else None,
+            target=state.playing.pose,
+            start=state.start,
+            end=state.fade_end,
+        )
+        return _TimelineEntry(state, signs, inertialization)
+
+    def _append(self, entry: _TimelineEntry) -> None:
+        """Record a new state, and when it replaces the earlier ones."""
+        state = entry.state
+        state.take_lead()
+        # Only a smooth fade needs the earlier states to play on.
+        hidden_from = state.fade_end if state.fade.mode == "smooth" else state.start
         for earlier in reversed(self._entries):
-            if earlier.gone <= hidden:
+            if earlier.hidden_from <= hidden_from:
                 break
-            earlier.gone = hidden
+            earlier.hidden_from = hidden_from
         self._entries.append(entry)

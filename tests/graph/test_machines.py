@@ -9,7 +9,10 @@ from tests.documents import angle_about
 
 def machine(transitions, parameters="", start="One"):
     rules = ", ".join(f"{{ {rule} }}" for rule in transitions)
-    return f'play = "m"\nparam = {{ {parameters} }}\nmachine.m = {{ start = "{start}", transitions = [{rules}] }}\n'
+    return (
+        f'play = "m"\nparam = {{ {parameters} }}\n'
+        f'machine.m = {{ start = "{start}", transitions = [{rules}] }}\n'
+    )
 
 
 @pytest.fixture

@@ -104,7 +104,8 @@ def test_the_songs_span_cuts_an_actors(scene):
         ('play = "One"\nlayer = [{ play = "Long" }]', {}, 4000),
         ('play = "One"\nclip.One.beats = 2', {"beats": 8}, 8000),
         (
-            'play = "m"\nmachine.m = { start = "One", transitions = [{ from = "One", to = "Half", after = 8 }] }',
+            'play = "m"\nmachine.m = { start = "One", '
+            'transitions = [{ from = "One", to = "Half", after = 8 }] }',
             {},
             12_000,
         ),

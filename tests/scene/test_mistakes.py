@@ -40,7 +40,8 @@ from tests.documents import puppet
         ),
         (
             'play = "m"\nmachine.m = { start = "One", fade = 1, transitions = '
-            '[{ from = "*", to = "One", after = 0.002 }, { from = "*", to = "Half", after = 0.002 }] }',
+            '[{ from = "*", to = "One", after = 0.002 }, '
+            '{ from = "*", to = "Half", after = 0.002 }] }',
             r"more than 100 fades overlap",
         ),
         ("bpm = 174", r"actor.p.bpm: this key belongs under \[song\]"),
