@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 # Names are imported on first use, so that `--help` and `inspect` do not wait for Numba.
-_HOMES = {
+_MODULES = {
     "Baked": "_api.bake",
     "bake": "_api.bake",
     "Build": "_api.build",
@@ -49,10 +49,13 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    """Import a public name from its module (PEP 562)."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'rigcompile' has no attribute {name!r}")
-    return getattr(import_module(f"rigcompile.{_HOMES[name]}"), name)
+    module = import_module(f"rigcompile.{_MODULES[name]}")
+    return getattr(module, name)
 
 
 def __dir__() -> list[str]:
+    """List the public names, imported or not."""
     return __all__

@@ -11,34 +11,44 @@ Floats: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 
+_TIMES_PER_BLOCK = 1024
+
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct rows of an (N, C) array in order of first appearance.
+    """Number the D distinct rows of an (N, C) array, in order of first appearance.
 
-    Returns the index of each distinct row's first appearance, and every row's number.
+    Returns:
+        The (D,) index at which each distinct row first appears, and the (N,) number of every row.
     """
     rows = np.ascontiguousarray(rows)
-    keys = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[inverse]
+    # Seen as one string of bytes each, rows sort much sooner than with `np.unique(axis=0)`.
+    row_dtype = np.dtype((np.void, rows.itemsize * rows.shape[1]))
+    keys = rows.view(row_dtype).ravel()
+    _, first_indices, sorted_numbers = np.unique(keys, return_index=True, return_inverse=True)
+
+    by_appearance = np.argsort(first_indices)
+    renumbered = np.argsort(by_appearance)
+    return first_indices[by_appearance], renumbered[sorted_numbers]
 
 
 def offsets(counts: Ints) -> Ints:
-    """Where each of N runs with these lengths starts, and where the last ends: shape (N + 1,)."""
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    """Find where each of N runs with these lengths starts, and where the last ends: (N + 1,)."""
+    ends = np.cumsum(counts)
+    return np.concatenate([[0], ends]).astype(np.int64)
 
 
 def runs(flags: Bools) -> Ints:
-    """(R, 2): where each run of true starts, and where it has ended."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    """Find the R runs of true values: (R, 2), each one's first index and the one after its last."""
+    changes = np.diff(flags, prepend=False, append=False)
+    return np.flatnonzero(changes).reshape(-1, 2)
 
 
 def chunks(count: int, size: int) -> list[slice]:
-    """Slices of at most `size` items that cover `count` items."""
+    """Cut `count` items into slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def in_blocks(function: Callable[[Floats], Floats], times: Floats) -> Floats:
-    """A function of many times, without holding whole poses for all of them."""
-    return np.concatenate([function(times[block]) for block in chunks(len(times), 1024)])
+    """Evaluate a function of many times block by block, so that few whole poses are in memory."""
+    blocks = chunks(len(times), _TIMES_PER_BLOCK)
+    return np.concatenate([function(times[block]) for block in blocks])

@@ -4,31 +4,45 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-_MOST_CHOICES = 80
+_MAX_CHOICES = 80
+_MAX_ITEMS_IN_SENTENCE = 4
 
 
 class RigError(Exception):
     """A mistake in the input or the options. The message names the cause and the way out."""
 
-    __module__ = "rigcompile"
+    __module__ = "rigcompile"  # Tracebacks show the public name.
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there") -> RigError:
-    """The error for a name that matches nothing, with the nearest match and the valid choices."""
+    """Make the error for a name that matches nothing, with the nearest match and the choices.
+
+    Args:
+        kind: What was looked for, such as "clip".
+        name: What the user wrote.
+        choices: The valid names. Empty and repeated ones are left out.
+        owner: Who has the choices, such as a model's name. The default names nobody.
+    """
     names = sorted({choice for choice in choices if choice}, key=str.casefold)
-    folded = {choice.casefold(): choice for choice in names}
-    nearest = get_close_matches(str(name).casefold(), folded, n=1)
-    hint = f' Did you mean "{folded[nearest[0]]}"?' if nearest else ""
-    listed = ", ".join(names[:_MOST_CHOICES]) or "none"
-    if len(names) > _MOST_CHOICES:
-        listed += f" and {len(names) - _MOST_CHOICES} more"
+
+    by_folded_name = {choice.casefold(): choice for choice in names}
+    nearest = get_close_matches(str(name).casefold(), by_folded_name, n=1)
+    hint = f' Did you mean "{by_folded_name[nearest[0]]}"?' if nearest else ""
+
+    listed = ", ".join(names[:_MAX_CHOICES]) or "none"
+    if len(names) > _MAX_CHOICES:
+        listed += f" and {len(names) - _MAX_CHOICES} more"
+
     lead = "choose from" if owner == "there" else f"{owner} has"
     return RigError(f'no {kind} named "{name}".{hint}\n  {lead}: {listed}')
 
 
 def first_few(items: list[str]) -> str:
-    """A list that is short enough for one sentence."""
-    return ", ".join(items[:4]) + " and more" * (len(items) > 4)
+    """Join items into a list that is short enough for one sentence."""
+    listed = ", ".join(items[:_MAX_ITEMS_IN_SENTENCE])
+    if len(items) > _MAX_ITEMS_IN_SENTENCE:
+        listed += " and more"
+    return listed
 
 
 def in_range(flag: str, value: float | None, low: float, high: float) -> None:
@@ -39,7 +53,7 @@ def in_range(flag: str, value: float | None, low: float, high: float) -> None:
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Put `place` in front of any mistake found inside the block."""
+    """Put a location, such as a file's name or a key path, before any `RigError` in the block."""
     try:
         yield
     except RigError as error:

@@ -7,6 +7,7 @@ from rigcompile._errors import RigError
 if TYPE_CHECKING:  # `--help` must not wait for NumPy.
     from rigcompile._arrays import Floats
 
+# What a file may hold.
 FILE_BYTES = 1 << 30
 NODES = 20_000
 VERTICES = 5_000_000
@@ -16,17 +17,21 @@ MORPH_OFFSETS = 20_000_000
 ACCESSOR_VALUES = 100_000_000
 KEYS = 25_000_000
 TEXTURE_PIXELS = 8192 * 8192
+
+# What a scene may ask for.
 FRAMES = 250_000
 TRANSITIONS = 20_000
 NESTING = 32
 BLEND_MEMBERS = 1000
 OVERLAPPING_FADES = 100
-COORDINATE = 1e18  # Its square still fits a float32.
-CONDITION_LENGTH = 1000
+CONDITION_LENGTH = 1000  # characters
 CONDITION_TERMS = 100
 SECONDS = 10_000
 BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
+
+# The largest coordinate of a posed joint or vertex. Its square still fits a float32.
+COORDINATE = 1e18
 
 SLOWEST_BPM = 1
 FASTEST_BPM = 10_000
@@ -38,15 +43,24 @@ DEFAULT_NOTE_SPEED = 4.5
 
 
 def check_bounded(values: "Floats") -> "Floats":
-    """Refuse posed joints or vertices that have grown without bound."""
+    """Refuse posed joints or vertices that have grown without bound, or else return them."""
+    # Written with `not`, the comparison refuses NaN too.
     if values.size and not -COORDINATE < values.min() <= values.max() < COORDINATE:
         raise RigError(
-            "the posed model is endlessly large. Look for a huge scale, key or weight in it or in the scene."
+            "the posed model is endlessly large. "
+            "Look for a huge scale, key or weight in it or in the scene."
         )
     return values
 
 
 def check(amount: float, limit: int, what: str, way_out: str) -> None:
-    """Refuse an amount past its limit."""
+    """Refuse an amount past its limit.
+
+    Args:
+        amount: How many there are, or would be.
+        limit: How many there may be.
+        what: The plural noun that is counted, such as "vertices".
+        way_out: A sentence that tells the user what to do about it.
+    """
     if amount > limit:
         raise RigError(f"{amount:,.0f} {what} is past the limit of {limit:,}. {way_out}")

@@ -5,36 +5,52 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, Ints
 
 
 class Tempo:
-    """A tempo that changes in steps. The first step also covers everything before it."""
+    """A tempo map: sections of constant tempo. The first also covers everything before it.
+
+    Args:
+        changes: The (beat, bpm) with which each section starts, in rising order.
+    """
 
     def __init__(self, changes: Sequence[tuple[float, float]]) -> None:
-        """`changes` holds (beat, bpm) pairs in rising order."""
         self.changes = tuple(changes)
-        self._beats, bpms = np.array(changes, float).T
-        self._lengths = 60 / bpms
-        self._seconds = np.concatenate([[0], np.cumsum(np.diff(self._beats) * self._lengths[:-1])])
-        self._seconds -= self.seconds(0.0)
+        self._start_beats, bpms = np.array(changes, float).T
+        self._seconds_per_beat = 60 / bpms
+
+        durations = np.diff(self._start_beats) * self._seconds_per_beat[:-1]
+        self._start_seconds = np.concatenate([[0], np.cumsum(durations)])
+        # So far they count from the first change, which need not be at beat 0.
+        self._start_seconds -= self.seconds(0.0)
 
     @property
     def steady(self) -> bool:
-        return bool(np.all(self._lengths == self._lengths[0]))
+        """Whether the tempo is the same throughout."""
+        return bool(np.all(self._seconds_per_beat == self._seconds_per_beat[0]))
 
     def seconds(self, beats: ArrayLike) -> Floats:
-        step = _step(self._beats, beats)
-        return np.asarray(self._seconds[step] + (beats - self._beats[step]) * self._lengths[step])
+        """Convert beats to seconds."""
+        section = _find_section(self._start_beats, beats)
+        elapsed_beats = beats - self._start_beats[section]
+        elapsed_seconds = elapsed_beats * self._seconds_per_beat[section]
+        return np.asarray(self._start_seconds[section] + elapsed_seconds)
 
     def beats(self, seconds: ArrayLike) -> Floats:
-        step = _step(self._seconds, seconds)
-        return np.asarray(self._beats[step] + (seconds - self._seconds[step]) / self._lengths[step])
+        """Convert seconds to beats."""
+        section = _find_section(self._start_seconds, seconds)
+        elapsed_seconds = seconds - self._start_seconds[section]
+        elapsed_beats = elapsed_seconds / self._seconds_per_beat[section]
+        return np.asarray(self._start_beats[section] + elapsed_beats)
 
     def beat_length(self, seconds: ArrayLike) -> Floats:
-        """Seconds a beat at these times."""
-        return np.asarray(self._lengths[_step(self._seconds, seconds)])
+        """Find how many seconds a beat lasts at these times."""
+        section = _find_section(self._start_seconds, seconds)
+        return np.asarray(self._seconds_per_beat[section])
 
 
-def _step(starts: Floats, values: ArrayLike) -> Floats:
-    return np.asarray(np.maximum(np.searchsorted(starts, np.asarray(values), side="right") - 1, 0))
+def _find_section(starts: Floats, times: ArrayLike) -> Ints:
+    """Find the last section that has started at each time, or the first if none has."""
+    started = np.searchsorted(starts, np.asarray(times), side="right")
+    return np.asarray(np.maximum(started - 1, 0))

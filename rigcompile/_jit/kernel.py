@@ -1,4 +1,14 @@
-"""How kernels are compiled. Importing this module imports Numba, so commands do it only when they must."""
+"""The decorators that compile kernels with Numba, and their cache on disk.
+
+Importing this module imports Numba, so commands do it only when they must.
+
+| Decorator        | Called from       | Checks indices | May allocate |
+| ---------------- | ----------------- | -------------- | ------------ |
+| `kernel`         | Python or kernels | no             | yes          |
+| `checked_kernel` | Python or kernels | yes            | yes          |
+| `subroutine`     | kernels           | no             | yes          |
+| `inlined`        | kernels           | no             | no           |
+"""
 
 import logging
 import zlib
@@ -13,7 +23,13 @@ import numpy as np
 from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Division by zero gives infinity, as in NumPy, with no test. Nothing calls a kernel from C.
+_COMMON_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A cached kernel is renewed when a file changes in its own package or in one of these. A kernel
+# must take its helpers and constants from nowhere else, or a stale copy of it will load.
+_SHARED_PACKAGES = ("_jit", "_maths", "_stage")
 
 # Numba tests every signed index for wrapping round. In hot loops, `array[unsigned(i)]` spares that.
 unsigned = np.uint64
@@ -21,79 +37,99 @@ unsigned = np.uint64
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk, and run without the GIL. Indices are NOT checked."""
-    return _compile(function, boundscheck=False)
+    return _compile_kernel(function, boundscheck=False)
 
 
 def checked_kernel(function: _Function) -> _Function:
-    """A kernel for untrusted data: an index out of range raises IndexError."""
-    return _compile(function, boundscheck=True)
+    """Compile a kernel for untrusted data: an index out of range raises IndexError."""
+    return _compile_kernel(function, boundscheck=True)
 
 
 def subroutine(function: _Function) -> _Function:
-    """A helper that only kernels call, and that may allocate. It compiles sooner than a kernel does."""
-    return _helper(function)
+    """Compile a helper that only kernels call. It may allocate, and is quicker to compile."""
+    return _compile_helper(function)
 
 
 def inlined(function: _Function) -> _Function:
-    """A helper of kernels that costs no call. It cannot allocate or return an array: reference counting is
-    off inside it, because one atomic count for each array argument slows a hot loop sevenfold."""
-    return _helper(function, forceinline=True, _nrt=False)
+    """Compile a helper of kernels that costs no call.
+
+    It cannot allocate or return an array. Reference counting is off inside it, because one atomic
+    count for each array argument slows a hot loop sevenfold.
+    """
+    return _compile_helper(function, forceinline=True, _nrt=False)
 
 
-def _helper(function: _Function, **options: bool) -> _Function:
-    helper = numba.njit(no_cpython_wrapper=True, no_rewrites=True, **_SETTINGS, **options)(function)
-    # Left alone, Numba compiles it again for each constant that it is called with.
-    template = helper.get_call_template
-    helper.get_call_template = lambda types, keywords: template(
-        tuple(map(numba.types.unliteral, types)), keywords
-    )
+def _compile_helper(function: _Function, **options: bool) -> _Function:
+    decorate = numba.njit(no_cpython_wrapper=True, no_rewrites=True, **_COMMON_OPTIONS, **options)
+    helper = decorate(function)
+    get_call_template = helper.get_call_template
+
+    def get_template_without_literals(argument_types: Any, keyword_types: Any) -> Any:
+        plain_types = tuple(numba.types.unliteral(each) for each in argument_types)
+        return get_call_template(plain_types, keyword_types)
+
+    # Left alone, Numba compiles a helper again for each constant that it is called with.
+    helper.get_call_template = get_template_without_literals
     return cast(_Function, helper)
 
 
-def _compile(function: _Function, **options: bool) -> _Function:
-    settings = {"nogil": True, **_SETTINGS, **options}
+def _compile_kernel(function: _Function, *, boundscheck: bool) -> _Function:
+    options = {"nogil": True, "boundscheck": boundscheck, **_COMMON_OPTIONS}
     try:
-        compiled = numba.njit(cache=True, **settings)(function)
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.
-        return cast(_Function, numba.njit(**settings)(function))
-    # Numba renews a cached kernel when its own file changes, but not when a helper or a constant from another does.
-    if cache_file := getattr(getattr(compiled, "_cache", None), "_cache_file", None):
-        cache_file._source_stamp = tuple(
-            map(_stamp, (function.__module__.split(".")[1], "_jit", "_maths", "_stage"))
-        )
-        # A full disk costs only the cache.
-        cache_file.save = _forgiving(cache_file.save)
+        compiled = numba.njit(**options)(function)
+    else:
+        own_package = function.__module__.split(".")[1]
+        _adjust_cache(compiled, own_package)
     return cast(_Function, compiled)
 
 
-def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
-    def attempt(*arguments: object) -> None:
-        with suppress(OSError):
+def _adjust_cache(compiled: Any, own_package: str) -> None:
+    """Make a kernel's cache notice changes in other files, and survive a failure to write."""
+    # These attributes are private to Numba, and absent under NUMBA_DISABLE_JIT.
+    disk_cache = getattr(compiled, "_cache", None)
+    cache_file = getattr(disk_cache, "_cache_file", None)
+    if cache_file is None:
+        return
+
+    # Numba renews a cached kernel when its own file changes, but not when a helper or a constant
+    # from another file does.
+    packages = (own_package, *_SHARED_PACKAGES)
+    cache_file._source_stamp = tuple(_source_checksum(package) for package in packages)
+
+    save = cache_file.save
+
+    def save_if_possible(*arguments: object) -> None:
+        with suppress(OSError):  # A full disk costs only the cache.
             save(*arguments)
 
-    return attempt
+    cache_file.save = save_if_possible
 
 
 @cache
-def _stamp(package: str) -> int:
-    files = sorted((Path(__file__).parents[1] / package).rglob("*.py"))
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+def _source_checksum(package: str) -> int:
+    """Checksum all the source of one of rigcompile's packages, such as "_draw"."""
+    folder = Path(__file__).parents[1] / package
+    files = sorted(folder.rglob("*.py"))
+    source = b"".join(file.read_bytes() for file in files)
+    return zlib.crc32(source)
 
 
-class _FirstCompile(event.Listener):  # type: ignore[misc]
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once, when a kernel is not in the cache."""
 
-    told = False
+    shown = False
 
     def on_start(self, _: object) -> None:
-        if not self.told:
-            self.told = True
-            logging.getLogger("rigcompile").info(
-                "Compiling kernels for this computer. Later runs skip this."
-            )
+        """Log the notice if this is the first compilation."""
+        if not self.shown:
+            self.shown = True
+            logger = logging.getLogger("rigcompile")
+            logger.info("Compiling kernels for this computer. Later runs skip this.")
 
     def on_end(self, _: object) -> None:
-        pass
+        """Do nothing. Numba requires the method."""
 
 
-event.register("numba:compile", _FirstCompile())
+event.register("numba:compile", _CompileNotice())

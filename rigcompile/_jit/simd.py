@@ -1,7 +1,11 @@
 """Explicit float32 vectors for kernels, in generic LLVM IR that suits any processor.
 
-LLVM's own vectoriser gives up on the skinning loop at the first signed index or run-time stride, so the
-lanes are spelled out. Arrays are contiguous, offsets count elements, and nothing is bounds checked.
+LLVM's own vectoriser gives up on the skinning loop at the first signed index or run-time stride,
+so the lanes are spelled out. Arrays are contiguous, offsets count elements, and nothing is bounds
+checked.
+
+Each `@_instruction` below runs at compile time, and emits IR through `builder`. A kernel calls it
+without that first argument: `load(array, offset)`. `Lanes` also have `+`, `-`, `*` and `/`.
 """
 
 import operator
@@ -16,171 +20,233 @@ from numba.extending import intrinsic, models, overload, register_model
 LANES = 16
 Lanes: TypeAlias = Any  # LANES float32 values. It exists only inside kernels.
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_QUAD = ir.VectorType(ir.FloatType(), 4)
-_INT32 = ir.IntType(32)
+# LLVM's types. A quad is 128 bits, which every processor's vectors hold.
+_IR_LANES = ir.VectorType(ir.FloatType(), LANES)
+_IR_QUAD = ir.VectorType(ir.FloatType(), 4)
+_IR_BYTE = ir.IntType(8)
+_IR_INT32 = ir.IntType(32)
+
+# The arguments of `llvm.prefetch`.
+_FOR_WRITING = 1
+_KEEP_IN_ALL_CACHES = 3
+_DATA_CACHE = 1
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    """What Numba knows `Lanes` as."""
 
 
+def _lanes_model(manager: Any, numba_type: Any) -> Any:
+    """Tell Numba to hold `Lanes` in one LLVM vector."""
+    return models.PrimitiveModel(manager, numba_type, _IR_LANES)
+
+
+register_model(_LanesType)(_lanes_model)
+
+# The types of an instruction's parameters and result.
 _LANES = _LanesType(name=f"float32x{LANES}")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_INDEX = types.intp
+_ARRAY = object()  # An array of any type. The instruction is given the address of its data.
 
 
-def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(builder, *values)` callable in kernels. None stands for an array, passed as its address."""
+def _instruction(*parameters: Any, returns: Any = types.void) -> Callable[[Any], Any]:
+    """Make a function `emit(builder, *values)` callable in kernels, as a Numba intrinsic."""
 
-    def define(emit: Callable[..., Any]) -> Any:
+    def decorate(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            arguments = [
-                context.make_array(kind)(context, builder, value).data if wanted is None else value
-                for wanted, kind, value in zip(parameters, signature.args, values, strict=True)
-            ]
+            arguments = []
+            for parameter, given, value in zip(parameters, signature.args, values, strict=True):
+                if parameter is _ARRAY:
+                    array = context.make_array(given)(context, builder, value)
+                    arguments.append(array.data)
+                else:
+                    arguments.append(value)
             return emit(builder, *arguments)
 
-        def signature(*given: Any) -> Any:
-            return result(
-                *(wanted or kind for wanted, kind in zip(parameters, given, strict=True))
-            ), generate
+        def resolve(*given_types: Any) -> Any:
+            argument_types = [
+                given if parameter is _ARRAY else parameter
+                for parameter, given in zip(parameters, given_types, strict=True)
+            ]
+            return returns(*argument_types), generate
 
         # Numba reads the number of arguments from the typing function's own signature.
-        typers: dict[int, Callable[..., Any]] = {
-            1: lambda _, a: signature(a),
-            2: lambda _, a, b: signature(a, b),
-            3: lambda _, a, b, c: signature(a, b, c),
-            4: lambda _, a, b, c, d: signature(a, b, c, d),
-            6: lambda _, a, b, c, d, e, f: signature(a, b, c, d, e, f),
+        typing_functions: dict[int, Callable[..., Any]] = {
+            1: lambda _, a: resolve(a),
+            2: lambda _, a, b: resolve(a, b),
+            3: lambda _, a, b, c: resolve(a, b, c),
+            4: lambda _, a, b, c, d: resolve(a, b, c, d),
+            6: lambda _, a, b, c, d, e, f: resolve(a, b, c, d, e, f),
         }
-        return intrinsic(typers[len(parameters)])
+        return intrinsic(typing_functions[len(parameters)])
 
-    return define
+    return decorate
 
 
-def _address(builder: Any, data: Any, offset: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
+def _pointer(builder: Any, data: Any, offset: Any, ir_type: Any) -> Any:
+    """Emit the address of an array's element, as a pointer to another type."""
+    element = builder.gep(data, [offset])
+    return builder.bitcast(element, ir_type.as_pointer())
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, len(order)), order))
+    """Emit a vector of lanes picked from two. Those of `b` are numbered after those of `a`."""
+    mask = ir.Constant(ir.VectorType(_IR_INT32, len(order)), order)
+    return builder.shuffle_vector(a, b, mask)
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    single = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), value, _INT32(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+def _broadcast(builder: Any, value: Any) -> Any:
+    """Emit a vector with one value in every lane."""
+    undefined = ir.Constant(_IR_LANES, ir.Undefined)
+    in_first_lane = builder.insert_element(undefined, value, _IR_INT32(0))
+    return _shuffle(builder, in_first_lane, in_first_lane, [0] * LANES)
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{LANES}f32"), values
-    )
+def _call_llvm(builder: Any, name: str, *values: Any) -> Any:
+    """Emit a call of one of LLVM's own functions from vectors to a vector."""
+    signature = ir.FunctionType(_IR_LANES, [_IR_LANES] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{LANES}f32")
+    return builder.call(function, values)
 
 
-@_instruction(_LANES, None, types.intp)
+@_instruction(_ARRAY, _INDEX, returns=_LANES)
 def load(builder: Any, data: Any, offset: Any) -> Any:
-    """load(array, offset): LANES consecutive floats."""
-    return builder.load(_address(builder, data, offset, _VECTOR), align=4)
+    """Read LANES consecutive floats."""
+    return builder.load(_pointer(builder, data, offset, _IR_LANES), align=4)
 
 
-@_instruction(types.void, None, types.intp, _LANES)
+@_instruction(_ARRAY, _INDEX, _LANES)
 def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
-    """store(array, offset, lanes)."""
-    builder.store(value, _address(builder, data, offset, _VECTOR), align=4)
+    """Write LANES consecutive floats."""
+    builder.store(value, _pointer(builder, data, offset, _IR_LANES), align=4)
 
 
-@_instruction(types.void, None, types.intp, None, types.intp)
-def copy16(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:
-    """copy16(source, start, target, offset): 16 bytes in one move."""
-    value = builder.load(_address(builder, source, start, _QUAD), align=1)
-    builder.store(value, _address(builder, target, offset, _QUAD), align=1)
+@_instruction(_ARRAY, _INDEX, _ARRAY, _INDEX)
+def copy16(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:  # noqa: PLR0917
+    """Copy 16 bytes in one move, from `source[start:]` to `target[offset:]`."""
+    value = builder.load(_pointer(builder, source, start, _IR_QUAD), align=1)
+    builder.store(value, _pointer(builder, target, offset, _IR_QUAD), align=1)
 
 
-@_instruction(types.void, None, types.intp)
+@_instruction(_ARRAY, _INDEX)
 def prefetch(builder: Any, data: Any, offset: Any) -> None:
-    """prefetch(array, offset): start fetching a cache line that will be written. Any offset is safe."""
-    address = _address(builder, data, offset, ir.IntType(8))
-    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, _INT32(1), _INT32(3), _INT32(1)])
+    """Start fetching a cache line that will be written. Any offset is safe."""
+    address = _pointer(builder, data, offset, _IR_BYTE)
+    hints = [_IR_INT32(hint) for hint in (_FOR_WRITING, _KEEP_IN_ALL_CACHES, _DATA_CACHE)]
+    signature = ir.FunctionType(ir.VoidType(), [address.type, _IR_INT32, _IR_INT32, _IR_INT32])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, *hints])
 
 
-@_instruction(_LANES, types.float32)
+@_instruction(types.float32, returns=_LANES)
 def splat(builder: Any, value: Any) -> Any:
-    """splat(x): x in every lane."""
-    return _spread(builder, value)
+    """Put one value in every lane."""
+    return _broadcast(builder, value)
 
 
-@_instruction(_LANES, _LANES, _LANES, _LANES)
-def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    """fma(a, b, c): a * b + c, fused where the processor can."""
-    return _call(builder, "llvm.fmuladd", a, b, c)
-
-
-@_instruction(_LANES, _LANES, _LANES)
-def copysign(builder: Any, size: Any, sign: Any) -> Any:
-    """copysign(size, sign), lane by lane."""
-    return _call(builder, "llvm.copysign", size, sign)
-
-
-@_instruction(_LANES, _LANES, _LANES, _LANES, _LANES)
-def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """if_less(a, b, then, otherwise), lane by lane."""
-    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
-
-
-@_instruction(_LANES, types.float32)
+@_instruction(types.float32, returns=_LANES)
 def count_from(builder: Any, first: Any) -> Any:
-    """count_from(x): x, x + 1, x + 2 and so on."""
-    return builder.fadd(
-        _spread(builder, first), ir.Constant(_VECTOR, [float(lane) for lane in range(LANES)])
-    )
+    """Fill the lanes with first, first + 1, first + 2 and so on."""
+    lane_numbers = ir.Constant(_IR_LANES, [float(lane) for lane in range(LANES)])
+    return builder.fadd(_broadcast(builder, first), lane_numbers)
 
 
-@_instruction(types.void, None, types.intp, types.intp, None, types.intp, types.intp)
-def transpose(
-    builder: Any, source: Any, start: Any, step: Any, target: Any, offset: Any, stride: Any
+@_instruction(_LANES, _LANES, _LANES, returns=_LANES)
+def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Compute a * b + c, fused where the processor can."""
+    return _call_llvm(builder, "llvm.fmuladd", a, b, c)
+
+
+@_instruction(_LANES, _LANES, returns=_LANES)
+def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
+    """Give each lane of `magnitude` the sign of that lane of `sign`."""
+    return _call_llvm(builder, "llvm.copysign", magnitude, sign)
+
+
+@_instruction(_LANES, _LANES, _LANES, _LANES, returns=_LANES)
+def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:  # noqa: PLR0917
+    """Select `then` in the lanes where a < b, and `otherwise` in the rest."""
+    less = builder.fcmp_ordered("<", a, b)
+    return builder.select(less, then, otherwise)
+
+
+@_instruction(_ARRAY, _INDEX, _INDEX, _ARRAY, _INDEX, _INDEX)
+def transpose(  # noqa: PLR0917
+    builder: Any,
+    source: Any,
+    source_start: Any,
+    source_stride: Any,
+    target: Any,
+    target_start: Any,
+    target_stride: Any,
 ) -> None:
-    """transpose(source, start, step, target, offset, stride): a square of LANES rows, which are `step` apart in
-    the source and `stride` apart in the target.
+    """Transpose a square of LANES by LANES floats, whose rows are a stride apart in each array.
 
-    Loads gather the 4x4 pieces, so no shuffle leaves its 128 bits: those are cheap on every processor.
+    Loads gather the 4x4 pieces, so that no shuffle leaves its 128 bits. Such shuffles are cheap on
+    every processor.
     """
 
-    def address(data: Any, first: Any, apart: Any, row: int, column: int, kind: Any) -> Any:
-        within = builder.add(builder.mul(apart, apart.type(row)), apart.type(column))
-        return _address(builder, data, builder.add(first, within), kind)
+    def offset_of(start: Any, stride: Any, row: int, column: int) -> Any:
+        row_offset = builder.mul(stride, stride.type(row))
+        within_square = builder.add(row_offset, stride.type(column))
+        return builder.add(start, within_square)
 
-    def gather(row: int, column: int) -> Any:
-        parts = [
-            builder.load(address(source, start, step, r, column, _QUAD), align=4)
-            for r in range(row, LANES, 4)
-        ]
-        while len(parts) > 1:
-            order = list(range(2 * parts[0].type.count))
-            parts = [
-                _shuffle(builder, a, b, order) for a, b in zip(parts[::2], parts[1::2], strict=True)
-            ]
-        return parts[0]
+    def gather(first_row: int, column: int) -> Any:
+        """Load a quad from every fourth row, side by side in one vector."""
+        quads = []
+        for row in range(first_row, LANES, 4):
+            offset = offset_of(source_start, source_stride, row, column)
+            quads.append(builder.load(_pointer(builder, source, offset, _IR_QUAD), align=4))
+        return _concatenate(builder, quads)
+
+    for column in range(0, LANES, 4):
+        gathered = [gather(row, column) for row in range(4)]
+        for row, value in enumerate(_transpose_quads(builder, gathered), start=column):
+            offset = offset_of(target_start, target_stride, row, 0)
+            builder.store(value, _pointer(builder, target, offset, _IR_LANES), align=4)
+
+
+def _concatenate(builder: Any, vectors: list[Any]) -> Any:
+    """Join vectors of one length, two at a time. Their number is a power of two."""
+    while len(vectors) > 1:
+        all_lanes = list(range(2 * vectors[0].type.count))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_shuffle(builder, a, b, all_lanes) for a, b in pairs]
+    return vectors[0]
+
+
+def _transpose_quads(builder: Any, rows: list[Any]) -> list[Any]:
+    """Transpose each 4x4 piece of four vectors, as SSE's `_MM_TRANSPOSE4_PS` does one."""
 
     def interleave(a: Any, b: Any, pattern: tuple[int, ...]) -> list[Any]:
-        order = [quad + lane for quad in range(0, LANES, 4) for lane in pattern]
-        return [_shuffle(builder, a, b, [lane + half for lane in order]) for half in (0, 2)]
+        low_half = [quad + lane for quad in range(0, LANES, 4) for lane in pattern]
+        high_half = [lane + 2 for lane in low_half]
+        return [_shuffle(builder, a, b, low_half), _shuffle(builder, a, b, high_half)]
 
-    singles, pairs = (0, LANES, 1, LANES + 1), (0, 1, LANES, LANES + 1)
-    for column in range(0, LANES, 4):
-        a, b, c, d = (gather(row, column) for row in range(4))
-        (ab_low, ab_high), (cd_low, cd_high) = interleave(a, b, singles), interleave(c, d, singles)
-        for row, value in enumerate(
-            interleave(ab_low, cd_low, pairs) + interleave(ab_high, cd_high, pairs), column
-        ):
-            builder.store(value, address(target, offset, stride, row, 0, _VECTOR), align=4)
+    by_singles = (0, LANES, 1, LANES + 1)
+    by_pairs = (0, 1, LANES, LANES + 1)
+    a, b, c, d = rows
+    ab_low, ab_high = interleave(a, b, by_singles)
+    cd_low, cd_high = interleave(c, d, by_singles)
+    return interleave(ab_low, cd_low, by_pairs) + interleave(ab_high, cd_high, by_pairs)
 
 
-def _define_operator(symbol: Callable[[Any, Any], Any], name: str) -> None:
-    apply = _instruction(_LANES, _LANES, _LANES)(lambda builder, a, b: getattr(builder, name)(a, b))
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
+def _define_operator(python_operator: Callable[[Any, Any], Any], opcode: str) -> None:
+    """Make an operator between two `Lanes` emit an LLVM instruction."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, opcode)(a, b)
+
+    instruction = _instruction(_LANES, _LANES, returns=_LANES)(emit)
+
+    # Numba wants the chooser and its implementation to have one signature, annotations included.
+    def implementation(a: Any, b: Any) -> Any:
+        return instruction(a, b)
+
+    def choose(a: Any, b: Any) -> Any:
+        return implementation if a == b == _LANES else None
+
+    overload(python_operator)(choose)
 
 
 _define_operator(operator.add, "fadd")

@@ -10,54 +10,62 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_JOBS_AHEAD_PER_THREAD = 2
+
 
 def available_cores() -> int:
-    """The number of cores that this process may use."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    """Count the cores that this process may use."""
+    get_affinity = getattr(os, "sched_getaffinity", None)  # Windows and macOS have none.
+    if get_affinity is not None:
+        return len(get_affinity(0))
+    return os.cpu_count() or 1
 
 
 def for_each(job: Callable[[_Item], None], items: Iterable[_Item], threads: int) -> None:
     """Run short jobs in any order. The caller works too, so nothing waits for a thread to wake."""
-    waiting = deque(items)
+    queue = deque(items)
 
     def work() -> None:
         while True:
+            # Testing for an item first would race with the other threads.
             try:
-                item = waiting.popleft()
+                item = queue.popleft()
             except IndexError:
                 return
             job(item)
 
-    helpers = [_helpers(os.getpid()).submit(work) for _ in range(min(threads, len(waiting)) - 1)]
+    extra_threads = min(threads, len(queue)) - 1
+    process_id = os.getpid()
+    workers = [_shared_pool(process_id).submit(work) for _ in range(extra_threads)]
     try:
         work()
     finally:
-        waiting.clear()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        queue.clear()  # After an error or Ctrl-C, the others stop at the end of their job.
+        for worker in workers:
+            if not worker.cancel():
+                worker.result()
 
 
 @cache
-def _helpers(process: int) -> ThreadPoolExecutor:
-    """One pool a process, since a forked child inherits no threads."""
-    return ThreadPoolExecutor(os.cpu_count(), "rigcompile")
+def _shared_pool(process_id: int) -> ThreadPoolExecutor:
+    """Keep one pool for each process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="rigcompile")
 
 
 def ordered_map(
     job: Callable[[_Item], _Result], items: Iterable[_Item], threads: int
 ) -> Iterator[_Result]:
-    """Like `map`, on a pool. It works only a little ahead of its reader, so memory stays flat."""
+    """Map on a pool of threads, only a little ahead of the reader, so that memory stays flat."""
     if threads == 1:
         yield from map(job, items)
         return
+
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[_Result]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(job, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > _JOBS_AHEAD_PER_THREAD * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

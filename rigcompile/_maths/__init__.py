@@ -1,1 +1,1 @@
-"""Rotations, transforms and the machinery that kernels run on."""
+"""Vectors, rotations, transforms and curves, all with leading batch axes."""

@@ -1,50 +1,86 @@
-"""Weights that mix scattered samples to reproduce a point, in one dimension or two."""
+"""Blend spaces: weights that mix scattered samples to reproduce a point, in 1D or 2D."""
 
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths.vectors import dot, length
 
+# Samples lie on a line if their spread across it is at most this fraction of that along it.
 _COLLINEAR = 1e-9
+# A triangle whose matrix is conditioned worse than this has no area.
+_MAX_CONDITION = 1e12
+# A weight closer to 0 than this is rounding.
+_WEIGHT_TOLERANCE = 1e-12
+# A lone sample makes an edge without length, which must not be divided by.
+_MIN_SQUARED_LENGTH = 1e-300
 
 
 class BlendSpace:
-    """N distinct places, (N, 1) or (N, 2). Outside their hull, the nearest point of the hull counts."""
+    """Interpolates between samples by barycentric coordinates in their Delaunay triangulation.
+
+    A point outside the samples' convex hull is treated as the nearest point of the hull.
+
+    Args:
+        places: The distinct positions of N samples, (N, 1) or (N, 2).
+    """
 
     def __init__(self, places: Floats) -> None:
-        self._places = places
-        self._triangles: Ints = np.zeros((0, 3), int)
-        _, spread, axes = np.linalg.svd(places - places.mean(0))
-        if len(spread) < 2 or spread[1] <= _COLLINEAR * spread[0]:
-            order = np.argsort(places @ axes[0])
-            self._rim = (
-                np.stack([order[:-1], order[1:]], 1) if len(order) > 1 else np.zeros((1, 2), int)
-            )
-            return
-        from scipy.spatial import Delaunay
-
-        # A square has two valid triangulations. Sorting makes the choice independent of the listing order.
-        order = np.lexsort(places.T)
-        mesh = Delaunay(places[order])
-        self._triangles, self._rim = order[mesh.simplices], order[mesh.convex_hull]
+        self._positions = places
+        self._triangles, self._hull_edges = _triangulate(places)
 
     def weights(self, points: Floats) -> Floats:
-        """(F, D) points -> (F, N) weights, none negative, that sum to 1."""
-        weights, rows = np.zeros((len(points), len(self._places))), np.arange(len(points))
-        start, end = self._places[self._rim.T]
-        offset, along = points[:, None] - start, end - start
-        shares = (dot(offset, along) / np.maximum(dot(along, along), 1e-300)).clip(0, 1)
-        nearest = length(offset - shares[..., None] * along).argmin(1)
-        weights[rows, self._rim[nearest, 0]] = 1 - shares[rows, nearest]
-        weights[rows, self._rim[nearest, 1]] += shares[rows, nearest]
+        """Find each sample's weight at (F, D) points: (F, N), none negative, rows summing to 1."""
+        weights = self._weights_on_hull(points)
+
+        homogeneous = np.column_stack([points, np.ones(len(points))])
         for corners in self._triangles:
-            matrix = np.column_stack([self._places[corners], np.ones(3)])
-            if (
-                np.linalg.cond(matrix) < 1e12
-            ):  # BlendSpace in a row on the hull can make a triangle without area.
-                inner = np.column_stack([points, np.ones(len(points))]) @ np.linalg.inv(matrix)
-                inside = np.flatnonzero(inner.min(1) > -1e-12)
+            triangle = np.column_stack([self._positions[corners], np.ones(3)])
+            # Samples in a row on the hull can make a triangle without area.
+            if np.linalg.cond(triangle) < _MAX_CONDITION:
+                barycentric = homogeneous @ np.linalg.inv(triangle)
+                inside = np.flatnonzero(barycentric.min(axis=1) > -_WEIGHT_TOLERANCE)
                 weights[inside] = 0
-                weights[inside[:, None], corners] = inner[inside]
-        weights[weights < 1e-12] = 0  # On a sample, rounding must not wake the others.
-        return np.asarray(weights / weights.sum(1, keepdims=True))
+                weights[inside[:, None], corners] = barycentric[inside]
+
+        # Exactly on one sample, rounding must not give weight to the others.
+        weights[weights < _WEIGHT_TOLERANCE] = 0
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def _weights_on_hull(self, points: Floats) -> Floats:
+        """Find the (F, N) weights of the point of the hull's outline that is nearest to each."""
+        starts, ends = self._positions[self._hull_edges.T]
+        edges = ends - starts
+        offsets = points[:, None] - starts
+        squared_lengths = np.maximum(dot(edges, edges), _MIN_SQUARED_LENGTH)
+        fractions = np.clip(dot(offsets, edges) / squared_lengths, 0, 1)
+        distances = length(offsets - fractions[..., None] * edges)
+
+        rows = np.arange(len(points))
+        nearest = distances.argmin(axis=1)
+        t = fractions[rows, nearest]
+        weights = np.zeros((len(points), len(self._positions)))
+        weights[rows, self._hull_edges[nearest, 0]] = 1 - t
+        weights[rows, self._hull_edges[nearest, 1]] += t
+        return weights
+
+
+def _triangulate(positions: Floats) -> tuple[Ints, Ints]:
+    """Find the (T, 3) triangles between samples, and the (E, 2) edges of their convex hull.
+
+    Samples on a line have no triangles, and an edge between each two neighbours.
+    """
+    no_triangles = np.zeros((0, 3), int)
+    if len(positions) == 1:
+        return no_triangles, np.zeros((1, 2), int)
+
+    _, spreads, principal_axes = np.linalg.svd(positions - positions.mean(axis=0))
+    if len(spreads) < 2 or spreads[1] <= _COLLINEAR * spreads[0]:
+        order = np.argsort(positions @ principal_axes[0])
+        return no_triangles, np.stack([order[:-1], order[1:]], axis=1)
+
+    from scipy.spatial import Delaunay  # Slow to import, and few scenes need it.
+
+    # A square has two valid triangulations. Sorting picks the same one in any listing order.
+    order = np.lexsort(positions.T)
+    triangulation = Delaunay(positions[order])
+    return order[triangulation.simplices], order[triangulation.convex_hull]
