@@ -1,16 +1,19 @@
 """The skinning kernel, with frames in the SIMD lanes.
 
-Frames are cut into blocks of LANES, and a block's matrices are laid out [joint, entry, frame], so there are no
-gathers. Vertices are summed in a scratch tile, one joint at a time: the joint's matrix stays in registers, and an
-influence costs twelve multiply-adds and few loads. The tile is then transposed into the (F, V, 3) output while it
-is still in the first-level cache.
+Frames are cut into blocks of LANES, and a block's matrices are laid out [joint, entry, frame], so
+there are no gathers. Vertices are summed in a scratch tile, one joint at a time: the joint's
+matrix stays in registers, and an influence costs twelve multiply-adds and few loads. The tile is
+then transposed into the (F, V, 3) output while it is still in the first-level cache.
+
+So each `Lanes` below is one number, such as a vertex's x, in all the frames of a block.
+`layout.py` explains tiles, slots and runs.
 """
 
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._deform.dual_quaternions import DUAL_ENTRIES
-from rigcompile._deform.layout import SLOT, TILE, ZEROS, Layout, Rows
+from rigcompile._deform.dual_quaternions import DUAL_ENTRIES, DUAL_PART, MATRIX_ENTRIES, REAL_PART
+from rigcompile._deform.layout import SLOT_SIZE, TILE_VERTICES, ZERO_SLOT, SparseRows, TiledMesh
 from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._jit.simd import (
     LANES,
@@ -24,184 +27,245 @@ from rigcompile._jit.simd import (
     transpose,
 )
 
-_Row = tuple[Lanes, Lanes, Lanes, Lanes]
+_CACHE_LINE_BYTES = 64
+_FLOAT_BYTES = 4
+
+_Vector3 = tuple[Lanes, Lanes, Lanes]
+_Vector4 = tuple[Lanes, Lanes, Lanes, Lanes]
+
+
+@kernel
+def skin(  # noqa: PLR0917
+    mesh: TiledMesh,
+    dual_influences: SparseRows | None,
+    palettes: Floats,
+    morph_weights: Floats,
+    out: Floats,
+) -> None:
+    """Morph and skin F frames. All three arrays are contiguous float32.
+
+    Args:
+        mesh: The V vertices.
+        dual_influences: Each vertex's influences, to blend dual quaternions, or None to blend
+            matrices. Numba compiles each case apart, so the choice costs nothing.
+        palettes: (F, J * MATRIX_ENTRIES), or (F, J * DUAL_ENTRIES) for dual quaternions.
+        morph_weights: (F, M).
+        out: (F, V * 3), for the positions.
+    """
+    tile_starts, run_joints, runs, morphs = mesh
+    joint_entries = MATRIX_ENTRIES if dual_influences is None else DUAL_ENTRIES
+    vertex_count = out.shape[1] // 3
+    block_frames = min(LANES, len(out))
+
+    palette = _aligned_zeros(palettes.shape[1] * LANES)
+    weights = _aligned_zeros(morph_weights.shape[1] * LANES)
+    tile = _aligned_zeros(ZERO_SLOT + SLOT_SIZE)
+    morph_offsets = _aligned_zeros(TILE_VERTICES * SLOT_SIZE)
+
+    for block_start in range(0, len(out), LANES):
+        # The last block overlaps the one before, to be whole.
+        first_frame = min(block_start, len(out) - block_frames)
+        _read_block(palettes, first_frame, block_frames, palette)
+        _read_block(morph_weights, first_frame, block_frames, weights)
+
+        for tile_index in range(len(tile_starts) - 1):
+            morphed = _sum_morphs(weights, morphs, tile_index, morph_offsets)
+            first_vertex = tile_index * TILE_VERTICES
+            tile_vertices = min(TILE_VERTICES, vertex_count - first_vertex)
+
+            first_run = tile_starts[unsigned(tile_index)]
+            end_run = tile_starts[unsigned(tile_index + 1)]
+            for run in range(first_run, end_run):
+                matrix_at = run_joints[run] * joint_entries * LANES
+                _add_run(palette, matrix_at, runs, run, morphed, morph_offsets, tile)
+
+            # With dual quaternions, the matrices above held only each joint's stretch.
+            if dual_influences is not None:
+                for vertex in range(tile_vertices):
+                    slot = vertex * SLOT_SIZE
+                    _blend_duals(palette, dual_influences, first_vertex + vertex, tile, slot)
+
+            _write_tile(tile, 3 * tile_vertices, out, first_frame, block_frames, 3 * first_vertex)
 
 
 @subroutine
-def _aligned(count: int) -> Floats:
-    """Scratch space that starts on a cache line. Straddling lines costs a third of the speed."""
-    space = np.zeros(count + LANES, np.float32)
-    skip = (-np.int64(space.ctypes.data) % 64) // 4
-    return space[skip : skip + count]
+def _aligned_zeros(count: int) -> Floats:
+    """Allocate floats that start on a cache line. Straddling lines costs a third of the speed."""
+    padded = np.zeros(count + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
+    bytes_to_line = -np.int64(padded.ctypes.data) % _CACHE_LINE_BYTES
+    start = bytes_to_line // _FLOAT_BYTES
+    return padded[start : start + count]
 
 
 @inlined
-def _get(tile: Floats, slot: int) -> tuple[Lanes, Lanes, Lanes]:
-    return load(tile, slot), load(tile, slot + LANES), load(tile, slot + 2 * LANES)
+def _load3(array: Floats, at: int) -> _Vector3:
+    """Load a point."""
+    x = load(array, at)
+    y = load(array, at + LANES)
+    z = load(array, at + 2 * LANES)
+    return x, y, z
 
 
 @inlined
-def _row(palette: Floats, at: int) -> _Row:
-    return (
-        load(palette, at),
-        load(palette, at + LANES),
-        load(palette, at + 2 * LANES),
-        load(palette, at + 3 * LANES),
-    )
+def _load4(array: Floats, at: int) -> _Vector4:
+    """Load a row of a matrix, or a quaternion."""
+    x = load(array, at)
+    y = load(array, at + LANES)
+    z = load(array, at + 2 * LANES)
+    w = load(array, at + 3 * LANES)
+    return x, y, z, w
 
 
 @inlined
-def _add_product(row: _Row, x: Lanes, y: Lanes, z: Lanes, weight: Lanes, total: Lanes) -> Lanes:
-    return fma(row[0], x, fma(row[1], y, fma(row[2], z, fma(row[3], weight, total))))
+def _add_dot(row: _Vector4, point: _Vector4, total: Lanes) -> Lanes:
+    """Add the dot product of a matrix's row and a homogeneous point to a total."""
+    total = fma(row[3], point[3], total)
+    total = fma(row[2], point[2], total)
+    total = fma(row[1], point[1], total)
+    return fma(row[0], point[0], total)
 
 
 @inlined
-def _morph(weights: Floats, morphs: Rows, row: int, shifts: Floats) -> bool:
-    """Sum how far the morphs move each vertex of a tile. Returns whether it has any."""
+def _sum_morphs(weights: Floats, morphs: SparseRows, tile_index: int, totals: Floats) -> bool:
+    """Sum how far the morph targets move each vertex of a tile.
+
+    Returns:
+        Whether the tile has any. If it has none, `totals` is left as it was.
+    """
     starts, indices, offsets = morphs
-    first, last = starts[unsigned(row)], starts[unsigned(row + 1)]
-    if first == last:
+    first = starts[unsigned(tile_index)]
+    end = starts[unsigned(tile_index + 1)]
+    if first == end:
         return False
-    for at in range(0, TILE * SLOT, LANES):
-        store(shifts, at, splat(0.0))
-    for entry in range(first, last):
-        weight, slot = (
-            load(weights, indices[unsigned(2 * entry)] * LANES),
-            indices[unsigned(2 * entry + 1)],
-        )
+
+    for at in range(0, TILE_VERTICES * SLOT_SIZE, LANES):
+        store(totals, at, splat(0.0))
+    for entry in range(first, end):
+        morph = indices[unsigned(2 * entry)]
+        slot = indices[unsigned(2 * entry + 1)]
+        weight = load(weights, morph * LANES)
         for axis in range(3):
             at = slot + axis * LANES
-            store(
-                shifts,
-                at,
-                fma(weight, splat(offsets[unsigned(3 * entry + axis)]), load(shifts, at)),
-            )
+            offset = splat(offsets[unsigned(3 * entry + axis)])
+            store(totals, at, fma(weight, offset, load(totals, at)))
     return True
 
 
 @inlined
-def _add_run(
-    palette: Floats, at: int, runs: Rows, run: int, morphed: bool, shifts: Floats, tile: Floats
+def _add_run(  # noqa: PLR0917
+    palette: Floats,
+    matrix_at: int,
+    runs: SparseRows,
+    run: int,
+    morphed: bool,
+    morph_offsets: Floats,
+    tile: Floats,
 ) -> None:
-    """Add what one joint, whose matrix is at `at`, does to the vertices of a tile."""
-    starts, slots, points = runs
-    top, middle, bottom = (
-        _row(palette, at),
-        _row(palette, at + 4 * LANES),
-        _row(palette, at + 8 * LANES),
-    )
+    """Add one joint's term of linear blend skinning to the vertices of a tile that it moves."""
+    starts, slots, weighted_points = runs
+    row_x = _load4(palette, matrix_at)
+    row_y = _load4(palette, matrix_at + 4 * LANES)
+    row_z = _load4(palette, matrix_at + 8 * LANES)
+
     for entry in range(starts[unsigned(run)], starts[unsigned(run + 1)]):
-        source, slot = slots[unsigned(2 * entry)], slots[unsigned(2 * entry + 1)]
-        x, y = splat(points[unsigned(4 * entry)]), splat(points[unsigned(4 * entry + 1)])
-        z, weight = splat(points[unsigned(4 * entry + 2)]), splat(points[unsigned(4 * entry + 3)])
+        read_slot = slots[unsigned(2 * entry)]
+        slot = slots[unsigned(2 * entry + 1)]
+        x = splat(weighted_points[unsigned(4 * entry)])
+        y = splat(weighted_points[unsigned(4 * entry + 1)])
+        z = splat(weighted_points[unsigned(4 * entry + 2)])
+        weight = splat(weighted_points[unsigned(4 * entry + 3)])
         if morphed:
-            dx, dy, dz = _get(shifts, slot)
-            x, y, z = fma(weight, dx, x), fma(weight, dy, y), fma(weight, dz, z)
-        sum_x, sum_y, sum_z = _get(tile, source)
-        store(tile, slot, _add_product(top, x, y, z, weight, sum_x))
-        store(tile, slot + LANES, _add_product(middle, x, y, z, weight, sum_y))
-        store(tile, slot + 2 * LANES, _add_product(bottom, x, y, z, weight, sum_z))
+            dx, dy, dz = _load3(morph_offsets, slot)
+            x = fma(weight, dx, x)
+            y = fma(weight, dy, y)
+            z = fma(weight, dz, z)
+
+        point = (x, y, z, weight)
+        sum_x, sum_y, sum_z = _load3(tile, read_slot)
+        store(tile, slot, _add_dot(row_x, point, sum_x))
+        store(tile, slot + LANES, _add_dot(row_y, point, sum_y))
+        store(tile, slot + 2 * LANES, _add_dot(row_z, point, sum_z))
 
 
 @inlined
-def _turn(palette: Floats, influences: Rows, vertex: int, tile: Floats, slot: int) -> None:
-    """Kavan et al., "Geometric Skinning with Approximate Dual Quaternion Blending" (2008)."""
-    starts, joints, weights = influences
-    first, last = starts[unsigned(vertex)], starts[unsigned(vertex + 1)]
-    x, y, z = _get(tile, slot)
-    lead = (joints[first] * DUAL_ENTRIES + 12) * LANES
-    rx = ry = rz = rw = dx = dy = dz = dw = splat(0.0)
-    for entry in range(first, last):
-        at, agreement = (joints[entry] * DUAL_ENTRIES + 12) * LANES, splat(0.0)
-        for offset in range(0, 4 * LANES, LANES):
-            agreement = fma(load(palette, at + offset), load(palette, lead + offset), agreement)
-        weight = copysign(splat(weights[entry]), agreement)
-        rx, ry = fma(weight, load(palette, at), rx), fma(weight, load(palette, at + LANES), ry)
-        rz, rw = (
-            fma(weight, load(palette, at + 2 * LANES), rz),
-            fma(weight, load(palette, at + 3 * LANES), rw),
-        )
-        dx, dy = (
-            fma(weight, load(palette, at + 4 * LANES), dx),
-            fma(weight, load(palette, at + 5 * LANES), dy),
-        )
-        dz, dw = (
-            fma(weight, load(palette, at + 6 * LANES), dz),
-            fma(weight, load(palette, at + 7 * LANES), dw),
-        )
-    # Dividing once by the squared norm spares the square root.
-    twice = splat(2.0) / (rx * rx + ry * ry + rz * rz + rw * rw)
-    ux, uy, uz = (
-        ry * z - rz * y + rw * x + dx,
-        rz * x - rx * z + rw * y + dy,
-        rx * y - ry * x + rw * z + dz,
-    )
-    store(tile, slot, fma(twice, ry * uz - rz * uy + rw * dx - dw * rx, x))
-    store(tile, slot + LANES, fma(twice, rz * ux - rx * uz + rw * dy - dw * ry, y))
-    store(tile, slot + 2 * LANES, fma(twice, rx * uy - ry * ux + rw * dz - dw * rz, z))
-
-
-@inlined
-def _into_lanes(source: Floats, first: int, frames: int, target: Floats) -> None:
-    """Lay out some frames of (F, N) as [N, LANES]."""
-    width = source.shape[1]
-    whole = width & -LANES if frames == LANES else 0
-    for value in range(0, whole, LANES):
-        transpose(source, first * width + value, width, target, value * LANES, LANES)
-    for value in range(whole, width):
-        for frame in range(frames):
-            target[unsigned(value * LANES + frame)] = source[
-                unsigned(first + frame), unsigned(value)
-            ]
-
-
-@inlined
-def _out_of_lanes(
-    tile: Floats, values: int, out: Floats, first: int, frames: int, column: int
+def _blend_duals(  # noqa: PLR0917
+    palette: Floats, influences: SparseRows, vertex: int, tile: Floats, slot: int
 ) -> None:
-    """Write [values, LANES] to some frames of (F, N), from a column on."""
+    """Move one vertex of a tile by the blend of its joints' dual quaternions.
+
+    Kavan et al., "Geometric Skinning with Approximate Dual Quaternion Blending" (2008).
+    """
+    starts, joints, weights = influences
+    first = starts[unsigned(vertex)]
+    end = starts[unsigned(vertex + 1)]
+    x, y, z = _load3(tile, slot)
+    pivot_at = (joints[first] * DUAL_ENTRIES + REAL_PART) * LANES
+
+    # The weighted sum has a real part r and a dual part d.
+    rx = ry = rz = rw = dx = dy = dz = dw = splat(0.0)
+    for entry in range(first, end):
+        joint_start = joints[entry] * DUAL_ENTRIES
+        real_at = (joint_start + REAL_PART) * LANES
+        dual_at = (joint_start + DUAL_PART) * LANES
+
+        # q and -q are one rotation. Take the one in the hemisphere of the first influence's.
+        cosine = splat(0.0)
+        for offset in range(0, 4 * LANES, LANES):
+            cosine = fma(load(palette, real_at + offset), load(palette, pivot_at + offset), cosine)
+        weight = copysign(splat(weights[entry]), cosine)
+
+        real = _load4(palette, real_at)
+        rx = fma(weight, real[0], rx)
+        ry = fma(weight, real[1], ry)
+        rz = fma(weight, real[2], rz)
+        rw = fma(weight, real[3], rw)
+        dual = _load4(palette, dual_at)
+        dx = fma(weight, dual[0], dx)
+        dy = fma(weight, dual[1], dy)
+        dz = fma(weight, dual[2], dz)
+        dw = fma(weight, dual[3], dw)
+
+    # The point p moves by 2 (cross(r, u) + rw d - dw r), where u = cross(r, p) + rw p + d.
+    # Dividing that by the squared norm of r spares the square root that normalising would take.
+    scale = splat(2.0) / (rx * rx + ry * ry + rz * rz + rw * rw)
+    ux = ry * z - rz * y + rw * x + dx
+    uy = rz * x - rx * z + rw * y + dy
+    uz = rx * y - ry * x + rw * z + dz
+    store(tile, slot, fma(scale, ry * uz - rz * uy + rw * dx - dw * rx, x))
+    store(tile, slot + LANES, fma(scale, rz * ux - rx * uz + rw * dy - dw * ry, y))
+    store(tile, slot + 2 * LANES, fma(scale, rx * uy - ry * ux + rw * dz - dw * rz, z))
+
+
+@inlined
+def _read_block(source: Floats, first_frame: int, frames: int, target: Floats) -> None:
+    """Transpose up to LANES frames of an (F, N) array into [N, LANES]."""
+    width = source.shape[1]
+    # Whole squares are transposed with vectors, and what is left one float at a time.
+    squares_end = width & -LANES if frames == LANES else 0
+    for column in range(0, squares_end, LANES):
+        transpose(source, first_frame * width + column, width, target, column * LANES, LANES)
+    for column in range(squares_end, width):
+        for frame in range(frames):
+            value = source[unsigned(first_frame + frame), unsigned(column)]
+            target[unsigned(column * LANES + frame)] = value
+
+
+@inlined
+def _write_tile(  # noqa: PLR0917
+    tile: Floats, columns: int, out: Floats, first_frame: int, frames: int, first_column: int
+) -> None:
+    """Transpose a tile of [columns, LANES] into up to LANES frames of the (F, N) output."""
     width = out.shape[1]
-    whole = values & -LANES if frames == LANES else 0
-    for value in range(0, whole, LANES):
-        at = first * width + column + value
+    # Whole squares are transposed with vectors, and what is left one float at a time.
+    squares_end = columns & -LANES if frames == LANES else 0
+    for column in range(0, squares_end, LANES):
+        at = first_frame * width + first_column + column
         # Ask for the next tile's output now, so that memory and arithmetic overlap.
         for frame in range(LANES):
-            prefetch(out, at + frame * width + 3 * TILE)
-        transpose(tile, value * LANES, LANES, out, at, width)
-    if whole < values:
+            prefetch(out, at + frame * width + 3 * TILE_VERTICES)
+        transpose(tile, column * LANES, LANES, out, at, width)
+    if squares_end < columns:
         for frame in range(frames):
-            for value in range(whole, values):
-                out[unsigned(first + frame), unsigned(column + value)] = tile[
-                    unsigned(value * LANES + frame)
-                ]
-
-
-@kernel
-def skin(
-    mesh: Layout, influences: Rows | None, matrices: Floats, morph_weights: Floats, out: Floats
-) -> None:
-    """Morph and skin by (F, J * 16) matrices and (F, M) weights into the (F, V * 3) `out`.
-
-    Given each vertex's `influences`, it blends dual quaternions, and a joint has DUAL_ENTRIES in place of 16.
-    """
-    tile_starts, run_joints, runs, morphs = mesh
-    entries = 16 if influences is None else DUAL_ENTRIES
-    count, frames = out.shape[1] // 3, min(LANES, len(out))
-    palette, weights = _aligned(matrices.shape[1] * LANES), _aligned(morph_weights.shape[1] * LANES)
-    tile, shifts = _aligned(ZEROS + SLOT), _aligned(TILE * SLOT)
-    for block in range(0, len(out), LANES):
-        first = min(
-            block, len(out) - frames
-        )  # The last block overlaps the one before, to be whole.
-        _into_lanes(matrices, first, frames, palette)
-        _into_lanes(morph_weights, first, frames, weights)
-        for index in range(len(tile_starts) - 1):
-            morphed, size = _morph(weights, morphs, index, shifts), min(TILE, count - index * TILE)
-            for run in range(tile_starts[unsigned(index)], tile_starts[unsigned(index + 1)]):
-                _add_run(
-                    palette, run_joints[run] * entries * LANES, runs, run, morphed, shifts, tile
-                )
-            if influences is not None:
-                for vertex in range(size):
-                    _turn(palette, influences, index * TILE + vertex, tile, vertex * SLOT)
-            _out_of_lanes(tile, 3 * size, out, first, frames, 3 * index * TILE)
+            for column in range(squares_end, columns):
+                value = tile[unsigned(column * LANES + frame)]
+                out[unsigned(first_frame + frame), unsigned(first_column + column)] = value

@@ -1,24 +1,34 @@
-"""The public face of the skinning kernel. Everything is checked here, because the kernel checks nothing."""
+"""The public interface of the skinning kernel. It checks everything: the kernel checks nothing."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, Ints
 from rigcompile._deform.deformer import Deformer
 from rigcompile._errors import RigError
 from rigcompile._jit.threads import available_cores
 from rigcompile._rig.mesh import MorphDeltas
 from rigcompile._rig.weights import normalized
 
+# The kernel holds a joint's index in 32 bits.
+_MAX_JOINTS = 1 << 31
+
 
 class Skinner:
     """Linear blend or dual-quaternion skinning of one mesh over batches of frames.
 
-    `positions` is (V, 3). `joints` and `weights` are (V, K), for any K. Each vertex's weights are divided
-    by their sum; a vertex without any follows its first joint.
+    Args:
+        positions: (V, 3) vertices in the bind pose.
+        joints: (V, K) indices into the matrices, for any K.
+        weights: (V, K). Each vertex's weights are divided by their sum. A vertex without any
+            follows its first joint.
+        skinning: "linear" or "dual_quaternion".
+
+    Raises:
+        RigError: An argument has the wrong shape, or a value that cannot be used.
     """
 
-    __module__ = "rigcompile"
+    __module__ = "rigcompile"  # `help` and `repr` show the public name.
 
     def __init__(
         self,
@@ -30,27 +40,17 @@ class Skinner:
     ) -> None:
         if skinning not in ("linear", "dual_quaternion"):
             raise RigError(f'skinning must be "linear" or "dual_quaternion", not {skinning!r}.')
-        points, indices = _numbers(positions, "positions"), _numbers(joints, "joints")
-        shares = _numbers(weights, "weights")
-        if points.ndim != 2 or points.shape[1] != 3:
-            raise RigError(f"positions must have the shape (V, 3), not {points.shape}.")
-        if (
-            indices.shape != shares.shape
-            or shares.shape[:-1] != (len(points),)
-            or not shares.shape[1]
-        ):
-            raise RigError(
-                f"joints and weights must both have the shape ({len(points)}, K) with K of 1 or more, "
-                f"not {indices.shape} and {shares.shape}."
-            )
-        if (shares < 0).any():
+        positions = _finite_array(positions, "positions")
+        joints = _finite_array(joints, "joints")
+        weights = _finite_array(weights, "weights")
+        _check_mesh_shapes(positions, joints, weights)
+        if (weights < 0).any():
             raise RigError("weights must not be negative.")
-        shares = normalized(shares)
-        used = indices[shares != 0]
-        if ((used < 0) | (used >= 1 << 31) | (used != np.floor(used))).any():
-            raise RigError("joints must be whole numbers from 0 up, which index the matrices.")
-        self._joint_count = int(used.max()) + 1 if used.size else 0
-        self._deformer = Deformer(points, indices, shares, MorphDeltas.none(), skinning != "linear")
+
+        weights = normalized(weights)
+        self._joint_count = _count_joints(joints[weights != 0])
+        dual = skinning == "dual_quaternion"
+        self._deformer = Deformer(positions, joints, weights, MorphDeltas.none(), dual=dual)
 
     def skin(
         self,
@@ -58,36 +58,36 @@ class Skinner:
         out: NDArray[np.float32] | None = None,
         threads: int | None = None,
     ) -> NDArray[np.float32]:
-        """(F, J, 4, 4) matrices, acting on column vectors -> (F, V, 3) float32 positions.
+        """Skin the mesh in F frames.
 
-        `out` is filled and returned, if given. `threads` defaults to all cores and does not change the result.
+        Args:
+            matrices: (F, J, 4, 4) skinning matrices, acting on column vectors.
+            out: A C-contiguous (F, V, 3) float32 array to fill and return, in place of a new one.
+            threads: The most threads to use; all cores by default. It does not change the result.
+
+        Returns:
+            (F, V, 3) float32 positions.
+
+        Raises:
+            RigError: An argument has the wrong shape, or a value that cannot be used.
         """
-        palette = _numbers(matrices, "matrices")
-        if palette.ndim != 4 or palette.shape[2:] != (4, 4):
-            raise RigError(f"matrices must have the shape (F, J, 4, 4), not {palette.shape}.")
-        if palette.shape[1] < self._joint_count:
-            raise RigError(
-                f"the mesh uses joint {self._joint_count - 1}, but there are matrices for {palette.shape[1]} "
-                "joints. Give one for each joint."
-            )
-        shape = (len(palette), self._deformer.count, 3)
-        if out is not None and not (
-            isinstance(out, np.ndarray)
-            and out.shape == shape
-            and out.dtype == np.float32
-            and out.flags.carray
-        ):
-            raise RigError(
-                f"out must be a writable, C-contiguous float32 array of the shape {shape}."
-            )
-        if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
+        matrices = _finite_array(matrices, "matrices")
+        _check_matrices_shape(matrices, self._joint_count)
+        frame_count = len(matrices)
+        if out is not None:
+            _check_out(out, shape=(frame_count, self._deformer.vertex_count, 3))
+
+        if threads is None:
+            threads = available_cores()
+        elif not isinstance(threads, int | np.integer) or threads < 1:
             raise RigError(f"threads must be a whole number of 1 or more, not {threads!r}.")
-        return self._deformer(
-            palette, np.zeros((len(palette), 0)), out, threads or available_cores()
-        )
+
+        no_morphs = np.zeros((frame_count, 0))
+        return self._deformer(matrices, no_morphs, out=out, threads=threads)
 
 
-def _numbers(values: ArrayLike, name: str) -> Floats:
+def _finite_array(values: ArrayLike, name: str) -> Floats:
+    """Convert an argument to an array of finite floats or integers, or refuse it."""
     try:
         array = np.asarray(values)
     except ValueError:
@@ -95,3 +95,46 @@ def _numbers(values: ArrayLike, name: str) -> Floats:
     if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
         raise RigError(f"{name} must hold finite numbers only.")
     return array
+
+
+def _check_mesh_shapes(positions: Floats, joints: Ints, weights: Floats) -> None:
+    if positions.ndim != 2 or positions.shape[1] != 3:
+        raise RigError(f"positions must have the shape (V, 3), not {positions.shape}.")
+    has_row_per_vertex = weights.ndim == 2 and len(weights) == len(positions)
+    if not has_row_per_vertex or weights.shape[1] == 0 or joints.shape != weights.shape:
+        raise RigError(
+            f"joints and weights must both have the shape ({len(positions)}, K) "
+            f"with K of 1 or more, not {joints.shape} and {weights.shape}."
+        )
+
+
+def _count_joints(used_joints: Ints) -> int:
+    """Check the joints that have weight, and find how many matrices a frame needs for them."""
+    out_of_range = (used_joints < 0) | (used_joints >= _MAX_JOINTS)
+    fractional = used_joints != np.floor(used_joints)
+    if out_of_range.any() or fractional.any():
+        raise RigError("joints must be whole numbers from 0 up, which index the matrices.")
+    if used_joints.size == 0:
+        return 0
+    return int(used_joints.max()) + 1
+
+
+def _check_matrices_shape(matrices: Floats, joint_count: int) -> None:
+    if matrices.ndim != 4 or matrices.shape[2:] != (4, 4):
+        raise RigError(f"matrices must have the shape (F, J, 4, 4), not {matrices.shape}.")
+    if matrices.shape[1] < joint_count:
+        raise RigError(
+            f"the mesh uses joint {joint_count - 1}, but there are matrices for "
+            f"{matrices.shape[1]} joints. Give one for each joint."
+        )
+
+
+def _check_out(out: object, shape: tuple[int, int, int]) -> None:
+    usable = (
+        isinstance(out, np.ndarray)
+        and out.shape == shape
+        and out.dtype == np.float32
+        and out.flags.carray
+    )
+    if not usable:
+        raise RigError(f"out must be a writable, C-contiguous float32 array of the shape {shape}.")

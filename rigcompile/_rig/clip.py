@@ -15,74 +15,119 @@ Interpolation: TypeAlias = Literal["STEP", "LINEAR", "CUBICSPLINE"]
 
 # Key times are stored as float32. A time within this relative error of a step has reached it.
 _KEY_PRECISION = 2e-7
-_SHORTEST = 2e-3  # seconds; a chart can show nothing shorter
+# In seconds. A chart can show nothing shorter.
+_MIN_DURATION = 2e-3
+
+# The three entries of a cubic key.
+_IN_TANGENT = 0
+_VALUE = 1
+_OUT_TANGENT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One channel of N joints (or N morphs) that share their key times."""
+    """The keys of one channel, for N joints (or N morph targets) that share their key times.
+
+    Attributes:
+        channel: The field of `Pose` that it drives.
+        targets: (N,) the indices of the joints or morph targets.
+        times: (K,) in seconds, never falling.
+        values: (K, N, C), where C is 4 for rotations, 1 for morph weights and otherwise 3. A cubic
+            track has (K, 3, N, C): each key's in tangent, value and out tangent.
+        interpolation: How values between keys are found.
+    """
 
     channel: Channel
-    targets: Ints  # (N,)
-    times: Floats  # (K,), never falling
-    values: Floats  # (K, N, C); a cubic track has (K, 3, N, C): in tangent, value, out tangent
+    targets: Ints
+    times: Floats
+    values: Floats
     interpolation: Interpolation = "LINEAR"
 
     def sample(self, times: Floats) -> Floats:
-        """(F,) seconds -> (F, N, C). The first and last keys hold outside the track."""
+        """Find the (F, N, C) values at (F,) seconds. The end keys hold outside the track."""
         if self.interpolation == "STEP":
-            times = times + _KEY_PRECISION * np.abs(times)
-        before = np.maximum(np.searchsorted(self.times, times, side="right") - 1, 0)
+            nudged = times + _KEY_PRECISION * np.abs(times)
+            return np.asarray(self.values[self._key_before(nudged)])
+
+        before = self._key_before(times)
         after = np.minimum(before + 1, len(self.times) - 1)
-        gap = self.times[after] - self.times[before]
-        share = np.clip((times - self.times[before]) / np.where(gap > 0, gap, np.inf), 0, 1)[
-            :, None, None
-        ]
-        a, b = self.values[before], self.values[after]
-        if self.interpolation == "STEP":
-            return np.asarray(a)
+        interval = self.times[after] - self.times[before]
+        # Past the last key the interval is 0. Dividing by infinity holds the key.
+        divisor = np.where(interval > 0, interval, np.inf)
+        fraction = np.clip((times - self.times[before]) / divisor, 0, 1)
+
+        t = fraction[:, None, None]
+        start = self.values[before]
+        end = self.values[after]
         if self.interpolation == "CUBICSPLINE":
-            slopes = (
-                gap[:, None, None] * share * (1 - share) * ((1 - share) * a[:, 2] - share * b[:, 0])
-            )
-            value = a[:, 1] + share**2 * (3 - 2 * share) * (b[:, 1] - a[:, 1]) + slopes
-            return quaternions.normalize(value) if self.channel == "rotation" else np.asarray(value)
+            values = _hermite(start, end, t, interval[:, None, None])
+            return quaternions.normalize(values) if self.channel == "rotation" else values
         if self.channel == "rotation":
-            return quaternions.slerp(a, b, share[..., 0])
-        return np.asarray(a + share * (b - a))
+            return quaternions.slerp(start, end, fraction[:, None])
+        return np.asarray(start + t * (end - start))
+
+    def _key_before(self, times: Floats) -> Ints:
+        """Find the last key at or before each time, or the first key if there is none."""
+        keys_reached = np.searchsorted(self.times, times, side="right")
+        return np.asarray(np.maximum(keys_reached - 1, 0))
+
+
+def _hermite(start: Floats, end: Floats, t: Floats, interval: Floats) -> Floats:
+    """Evaluate the cubic Hermite spline between (F, 3, N, C) keys, `interval` seconds apart."""
+    smoothstep = t**2 * (3 - 2 * t)
+    from_values = start[:, _VALUE] + smoothstep * (end[:, _VALUE] - start[:, _VALUE])
+    tangent = (1 - t) * start[:, _OUT_TANGENT] - t * end[:, _IN_TANGENT]
+    from_tangents = interval * t * (1 - t) * tangent
+    return np.asarray(from_values + from_tangents)
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A named motion. Its tracks are decoded on first use: most clips of a file are never played."""
+    """A named animation.
+
+    Attributes:
+        name: Empty if the file gives none.
+        start: The time of the first key, in seconds.
+        end: The time of the last key.
+        decode: Reads the tracks. It is called on first use, as most clips are never played.
+    """
 
     name: str
-    start: float  # the first key, in seconds
-    end: float  # the last key
+    start: float
+    end: float
     decode: Callable[[], list[Track]]
 
     @property
     def duration(self) -> float:
-        """0 for a still, which exporters often write as two keys a moment apart."""
-        return self.end - self.start if self.end - self.start >= _SHORTEST else 0.0
+        """The length in seconds. 0 for a still, often exported as two keys a moment apart."""
+        duration = self.end - self.start
+        return duration if duration >= _MIN_DURATION else 0.0
 
     @cached_property
     def tracks(self) -> list[Track]:
+        """The decoded tracks."""
         return self.decode()
 
     def trimmed(self, start: float, end: float) -> "Clip":
-        """A part of the clip, on the same time line."""
-        return Clip(self.name, start, end, lambda: self.tracks)
+        """Take a part of the clip, on the same time line."""
+        return Clip(self.name, start, end, decode=lambda: self.tracks)
 
     def sample(self, rest: Pose, times: Floats) -> Pose:
-        """The pose at (F,) times on the clip's own time line. What the clip does not key stays at rest."""
+        """Sample the keys alone. `Model.evaluate` also applies a model's constraints.
+
+        Args:
+            rest: One frame, which fills in whatever the clip does not key.
+            times: (F,) seconds on the clip's own time line.
+        """
         pose = rest.repeated(len(times))
         for track in self.tracks:
             values = track.sample(times)
-            getattr(pose, track.channel)[:, track.targets] = (
-                values[..., 0] if track.channel == "morphs" else values
-            )
+            if track.channel == "morphs":
+                values = values[..., 0]
+            channel = getattr(pose, track.channel)
+            channel[:, track.targets] = values
         return pose
 
 
-STILL = Clip("", 0.0, 0.0, list)
+# The clip without tracks, which leaves a model in its rest pose.
+STILL = Clip(name="", start=0.0, end=0.0, decode=list)

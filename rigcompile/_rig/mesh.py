@@ -1,4 +1,9 @@
-"""All of a model's geometry as one skinned mesh."""
+"""All of a model's geometry as one skinned mesh.
+
+However many meshes a file has, they are joined into one `Mesh`. Its `SkinnedVertices` hold all
+that decides where a vertex goes. The rest of it says how the vertices are connected and coloured,
+and which `Part` of the file each triangle came from.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,22 +13,36 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 
 
+def _no_texture() -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
+    """The base colour of a surface.
+
+    Attributes:
+        name: Empty if the file gives none.
+        colour: Linear RGBA, which multiplies the texture.
+        texture: Decodes the image to (H, W, 4) sRGB bytes, or gives None if none can be had.
+        clamped: For u and for v, whether it stops at the texture's edge and does not repeat.
+    """
+
     name: str = ""
-    colour: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)  # linear RGBA
-    texture: Callable[[], Ints | None] = lambda: (
-        None
-    )  # decodes (H, W, 4) sRGB bytes, if they can be had
-    clamped: tuple[bool, bool] = (
-        False,
-        False,
-    )  # whether u and v stop at the texture's edge or repeat
+    colour: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
+    texture: Callable[[], Ints | None] = _no_texture
+    clamped: tuple[bool, bool] = (False, False)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The faces of one material on one node."""
+    """The triangles and lines of one material on one node: a glTF primitive, or a Unity submesh.
+
+    Attributes:
+        node: The index in the skeleton of the node that holds it.
+        mesh_name: The name of the file's mesh that it is from.
+        material: What it is coloured with.
+    """
 
     node: int
     mesh_name: str
@@ -32,7 +51,10 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class MorphDeltas:
-    """Entry i moves `vertices[i]` by `offsets[i]` times the weight of morph `morphs[i]`."""
+    """Morph targets (blend shapes, shape keys), as a sparse list of E entries.
+
+    Entry i moves vertex `vertices[i]` by `offsets[i]` times the weight of target `morphs[i]`.
+    """
 
     vertices: Ints  # (E,)
     morphs: Ints  # (E,)
@@ -40,55 +62,78 @@ class MorphDeltas:
 
     @staticmethod
     def none() -> "MorphDeltas":
-        return MorphDeltas(np.zeros(0, int), np.zeros(0, int), np.zeros((0, 3), np.float32))
+        """Make the empty list, for a mesh without morph targets."""
+        return MorphDeltas(
+            vertices=np.zeros(0, int),
+            morphs=np.zeros(0, int),
+            offsets=np.zeros((0, 3), np.float32),
+        )
 
     @staticmethod
     def join(pieces: "list[MorphDeltas]") -> "MorphDeltas":
-        columns = zip(
-            *((piece.vertices, piece.morphs, piece.offsets) for piece in pieces), strict=True
+        """Concatenate lists whose vertices and targets are already numbered alike."""
+        return MorphDeltas(
+            vertices=np.concatenate([piece.vertices for piece in pieces]),
+            morphs=np.concatenate([piece.morphs for piece in pieces]),
+            offsets=np.concatenate([piece.offsets for piece in pieces]),
         )
-        return MorphDeltas(*map(np.concatenate, columns))
 
     def __getitem__(self, entries: Bools | Ints) -> "MorphDeltas":
+        """Select entries by mask or by index."""
         return MorphDeltas(self.vertices[entries], self.morphs[entries], self.offsets[entries])
 
 
 @dataclass(frozen=True, eq=False)
 class SkinnedVertices:
-    """Vertices and all that moves them.
+    """Vertices in the bind pose, with the morph targets and skin weights that move them.
 
-    A *binding* is a joint with an inverse bind matrix. A rigid part has one, to its own node.
+    A vertex is morphed first, then skinned. With linear blend skinning, vertex v goes to
+
+        sum over k of  weights[v, k] * palette[bindings[v, k]] @ (positions[v] + its morph offsets)
+
+    Vertices do not name joints directly, because two skins may bind one joint in different poses.
+    They name *bindings*: a binding is a joint together with an inverse bind matrix. A rigid part
+    has one binding, to its own node, so it needs no code of its own.
+
+    Attributes:
+        positions: (V, 3) float32, before morphing and skinning.
+        bindings: (V, K) the binding of each influence on each vertex, from 0 to B - 1.
+        weights: (V, K) float32. Each row sums to 1, and an unused influence has weight 0.
+        deltas: What the morph targets add to `positions`.
+        bound_joints: (B,) each binding's joint in the skeleton.
+        inverse_binds: (B, 4, 4) each binding's matrix from `positions` to its joint's space.
+        dual: Whether to blend dual quaternions, which keep a twisted limb's volume.
     """
 
-    positions: Floats  # (V, 3) float32
-    bindings: Ints  # (V, K)
-    weights: Floats  # (V, K) float32, rows sum to 1
+    positions: Floats
+    bindings: Ints
+    weights: Floats
     deltas: MorphDeltas
-    bound_joints: Ints  # (B,)
-    inverse_binds: Floats  # (B, 4, 4)
-    dual: bool = (
-        False  # whether they blend as dual quaternions, which keeps a twisted limb's volume
-    )
+    bound_joints: Ints
+    inverse_binds: Floats
+    dual: bool = False
 
     def __len__(self) -> int:
+        """Count the vertices."""
         return len(self.positions)
 
     def palette(self, world: Floats) -> Floats:
-        """(..., J, 4, 4) joint matrices -> (..., B, 4, 4) skinning matrices."""
-        return np.asarray(world[..., self.bound_joints, :, :] @ self.inverse_binds)
+        """Make the (..., B, 4, 4) skinning matrices from (..., J, 4, 4) joint matrices."""
+        joint_matrices = world[..., self.bound_joints, :, :]
+        return np.asarray(joint_matrices @ self.inverse_binds)
 
     @property
     def main_joints(self) -> Ints:
-        """(V,): the joint with the most weight on each vertex."""
-        return np.asarray(
-            self.bound_joints[self.bindings[np.arange(len(self)), self.weights.argmax(1)]]
-        )
+        """The (V,) joint with the most weight on each vertex."""
+        heaviest = self.weights.argmax(axis=1)
+        main_bindings = self.bindings[np.arange(len(self)), heaviest]
+        return np.asarray(self.bound_joints[main_bindings])
 
     def subset(self, vertices: Ints) -> "SkinnedVertices":
-        """These distinct vertices, in this order, with the same bindings."""
-        numbers = np.full(len(self), -1)
-        numbers[vertices] = np.arange(len(vertices))
-        deltas = replace(self.deltas, vertices=numbers[self.deltas.vertices])
+        """Keep these distinct vertices, in this order. The bindings, and so the palette, stay."""
+        new_index = np.full(len(self), -1)  # -1 for a vertex that is dropped
+        new_index[vertices] = np.arange(len(vertices))
+        deltas = replace(self.deltas, vertices=new_index[self.deltas.vertices])
         return replace(
             self,
             positions=self.positions[vertices],
@@ -100,35 +145,60 @@ class SkinnedVertices:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """The triangles and lines between skinned vertices, and their colours.
+
+    Texture coordinates and colours belong to the corners of triangles, not to vertices, so that
+    the surface stays connected across UV seams.
+
+    Attributes:
+        vertices: The V vertices that `faces` and `lines` index.
+        parts: The P parts that `face_parts` and `line_parts` index.
+        faces: (T, 3) the vertices of each triangle.
+        face_parts: (T,) the part of each triangle.
+        corner_uvs: (T, 3, 2) coordinates in the texture of the part's material.
+        corner_colours: (T, 3, 3) vertex colours, in linear RGB.
+        lines: (L, 2) the vertices of each segment of the file's line primitives.
+        line_parts: (L,) the part of each segment.
+    """
+
     vertices: SkinnedVertices
     parts: tuple[Part, ...]
-    faces: Ints  # (T, 3)
-    face_parts: Ints  # (T,)
-    corner_uvs: Floats  # (T, 3, 2) into the material's texture
-    corner_colours: Floats  # (T, 3, 3) linear RGB
-    lines: Ints  # (L, 2), from line primitives
-    line_parts: Ints  # (L,)
+    faces: Ints
+    face_parts: Ints
+    corner_uvs: Floats
+    corner_colours: Floats
+    lines: Ints
+    line_parts: Ints
 
     def only(self, shown: Bools) -> "Mesh":
-        """The mesh with just these parts, and just the vertices that they use."""
-        faces, lines = shown[self.face_parts], shown[self.line_parts]
+        """Keep the parts in a (P,) mask, and only the vertices that they use.
+
+        Vertices are renumbered. Parts are not: a hidden one stays listed, with nothing in it.
+        """
+        face_shown = shown[self.face_parts]
+        line_shown = shown[self.line_parts]
+        faces = self.faces[face_shown]
+        lines = self.lines[line_shown]
+
         used = np.zeros(len(self.vertices), bool)
-        used[self.faces[faces]] = used[self.lines[lines]] = True
-        numbers = np.cumsum(used) - 1
+        used[faces] = True
+        used[lines] = True
+        new_index = np.cumsum(used) - 1
+
         return Mesh(
-            self.vertices.subset(np.flatnonzero(used)),
-            self.parts,
-            numbers[self.faces[faces]],
-            self.face_parts[faces],
-            self.corner_uvs[faces],
-            self.corner_colours[faces],
-            numbers[self.lines[lines]],
-            self.line_parts[lines],
+            vertices=self.vertices.subset(np.flatnonzero(used)),
+            parts=self.parts,
+            faces=new_index[faces],
+            face_parts=self.face_parts[face_shown],
+            corner_uvs=self.corner_uvs[face_shown],
+            corner_colours=self.corner_colours[face_shown],
+            lines=new_index[lines],
+            line_parts=self.line_parts[line_shown],
         )
 
     @property
     def vertex_parts(self) -> Ints:
-        """(V,): a part that uses each vertex. Vertices are never shared between nodes."""
+        """For each of the (V,) vertices, one part that uses it. All that do are on one node."""
         parts = np.zeros(len(self.vertices), int)
         parts[self.lines] = self.line_parts[:, None]
         parts[self.faces] = self.face_parts[:, None]

@@ -1,4 +1,4 @@
-"""A loaded model."""
+"""A loaded model: what every file format is read into."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +16,9 @@ from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
+# No clip's index is longer, and `int` refuses a string of thousands of digits.
+_MAX_INDEX_DIGITS = 9
+
 
 class Constraint(Protocol):
     """A rule in a model's file that drives some joints from others.
@@ -29,30 +32,48 @@ class Constraint(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Everything read from one file."""
+    """Everything read from one file: a skeleton, the mesh that it moves, and animation clips.
 
+    Only the first four fields are required. With the others a reader says what is special about
+    its file, so that no later stage has to ask which format a model came from.
+    """
+
+    # What messages call it.
     name: str
+    # Every node of the file, with the rest pose.
     skeleton: Skeleton
-    mesh: Mesh | None  # a motion file has none
+    # All of its geometry. A motion file has none.
+    mesh: Mesh | None
+    # Its animations, in the file's order.
     clips: tuple[Clip, ...]
-    morph_names: tuple[str, ...] = ()  # (M,); meshes may use the same name
-    morph_nodes: tuple[int, ...] = ()  # (M,)
-    facing: float = 0.0  # the turn about y, in radians, after which the character looks along +z
-    humanoid: Mapping[str, int] = field(default_factory=dict)  # VRM 1.0 bone name -> joint
-    expressions: Mapping[str, Mapping[int, float]] = field(
-        default_factory=dict
-    )  # name -> morph -> weight
-    expression_nodes: Mapping[str, int] = field(
-        default_factory=dict
-    )  # In a .vrma, a node's x is a weight.
-    z_up: bool = False  # whether it stands along +z, not +y
+
+    # (M,) the name of each morph target. Several meshes may use the same name.
+    morph_names: tuple[str, ...] = ()
+    # (M,) the node whose mesh each morph target deforms.
+    morph_nodes: tuple[int, ...] = ()
+
+    # The angle about y, in radians, after which the character looks along +z.
+    facing: float = 0.0
+    # The joint for each VRM 1.0 bone name, such as "leftHand", where the file declares them.
+    humanoid: Mapping[str, int] = field(default_factory=dict)
+    # For each named facial expression, the weight that it gives to each of its morph targets.
+    expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    # In a .vrma, the node whose x translation is the weight of each named expression.
+    expression_nodes: Mapping[str, int] = field(default_factory=dict)
+
+    # Whether it stands along +z, not +y.
+    z_up: bool = False
     # False where the stored pose may be no pose at all, as a capture's zero angles often are.
     rest_is_pose: bool = True
     # False where its clips play anywhere in a room, so that only the feet can tell the floor.
     clips_start_at_rest: bool = True
-    constraints: tuple[Constraint, ...] = ()  # in the order in which they apply
+    # The file's own constraints, in the order in which they apply.
+    constraints: tuple[Constraint, ...] = ()
+
+    # What the reader has to tell the user about the file.
     warnings: tuple[str, ...] = ()
-    gltf_path: Path | None = None  # the document that `bake` copies to write a .glb
+    # The document that `bake` copies to write a .glb.
+    gltf_path: Path | None = None
 
     @property
     def to_y_up(self) -> Floats:
@@ -66,9 +87,15 @@ class Model:
         """The (3, 3) rotation after which it stands along +y and looks along +z."""
         return np.asarray(transforms.rotation_y(self.facing) @ self.to_y_up)
 
+    @property
+    def clip_labels(self) -> list[str]:
+        """Each clip's name, or its index where it has none."""
+        return [clip.name or str(index) for index, clip in enumerate(self.clips)]
+
     def evaluate(self, clip: Clip, times: Floats) -> Pose:
         """Pose the model at (F,) times on a clip's own time line, with its constraints applied."""
-        return self.constrained(clip.sample(self.skeleton.rest, times))
+        keyed = clip.sample(self.skeleton.rest, times)
+        return self.constrained(keyed)
 
     def constrained(self, pose: Pose) -> Pose:
         """Apply the model's own constraints to a pose."""
@@ -77,59 +104,83 @@ class Model:
         return pose
 
     def clips_like(self, name: str) -> list[Clip]:
-        """The first clip of this name, in any letter case if need be, or else all that contain it."""
-        wanted = name.casefold()
-        exact = [clip for clip in self.clips if clip.name == name]
-        folded = [clip for clip in self.clips if clip.name.casefold() == wanted]
-        if name.isdecimal() and not exact:
-            return list(self.clips[int(name[:9]) :][:1])
-        return (exact or folded)[:1] or [
-            clip for clip in self.clips if wanted in clip.name.casefold()
-        ]
+        """List the clips that a name could mean, by the first of these rules that applies.
+
+        1. The first clip of exactly this name.
+        2. If the name is a number, the clip with that index, or none.
+        3. The first clip of this name in another letter case.
+        4. Every clip whose name contains it, in any letter case.
+        """
+        for clip in self.clips:
+            if clip.name == name:
+                return [clip]
+
+        if name.isdecimal():
+            index = int(name[:_MAX_INDEX_DIGITS])
+            return [self.clips[index]] if index < len(self.clips) else []
+
+        folded = name.casefold()
+        for clip in self.clips:
+            if clip.name.casefold() == folded:
+                return [clip]
+
+        return [clip for clip in self.clips if folded in clip.name.casefold()]
 
     def find_clip(self, clip: str | int) -> Clip:
-        """A clip by its index, its name, or a part of its name that no other has."""
-        if isinstance(clip, str):
-            found = self.clips_like(clip)
-            if len(found) > 1:
-                names = ", ".join(each.name for each in found)
-                raise RigError(f'"{clip}" matches several clips. Choose one of: {names}')
-            if not found:
-                raise unknown("clip", clip, self.clip_labels, self.name)
-            return found[0]
-        if not 0 <= clip < len(self.clips):
-            has = (
-                f"clips 0 to {len(self.clips) - 1}"
-                if self.clips
-                else "no clips. Leave the clip out"
-            )
-            raise RigError(f"no clip {clip}: {self.name} has {has}.")
-        return self.clips[clip]
+        """Find a clip by its index, its name, or a part of its name that no other has.
 
-    @property
-    def clip_labels(self) -> list[str]:
-        """Each clip's name, or its index where it has none."""
-        return [clip.name or str(index) for index, clip in enumerate(self.clips)]
+        Raises:
+            RigError: No clip matches, or several do.
+        """
+        if not isinstance(clip, str):
+            return self._clip_at(clip)
+
+        matches = self.clips_like(clip)
+        if not matches:
+            raise unknown("clip", clip, self.clip_labels, self.name)
+        if len(matches) > 1:
+            names = ", ".join(match.name for match in matches)
+            raise RigError(f'"{clip}" matches several clips. Choose one of: {names}')
+        return matches[0]
+
+    def _clip_at(self, index: int) -> Clip:
+        if not self.clips:
+            raise RigError(f"no clip {index}: {self.name} has no clips. Leave the clip out.")
+        if not 0 <= index < len(self.clips):
+            raise RigError(f"no clip {index}: {self.name} has clips 0 to {len(self.clips) - 1}.")
+        return self.clips[index]
 
     def find_parts(self, glob: str) -> Bools:
-        """The parts whose mesh, node or parent node matches, in any letter case."""
+        """Find the parts whose mesh, node or enclosing group matches a glob, in any letter case.
+
+        Returns:
+            A (P,) mask over the mesh's parts.
+
+        Raises:
+            RigError: No part matches.
+        """
         parts = self.mesh.parts if self.mesh else ()
+        node_names = self.skeleton.names
 
         def matches(name: str) -> bool:
+            # A name with brackets in it is not a glob that matches itself.
             return name == glob or fnmatchcase(name.casefold(), glob.casefold())
 
-        names, skeleton = self.skeleton.names, self.skeleton
-        # A group node stands for all beneath it. A joint does not: its name often repeats a mesh's.
+        # A group is a node that neither holds a mesh nor is a skin's joint, and it stands for all
+        # beneath it. A joint does not, because its name often repeats a mesh's.
+        mesh_nodes = {part.node for part in parts}
         groups = [
-            node for node, name in enumerate(names) if matches(name) and not skeleton.in_skin[node]
+            node
+            for node, name in enumerate(node_names)
+            if matches(name) and node not in mesh_nodes and not self.skeleton.in_skin[node]
         ]
-        holders = {part.node for part in parts}
-        inside = skeleton.subtree([node for node in groups if node not in holders])
+        in_group = self.skeleton.subtree(groups)
+
         found = [
-            inside[part.node] or matches(names[part.node]) or matches(part.mesh_name)
+            in_group[part.node] or matches(node_names[part.node]) or matches(part.mesh_name)
             for part in parts
         ]
         if not any(found):
-            choices = [name for part in parts for name in (names[part.node], part.mesh_name)]
+            choices = [name for part in parts for name in (node_names[part.node], part.mesh_name)]
             raise unknown("mesh or node", glob, choices, self.name)
         return np.array(found)

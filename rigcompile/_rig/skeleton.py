@@ -1,8 +1,7 @@
 """The node hierarchy and forward kinematics."""
 
-from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -15,57 +14,76 @@ from rigcompile._rig.pose import Pose
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """Every node of a file, in the file's order, so that rigid animation needs no second path."""
+    """The hierarchy of J joints.
+
+    Every node of a file counts as a joint, so that rigid animation needs no second path. They keep
+    the file's order, in which a child may come before its parent.
+
+    Attributes:
+        names: (J,). A name may be empty, or used twice.
+        parents: (J,) each joint's parent, or -1 for a root.
+        rest: One frame: the transforms and morph weights stored in the file.
+        in_skin: (J,) whether a skin lists the node as a joint.
+    """
 
     names: tuple[str, ...]
-    parents: Ints  # (J,), -1 for a root
-    rest: Pose  # one frame: the transforms and morph weights stored in the file
-    in_skin: Bools  # (J,), whether a skin lists the node as a joint
+    parents: Ints
+    rest: Pose
+    in_skin: Bools
 
     def __len__(self) -> int:
+        """Count the joints."""
         return len(self.names)
 
     @cached_property
     def levels(self) -> list[Ints]:
-        """The joints by depth, roots first. Joints on a cycle are in no level."""
+        """The joints at each depth, roots first. Joints on a cycle are in no level."""
         levels = [np.flatnonzero(self.parents < 0)]
-        while len(below := np.flatnonzero(np.isin(self.parents, levels[-1]))):
-            levels.append(below)
-        return levels
+        while True:
+            children = np.flatnonzero(np.isin(self.parents, levels[-1]))
+            if len(children) == 0:
+                return levels
+            levels.append(children)
 
     def world(self, pose: Pose) -> Floats:
-        """Every joint's matrix in model space: (F, J, 4, 4)."""
+        """Compute every joint's matrix in model space, by forward kinematics: (F, J, 4, 4)."""
         matrices = transforms.compose(pose.translation, pose.rotation, pose.scale)
+        # An overflow is refused below, with a message that a user can act on.
         with np.errstate(over="ignore", invalid="ignore"):
-            for level in self.levels[1:]:
-                matrices[:, level] = matrices[:, self.parents[level]] @ matrices[:, level]
+            for joints in self.levels[1:]:
+                parent_matrices = matrices[:, self.parents[joints]]
+                matrices[:, joints] = parent_matrices @ matrices[:, joints]
         return _limits.check_bounded(matrices)
 
     def world_of(self, pose: Pose, joint: int) -> Floats:
-        """One joint's matrix in model space: (F, 4, 4). Joint -1, the parent of roots, is the identity."""
-        path = self.lineage(joint)
-        local = transforms.compose(
-            pose.translation[:, path], pose.rotation[:, path], pose.scale[:, path]
+        """Compute one joint's matrix in model space: (F, 4, 4).
+
+        Joint -1, the parent of the roots, has the identity.
+        """
+        chain = self.lineage(joint)
+        local_matrices = transforms.compose(
+            pose.translation[:, chain], pose.rotation[:, chain], pose.scale[:, chain]
         )
-        return np.asarray(
-            reduce(np.matmul, local.swapaxes(0, 1), np.tile(np.eye(4), (len(pose), 1, 1)))
-        )
+        matrix = np.tile(np.eye(4), (len(pose), 1, 1))
+        for link in range(len(chain)):
+            matrix = matrix @ local_matrices[:, link]
+        return matrix
 
     @cached_property
     def rest_world(self) -> Floats:
-        """(J, 4, 4)."""
+        """Every joint's matrix in model space in the rest pose: (J, 4, 4)."""
         return np.asarray(self.world(self.rest)[0])
 
     def lineage(self, joint: int) -> list[int]:
-        """The joints from the root down to this one, inclusive."""
-        path = []
+        """List the joints from the root down to this one, inclusive."""
+        upwards = []
         while joint >= 0:
-            path.append(joint)
+            upwards.append(joint)
             joint = int(self.parents[joint])
-        return path[::-1]
+        return upwards[::-1]
 
     def subtree(self, joints: Ints | list[int] | int) -> Bools:
-        """(J,): these joints and all their descendants."""
+        """Mark these joints and all their descendants in a (J,) mask."""
         inside = np.zeros(len(self), bool)
         inside[joints] = True
         for level in self.levels[1:]:
@@ -74,27 +92,42 @@ class Skeleton:
 
     @cached_property
     def bones(self) -> Bools:
-        """(J,): the joints of its skins, or every node if it has no skin."""
-        return self.in_skin if self.in_skin.any() else np.ones(len(self), bool)
+        """A (J,) mask of the joints of its skins, or of every node if it has no skin."""
+        if self.in_skin.any():
+            return self.in_skin
+        return np.ones(len(self), bool)
 
     @cached_property
     def figure_joints(self) -> Bools:
-        """(J,): all but the lone joints above the first fork, which only carry the figure about."""
-        fork = next((depth for depth, level in enumerate(self.levels) if len(level) > 1), 0)
-        return self.subtree(self.levels[max(fork - 1, 0)])
+        """A (J,) mask of all but the lone joints above the first fork.
+
+        Those only carry the figure about, and may lie far from it.
+        """
+        wide_depths = [depth for depth, level in enumerate(self.levels) if len(level) > 1]
+        fork_depth = max(wide_depths[0] - 1, 0) if wide_depths else 0
+        return self.subtree(self.levels[fork_depth])
 
     def find(self, joint: str | int, owner: str) -> int:
-        """A joint's index, from its name or index. A skin's joint wins a tie between names."""
+        """Find a joint's index. Of several with one name, the first that a skin lists wins.
+
+        Args:
+            joint: Its name or its index.
+            owner: What an error calls the model.
+        """
         if isinstance(joint, int):
             if not 0 <= joint < len(self):
                 raise RigError(f"no joint {joint}: {owner} has nodes 0 to {len(self) - 1}.")
             return joint
+
         matches = [index for index, name in enumerate(self.names) if name == joint]
         if not matches:
             raise unknown("joint", joint, self.names, owner)
-        return max(matches, key=lambda index: bool(self.in_skin[index]))
+        matches_in_skin = [index for index in matches if self.in_skin[index]]
+        return matches_in_skin[0] if matches_in_skin else matches[0]
 
     def label(self, joint: int) -> str:
-        """How messages refer to a joint."""
+        """Name a joint for a message, with its index if its name does not identify it."""
         name = self.names[joint]
-        return name if name and Counter(self.names)[name] == 1 else f"{name} (node {joint})".strip()
+        if name and self.names.count(name) == 1:
+            return name
+        return f"{name} (node {joint})".strip()

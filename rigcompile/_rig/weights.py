@@ -1,4 +1,4 @@
-"""Making skin weights usable."""
+"""Normalising skin weights."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ from rigcompile._arrays import Floats
 
 
 def normalized(weights: Floats) -> Floats:
-    """(V, K) weights divided by their sums. A vertex without any follows its first joint."""
-    shares = weights.astype(float)
-    shares[shares.sum(1) == 0, 0] = 1
-    return np.asarray(shares / shares.sum(1, keepdims=True), np.float32)
+    """Scale (V, K) weights to sum to 1, as float32. A vertex with none follows its first joint."""
+    weights = weights.astype(float)  # A copy, so the caller's array is left alone.
+    unweighted = weights.sum(axis=1) == 0
+    weights[unweighted, 0] = 1
+    totals = weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights / totals, np.float32)

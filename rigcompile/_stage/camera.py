@@ -8,52 +8,90 @@ from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import unit
 
-_TARGET = np.array([0.0, -5.5, -20.0])
+_LOOK_AT = np.array([0.0, -5.5, -20.0])
+_EYE_HEIGHT = 9.0
+
+# The camera on a 16:9 phone, and how it differs on a 4:3 tablet.
+_PHONE_EYE_Z = 9.0
+_PHONE_HALF_FOV_DEGREES = 25
+_TABLET_CLOSER = 1.0
+_TABLET_WIDER_DEGREES = 7.5
+
+# A point behind the camera counts as this far in front of it, so it lands far off screen.
+_MIN_DISTANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    eye: Floats  # (3,)
-    axes: Floats  # rows: right, up and ahead
-    slopes: Floats  # the tangents of half the horizontal and the vertical field of view
+    """A perspective camera in stage space.
+
+    Attributes:
+        eye: (3,) its position.
+        axes: (3, 3) its right, up and forward directions, as rows.
+        tan_half_fov: (2,) the tangents of half the horizontal and the vertical field of view.
+    """
+
+    eye: Floats
+    axes: Floats
+    tan_half_fov: Floats
 
     @staticmethod
     def default(aspect: float) -> "Camera":
-        """On screens squarer than 16:9 it moves closer and sees wider."""
-        tablet = float(np.clip((16 / aspect - 9) / 3, 0, 1))
-        eye = np.array([0.0, 9.0, 9.0 - tablet])
-        right, ahead = np.array([1.0, 0.0, 0.0]), unit(_TARGET - eye)
-        slope = np.tan(np.radians(25 + 7.5 * tablet))
-        return Camera(
-            eye, np.array([right, np.cross(right, ahead), ahead]), slope * np.array([aspect, 1])
-        )
+        """Make the players' camera for a screen's width over its height.
+
+        On screens squarer than 16:9 it moves closer and sees wider.
+        """
+        # A screen that is 16 wide is 9 high on a phone, and 12 high on a tablet.
+        height = 16 / aspect
+        tablet_weight = float(np.clip((height - 9) / (12 - 9), 0, 1))
+
+        eye = np.array([0.0, _EYE_HEIGHT, _PHONE_EYE_Z - _TABLET_CLOSER * tablet_weight])
+        right = np.array([1.0, 0.0, 0.0])
+        forward = unit(_LOOK_AT - eye)
+        up = np.cross(right, forward)
+
+        half_fov = np.radians(_PHONE_HALF_FOV_DEGREES + _TABLET_WIDER_DEGREES * tablet_weight)
+        tan_half_fov = np.tan(half_fov) * np.array([aspect, 1])
+        return Camera(eye, np.array([right, up, forward]), tan_half_fov)
 
     def moved(self, change: Floats) -> "Camera":
-        """After a move right, up and back, and a yaw to the left, a pitch up and a roll, in radians."""
+        """Move and rotate the camera.
+
+        Args:
+            change: (6,) a translation right, up and back in stage units, then a yaw to the left, a
+                pitch up and a roll in radians.
+        """
+        translation = change[:3]
         yaw, pitch, roll = change[3:]
-        turn = quaternions.multiply(
-            quaternions.from_euler(np.array([pitch, yaw]), "xy"),
-            quaternions.from_axis_angle(self.axes[2], -roll),
-        )
-        return Camera(self.eye + change[:3], quaternions.rotate(turn, self.axes), self.slopes)
+        rolled = quaternions.from_axis_angle(self.axes[2], -roll)
+        aimed = quaternions.from_euler(np.array([pitch, yaw]), "xy")
+        rotation = quaternions.multiply(aimed, rolled)
+        axes = quaternions.rotate(rotation, self.axes)
+        return Camera(self.eye + translation, axes, self.tan_half_fov)
 
     def project(self, points: Floats) -> Floats:
-        """(..., 3) stage points -> (..., 2) right and up, each from -1 to 1 on screen."""
-        seen = (points - self.eye) @ self.axes.T
-        # A point behind the camera lands far off screen.
-        return np.asarray(seen[..., :2] / (np.maximum(seen[..., 2:], 1e-6) * self.slopes))
+        """Project (..., 3) stage points to (..., 2) right and up, each from -1 to 1 on screen."""
+        points_view = (points - self.eye) @ self.axes.T
+        distance = np.maximum(points_view[..., 2:], _MIN_DISTANCE)
+        return np.asarray(points_view[..., :2] / (distance * self.tan_half_fov))
 
     def flatten(self, points: Floats, depth: Floats | float) -> Floats:
-        """Slide (..., 3) points along their lines of sight to a depth. The picture stays the same."""
+        """Slide (..., 3) points along their lines of sight to z = -depth, keeping the picture."""
         rays = points - self.eye
-        along = (self.eye[2] + depth) / np.maximum(-rays[..., 2], 1e-6)
-        return np.asarray(self.eye + rays * along[..., None])
+        distance = np.maximum(-rays[..., 2], _MIN_DISTANCE)
+        stretch = (self.eye[2] + depth) / distance
+        return np.asarray(self.eye + rays * stretch[..., None])
 
-    def edge(self, axis: int, position: float) -> Floats:
-        """The outward normal of the plane through the eye on which a screen coordinate has this value."""
-        return np.asarray(
-            np.sign(position) * (self.axes[axis] - position * self.slopes[axis] * self.axes[2])
-        )
+    def frustum_normal(self, axis: int, coordinate: float) -> Floats:
+        """Find the outward normal of the plane through the eye that projects to a line on screen.
+
+        Args:
+            axis: 0 for a line of constant x on screen, 1 for one of constant y.
+            coordinate: That constant. At -1 and 1 the plane is a side of the view frustum.
+        """
+        slope = coordinate * self.tan_half_fov[axis]
+        normal = self.axes[axis] - slope * self.axes[2]
+        return np.asarray(np.sign(coordinate) * normal)
 
 
 PHONE = Camera.default(16 / 9)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from rigcompile import RigError, Skinner
 from rigcompile._deform.deformer import Deformer
-from rigcompile._deform.dual_quaternions import dual_entries
+from rigcompile._deform.dual_quaternions import to_dual_palette
 from rigcompile._rig.mesh import MorphDeltas
 
 
@@ -53,9 +53,8 @@ def test_morphs_move_vertices_before_they_are_skinned(frames, dual, influences):
     shapes[:, 32:96] = 0  # Whole tiles without a morph, between others that have some.
     morphs, vertices = np.nonzero(shapes.any(-1))
     deltas = MorphDeltas(vertices, morphs, shapes[morphs, vertices])
-    skinned = Deformer(positions, joints, weights / weights.sum(1, keepdims=True), deltas, dual)(
-        matrices, amounts
-    )
+    normalized = weights / weights.sum(1, keepdims=True)
+    skinned = Deformer(positions, joints, normalized, deltas, dual=dual)(matrices, amounts)
     for frame, morphed in enumerate(positions + np.einsum("fm,mvi->fvi", amounts, shapes)):
         assert_allclose(
             skinned[frame],
@@ -67,7 +66,11 @@ def test_morphs_move_vertices_before_they_are_skinned(frames, dual, influences):
 def test_a_processor_without_wide_vectors_gives_the_same_points(tmp_path):
     *mesh, matrices = rig(100, 20, 4)
     np.savez(tmp_path / "in.npz", *mesh, matrices)
-    code = "import numpy, rigcompile; *m, f = numpy.load('in.npz').values(); rigcompile.Skinner(*m).skin(f).tofile('o')"
+    code = (
+        "import numpy, rigcompile\n"
+        "*mesh, matrices = numpy.load('in.npz').values()\n"
+        "rigcompile.Skinner(*mesh).skin(matrices).tofile('o')"
+    )
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | generic, check=True)
     assert_allclose(
@@ -107,7 +110,7 @@ def test_a_matrix_splits_into_the_stretch_and_the_rotation_that_made_it(scales):
     stretches = axes * scales @ axes.swapaxes(1, 2)
     matrices = np.tile(np.eye(4, dtype=np.float32), (200, 1, 1))
     matrices[:, :3, :3] = turns @ stretches
-    entries = dual_entries(matrices.reshape(-1, 16))
+    entries = to_dual_palette(matrices.reshape(-1, 16))
     assert_allclose(Rotation.from_quat(entries[:, 12:16]).as_matrix(), turns, atol=1e-5)
     assert_allclose(
         entries[:, :12].reshape(-1, 3, 4)[..., :3], stretches, atol=1e-5 * np.abs(scales).max()
