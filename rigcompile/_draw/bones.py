@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats
+from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
 from rigcompile._draw.strokes import Style, StyleOptions
 from rigcompile._draw.wire import Wire
@@ -10,66 +10,97 @@ from rigcompile._maths.vectors import length
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
 from rigcompile._rig.skeleton import Skeleton
 
-# A last joint whose flesh reaches further than this share of the figure is a whole limb, or a large head.
-_LIMB = 0.25
+# A leaf joint whose vertices extend further than this fraction of the figure's size carries a whole
+# limb or a large head, and so gets a bone of its own.
+_MIN_LEAF_BONE = 0.25
 
 
-def stick_figure(
-    skeleton: Skeleton, flesh: SkinnedVertices | None, vertices: Floats, budget: int | None
-) -> Wire:
-    """A line from each joint that matters to its parent. `vertices` is the flesh at rest, in model space."""
-    kept = _moving_joints(skeleton, flesh)
-    children = np.flatnonzero(kept & (skeleton.parents >= 0) & kept[skeleton.parents])
-    origins = skeleton.rest_world[:, :3, 3]
-    joints, places = list(range(len(skeleton))), list(origins)
-    edges = [(int(skeleton.parents[child]), int(child)) for child in children]
+def _stick_figure(figure: Figure) -> Wire:
+    """Join each joint of the body to its parent, with the longest bones first."""
+    skeleton = figure.model.skeleton
+    parents = skeleton.parents
+    in_body = _body_joints(figure)
+    children = np.flatnonzero(in_body & (parents >= 0) & in_body[parents])
 
-    if flesh is not None:
-        owners, size = flesh.main_joints, np.ptp(vertices, axis=0).max()
-        for leaf in np.setdiff1d(owners, skeleton.parents[children]):
-            own = vertices[owners == leaf]
-            tip = own.min(0) + own.max(0) - origins[leaf]  # across its flesh from the joint
-            if length(tip - origins[leaf]) > _LIMB * size:
-                edges.append((int(leaf), len(joints)))
-                joints.append(int(leaf))
-                places.append(tip.clip(own.min(0), own.max(0)))
+    # There is a vertex at every joint, and then one at the tip of each leaf bone.
+    vertex_joints = list(range(len(skeleton)))
+    positions = list(skeleton.rest_world[:, :3, 3])
+    bones = [(int(parents[child]), int(child)) for child in children]
+    for leaf, tip in _leaf_tips(figure, parents[children]).items():
+        bones.append((leaf, len(positions)))
+        vertex_joints.append(leaf)
+        positions.append(tip)
 
-    pairs, rest = np.array(edges, int).reshape(-1, 2), np.array(places)
-    longest = np.argsort(-length(rest[pairs[:, 0]] - rest[pairs[:, 1]]), kind="stable")[:budget]
-    local = np.einsum(
-        "nij,nj->ni", np.linalg.pinv(skeleton.rest_world[joints, :3, :3]), rest - origins[joints]
-    )
-    points = SkinnedVertices(
-        local.astype(np.float32),
-        np.array(joints)[:, None],
-        np.ones((len(joints), 1), np.float32),
-        MorphDeltas.none(),
-        np.arange(len(skeleton)),
-        np.tile(np.eye(4), (len(skeleton), 1, 1)),
-    )
-    return Wire(points, pairs[longest])
+    edges = np.array(bones, int).reshape(-1, 2)
+    positions_model = np.array(positions)
+    lengths = length(positions_model[edges[:, 0]] - positions_model[edges[:, 1]])
+    longest_first = np.argsort(-lengths, kind="stable")
+    vertices = _bind_rigidly(skeleton, np.array(vertex_joints), positions_model)
+    return Wire(vertices, edges[longest_first])
 
 
-def _moving_joints(skeleton: Skeleton, flesh: SkinnedVertices | None) -> Bools:
-    """The joints that carry flesh and those between them: no controls, and no roots above the body."""
-    if flesh is None:
+def _body_joints(figure: Figure) -> Bools:
+    """Flag the joints that deform the mesh, and those between them.
+
+    That leaves out controls, and any roots above the body.
+    """
+    skeleton = figure.model.skeleton
+    if figure.mesh is None:
         return skeleton.figure_joints
-    carriers = np.zeros(len(skeleton), int)
-    carriers[flesh.bound_joints[flesh.bindings[flesh.weights > 0]]] = 1
-    beneath = carriers.copy()
-    for level in skeleton.levels[:0:-1]:
-        np.add.at(beneath, skeleton.parents[level], beneath[level])
-    above_all = np.zeros(len(skeleton), bool)
-    only_branch = (beneath == carriers.sum()) & (skeleton.parents >= 0)
-    above_all[skeleton.parents[only_branch]] = True
-    return np.asarray((beneath > 0) & ~above_all)
+    vertices = figure.mesh.vertices
+    deforming = vertices.bound_joints[vertices.bindings[vertices.weights > 0]]
+
+    deforming_in_subtree = np.zeros(len(skeleton), int)
+    deforming_in_subtree[deforming] = 1
+    total = deforming_in_subtree.sum()
+    for level in reversed(skeleton.levels[1:]):
+        np.add.at(deforming_in_subtree, skeleton.parents[level], deforming_in_subtree[level])
+
+    in_body = deforming_in_subtree > 0
+    holds_whole_body = (deforming_in_subtree == total) & (skeleton.parents >= 0)
+    in_body[skeleton.parents[holds_whole_body]] = False
+    return in_body
 
 
-def _configure(figure: Figure, options: StyleOptions) -> Wire:
-    vertices = figure.mesh.vertices if figure.mesh else None
-    return stick_figure(figure.model.skeleton, vertices, figure.rest_vertices, options.budget)
+def _leaf_tips(figure: Figure, inner_joints: Ints) -> dict[int, Floats]:
+    """Find where the long leaf bones end, in model space, by joint.
+
+    A leaf is any joint that is the main influence on some vertices and is not an inner joint.
+    """
+    if figure.mesh is None:
+        return {}
+    main_joints = figure.mesh.vertices.main_joints
+    figure_size = np.ptp(figure.rest_vertices, axis=0).max()
+    tips = {}
+    for leaf in np.setdiff1d(main_joints, inner_joints):
+        origin = figure.model.skeleton.rest_world[leaf, :3, 3]
+        vertices = figure.rest_vertices[main_joints == leaf]
+        low = vertices.min(axis=0)
+        high = vertices.max(axis=0)
+        tip = low + high - origin  # the joint, mirrored through the middle of the bounding box
+        if length(tip - origin) > _MIN_LEAF_BONE * figure_size:
+            tips[int(leaf)] = tip.clip(low, high)
+    return tips
 
 
-BONES: Style[Figure] = Style(
-    analyse=lambda figure: figure, configure=_configure, flat=False, needs_budget=True
-)
+def _bind_rigidly(skeleton: Skeleton, joints: Ints, positions_model: Floats) -> SkinnedVertices:
+    """Make vertices at (V, 3) positions in the rest pose, which each follow one of (V,) joints."""
+    # A joint that is scaled to nothing has no true inverse.
+    inverse_axes = np.linalg.pinv(skeleton.rest_world[joints, :3, :3])
+    offsets_model = positions_model - skeleton.rest_world[joints, :3, 3]
+    positions_local = np.einsum("nij,nj->ni", inverse_axes, offsets_model)
+    return SkinnedVertices(
+        positions=positions_local.astype(np.float32),
+        bindings=joints[:, None],
+        weights=np.ones((len(joints), 1), np.float32),
+        deltas=MorphDeltas.none(),
+        bound_joints=np.arange(len(skeleton)),
+        inverse_binds=np.tile(np.eye(4), (len(skeleton), 1, 1)),
+    )
+
+
+def _keep_longest_bones(stick_figure: Wire, options: StyleOptions) -> Wire:
+    return Wire(stick_figure.vertices, stick_figure.edges[: options.budget])
+
+
+BONES = Style(analyse=_stick_figure, configure=_keep_longest_bones, flat=False, needs_budget=True)

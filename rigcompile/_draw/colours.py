@@ -1,40 +1,58 @@
-"""The colour of a mesh's surface."""
+"""Sampling the base colour of a mesh's surface."""
 
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._rig.mesh import Mesh
 
+_VARIED = -1  # in each colour channel of a face that has no one colour
+_MAX_EVEN_RANGE = 0.1  # A face whose samples differ by more than this is varied.
 _GAMMA = 2.2  # near enough to sRGB for telling colours apart
-_SPOTS = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
-_EVEN = 0.1  # A face whose spots differ by more than this has no one colour.
+# Barycentric weights: the middle of a face, and halfway from there to each corner.
+_FACE_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
 
 
 def colours_at(mesh: Mesh, faces: Ints, weights: Floats) -> Floats:
-    """(N, 4) sRGB and alpha, at points given by (N,) faces and (N, 3) barycentric weights."""
+    """Sample (N, 4) sRGB and alpha on (N,) faces, at (N, 3) barycentric weights."""
     colours = np.ones((len(faces), 4))
-    colours[:, :3] = np.einsum("nc,nck->nk", weights, mesh.corner_colours[faces]).clip(0, 1)
+    colours[:, :3] = _interpolate(mesh.corner_colours[faces], weights).clip(0, 1)
+    point_parts = mesh.face_parts[faces]
     for material in dict.fromkeys(part.material for part in mesh.parts):
-        own = np.flatnonzero(
-            np.array([part.material is material for part in mesh.parts])[mesh.face_parts[faces]]
-        )
-        colours[own, :3] = (colours[own, :3] * material.colour[:3]) ** (1 / _GAMMA)
-        if len(own) and (texture := material.texture()) is not None:
-            uvs = np.einsum("nc,nck->nk", weights[own], mesh.corner_uvs[faces[own]])
-            uvs = np.where(material.clamped, uvs.clip(0, 1), uvs % 1)
-            last = np.array(texture.shape[1::-1]) - 1
-            x, y = np.minimum(np.nan_to_num(uvs) * (last + 1), last).astype(int).T
-            colours[own] *= texture[y, x] / 255
+        part_has_material = np.array([part.material is material for part in mesh.parts])
+        points = np.flatnonzero(part_has_material[point_parts])
+        if not len(points):
+            continue  # Its texture need not be decoded.
+        linear = colours[points, :3] * material.colour[:3]
+        colours[points, :3] = linear ** (1 / _GAMMA)
+        texture = material.texture()
+        if texture is not None:
+            uvs = _interpolate(mesh.corner_uvs[faces[points]], weights[points])
+            colours[points] *= _sample_texture(texture, uvs, material.clamped)
     return colours
 
 
 def face_colours(mesh: Mesh) -> Floats:
-    """(T, 4) sRGB and alpha. The colour is -1 where it varies across the face."""
-    count = len(mesh.faces)
-    spots = colours_at(
-        mesh, np.tile(np.arange(count), len(_SPOTS)), np.repeat(_SPOTS, count, axis=0)
-    )
-    spots = spots.reshape(len(_SPOTS), count, 4)
-    colours = np.asarray(spots.mean(0))
-    colours[np.ptp(spots[..., :3], axis=0).max(1) > _EVEN, :3] = -1
+    """Find each face's sRGB and alpha, (T, 4). A colour that varies across its face is -1."""
+    face_count = len(mesh.faces)
+    faces = np.tile(np.arange(face_count), len(_FACE_SAMPLES))
+    weights = np.repeat(_FACE_SAMPLES, face_count, axis=0)
+    samples = colours_at(mesh, faces, weights).reshape(len(_FACE_SAMPLES), face_count, 4)
+    colours: Floats = samples.mean(axis=0)
+    ranges = np.ptp(samples[..., :3], axis=0).max(axis=1)
+    colours[ranges > _MAX_EVEN_RANGE, :3] = _VARIED
     return colours
+
+
+def _interpolate(corner_values: Floats, weights: Floats) -> Floats:
+    """Blend (N, 3, K) values at triangles' corners by (N, 3) barycentric weights."""
+    return np.asarray(np.einsum("nc,nck->nk", weights, corner_values))
+
+
+def _sample_texture(texture: Ints, uvs: Floats, clamped: tuple[bool, bool]) -> Floats:
+    """Look up the nearest texels of (H, W, 4) bytes at (N, 2) UVs, as values from 0 to 1."""
+    wrapped = np.where(clamped, uvs.clip(0, 1), uvs % 1)
+    wrapped = np.nan_to_num(wrapped)  # NaN would make no valid index.
+    height, width = texture.shape[:2]
+    size = np.array([width, height])
+    columns, rows = np.minimum(wrapped * size, size - 1).astype(int).T
+    return np.asarray(texture[rows, columns] / 255)

@@ -96,10 +96,7 @@ def test_hide_takes_globs_and_names_what_it_could_match(mia):
 
 @pytest.mark.parametrize("style", ["wire", "contour"])
 def test_props_come_and_go_by_keys(scene, play, style):
-    _, player = play(
-        scene(
-            f'play = "At0"\nstyle = "{style}"\nyaw = 0\nshow.Leg = [[0, false], [1, true], [2, false]]'
-        )
-    )
+    keys = "[[0, false], [1, true], [2, false]]"
+    _, player = play(scene(f'play = "At0"\nstyle = "{style}"\nyaw = 0\nshow.Leg = {keys}'))
     lowest = [player.segments(time)[..., 1].min() for time in (999, 1000, 1999, 2000)]
     assert lowest[0] == lowest[3] > lowest[1] + 1 == lowest[2] + 1

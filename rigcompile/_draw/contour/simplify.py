@@ -1,190 +1,207 @@
-"""The last step: chains of inked points to a few segments on the medium's lattice.
+"""Simplifying the inked points of each pose to a few segments, within a budget.
 
-A segment has a price. A corner stays if losing it would add more error than that, and a stroke stays if it
-explains more than its segments cost. The price rises until the drawing fits its budget. Errors are squared
-distances summed along the stroke, in hundredths of the figure's size.
+This is rate-distortion optimisation, with a *price* for each segment as the Lagrange multiplier. A
+corner stays if losing it would add more error than that price, and a stroke stays if it explains
+more than its segments cost. The price rises until the drawing fits its budget. `polylines` gives
+the units of error.
 """
 
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
-from rigcompile._draw.contour.sketch import MARK, OUTLINE, Sketches
-from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
+from rigcompile._draw.contour.chains import MARK, OUTLINE
+from rigcompile._draw.contour.polylines import WEIGHT, X, Y, segment_error, squared_distance
+from rigcompile._draw.contour.selection import Selection
+from rigcompile._draw.contour.sketch import Sketches
+from rigcompile._draw.contour.snapping import Lattice, snap_stroke
+from rigcompile._draw.strokes import Medium
+from rigcompile._jit.kernel import inlined, kernel, subroutine
 
-MISSING = 1.0  # the error for each unit of length, and of worth, of a stroke that is left out
-_LOWEST_PRICE = 0.12  # Finer than this, segments would only follow the pixels.
-_RISE = 1.2
-_SHORT_LOOP = 80  # points: a hole, or a prop that has come loose
-_FEW = 5  # segments
-_MARK_CARE = 4.0  # A small error changes a face's expression.
-_X, _Y, _DEPTH, _CARE = range(4)
+OMISSION_ERROR = 1.0  # for each unit of length that is left out, at a saliency of 1
+_MARK_WEIGHT = 4.0  # A small error changes a face's expression.
+_SHORT_LOOP = 80  # points of outline: a hole, or a prop that has come loose
+
+_MIN_PRICE = 0.12  # Finer than this, segments would only follow the pixels.
+_PRICE_GROWTH = 1.2  # in each round
+_WARM_UP_ROUNDS = 12  # below the least price, so that the cheapest corners still go first
+_MAX_SHORT_STROKE = 5  # segments
+_LONG_STROKE_DISCOUNT = 0.5  # on the price of a longer stroke's segments
+_UNKNOWN = -1.0  # in place of an error that has yet to be measured
+
+_NO_LATTICE = Lattice(0.0, 0.0, 0.0, 0.0)
+
+
+def simplify(
+    sketches: Sketches, selection: Selection, poses: slice, *, budget: int, medium: Medium
+) -> tuple[Floats, Ints]:
+    """Draw some of the poses with at most `budget` segments each, on the medium's lattice.
+
+    Returns:
+        The (S, 2, 3) ends of the segments in the space of `Sketches.points`, and each pose's count.
+    """
+    lattice = Lattice(*medium.origin, *medium.resolution)
+    ends, counts, _ = _simplify_poses(
+        sketches, selection, poses.start, poses.stop, budget=budget, lattice=lattice
+    )
+    return ends, counts
+
+
+def segment_prices(
+    sketches: Sketches, selection: Selection, poses: slice, *, budget: int
+) -> Floats:
+    """Find the price of a segment at which each of some poses fits the budget."""
+    _, _, prices = _simplify_poses(
+        sketches, selection, poses.start, poses.stop, budget=budget, lattice=_NO_LATTICE
+    )
+    return prices
 
 
 @kernel
-def simplify(
-    sketches: Sketches, ink: Floats, bonus: Floats, first: int, end: int, budget: int, cell: Floats
+def _simplify_poses(  # noqa: PLR0917
+    sketches: Sketches,
+    selection: Selection,
+    first_pose: int,
+    end_pose: int,
+    budget: int,
+    lattice: Lattice,
 ) -> tuple[Floats, Ints, Floats]:
-    """Fit these poses to a budget each, on a lattice, or on none if `cell`, its spacing and origin, is empty.
+    """Return the ends of the segments, and each pose's count and price."""
+    pose_count = end_pose - first_pose
+    point_count = sketches.pose_starts[end_pose] - sketches.pose_starts[first_pose]
+    ends = np.empty((min(point_count, pose_count * budget), 2, 3))
+    counts = np.zeros(pose_count, np.int64)
+    prices = np.zeros(pose_count)
+    total = 0
+    for index in range(pose_count):
+        pose = first_pose + index
+        unit = sketches.figure_sizes[pose] / 100
+        points, heads, tails, values = _gather_strokes(sketches, selection, pose, unit)
+        next_corner, prices[index] = _fit_budget(points, heads, tails, values, budget)
 
-    Returns the (S, 2, 3) segments in the space of `Sketches.points`, each pose's count, and each pose's price.
-    """
-    segments = np.empty(
-        (min(sketches.starts[end] - sketches.starts[first], (end - first) * budget), 2, 3)
-    )
-    counts, prices, total = np.zeros(end - first, np.int64), np.zeros(end - first), 0
-    for pose in range(first, end):
-        unit = sketches.sizes[pose] / 100
-        chain, heads, tails, values = _gather(sketches, ink, bonus, pose, unit)
-        following, price = _thin(chain, heads, tails, values, budget)
-        corners = chain.copy()
+        corners = points.copy()
         for stroke in range(len(heads)):
-            if values[stroke] > 0:
-                if len(cell):
-                    _settle(chain, corners, following, heads[stroke], tails[stroke], cell, unit)
-                at = heads[stroke]
-                while at != tails[stroke]:
-                    for axis in range(3):
-                        segments[total, 0, axis] = corners[at, axis] * unit
-                        segments[total, 1, axis] = corners[following[at], axis] * unit
-                    at, total = following[at], total + 1
-                    counts[pose - first] += 1
-        prices[pose - first] = price
-    return segments[:total], counts, prices
+            if not values[stroke] > 0:
+                continue
+            head, tail = heads[stroke], tails[stroke]
+            if lattice.step_x > 0:
+                snap_stroke(points, corners, next_corner, head, tail, lattice, unit)
+            corner = head
+            while corner != tail:
+                for axis in range(3):
+                    ends[total, 0, axis] = corners[corner, axis] * unit
+                    ends[total, 1, axis] = corners[next_corner[corner], axis] * unit
+                corner = next_corner[corner]
+                counts[index] += 1
+                total += 1
+    return ends[:total], counts, prices
 
 
 @subroutine
-def _gather(
-    sketches: Sketches, ink: Floats, bonus: Floats, pose: int, unit: float
+def _gather_strokes(
+    sketches: Sketches, selection: Selection, pose: int, unit: float
 ) -> tuple[Floats, Ints, Ints, Floats]:
-    """A pose's inked points, with each unbroken stroke's first and last point and its value."""
-    start, count = sketches.starts[pose], sketches.starts[pose + 1] - sketches.starts[pose]
-    chain, values = np.empty((count, 4)), np.zeros(count)
-    heads, tails, strokes = np.empty(count, np.int64), np.empty(count, np.int64), 0
-    for index in range(count):
-        point = start + index
+    """Find a pose's unbroken runs of ink. `unit` is one percent of its size, in stage units.
+
+    Returns:
+        All the pose's points, with the columns of `polylines`. Then for each run: its first point,
+        its last point, and its *value*, which is the error of leaving it out.
+    """
+    ink, bonus = selection
+    start = sketches.pose_starts[pose]
+    count = sketches.pose_starts[pose + 1] - start
+    points = np.empty((count, WEIGHT + 1))
+    heads = np.empty(count, np.int64)
+    tails = np.empty(count, np.int64)
+    values = np.zeros(count)
+    stroke = -1
+    for point in range(count):
+        source = start + point
         for axis in range(3):
-            chain[index, axis] = sketches.points[point, axis] / unit
-        step = (
-            0.0
-            if sketches.firsts[point]
-            else np.sqrt(_squared(chain, index, chain[index - 1, _X], chain[index - 1, _Y]))
-        )
-        chain[index, _CARE] = step * (
-            _MARK_CARE if sketches.kinds[point] == MARK else max(sketches.worths[point], 1.0)
-        )
-        if ink[point] == 1 and not sketches.firsts[point] and ink[point - 1] == 1:
-            if not strokes or tails[strokes - 1] != index - 1:
-                heads[strokes] = index - 1
-                strokes += 1
-            tails[strokes - 1] = index
-            values[strokes - 1] += step * MISSING * sketches.worths[point] ** 2 * (1 + bonus[point])
-    for stroke in range(strokes):
-        if (
-            sketches.kinds[start + heads[stroke]] == OUTLINE
-        ):  # The main outline must outlast everything else.
-            values[stroke] *= 1 + ((tails[stroke] - heads[stroke]) / _SHORT_LOOP) ** 4
-    return chain, heads[:strokes], tails[:strokes], values[:strokes]
+            points[point, axis] = sketches.points[source, axis] / unit
+        if sketches.is_start[source]:
+            points[point, WEIGHT] = 0.0
+            continue
+
+        previous = point - 1
+        step = np.sqrt(squared_distance(points, point, points[previous, X], points[previous, Y]))
+        saliency = sketches.saliency[source]
+        importance = _MARK_WEIGHT if sketches.kinds[source] == MARK else max(saliency, 1.0)
+        points[point, WEIGHT] = step * importance
+        if ink[source] == 1 and ink[source - 1] == 1:
+            if stroke < 0 or tails[stroke] != previous:
+                stroke += 1
+                heads[stroke] = previous
+            tails[stroke] = point
+            values[stroke] += step * OMISSION_ERROR * saliency**2 * (1 + bonus[source])
+
+    stroke_count = stroke + 1
+    for stroke in range(stroke_count):
+        # The main outline must outlast everything else.
+        if sketches.kinds[start + heads[stroke]] == OUTLINE:
+            relative_length = (tails[stroke] - heads[stroke]) / _SHORT_LOOP
+            values[stroke] *= 1 + relative_length**4
+    return points, heads[:stroke_count], tails[:stroke_count], values[:stroke_count]
 
 
 @subroutine
-def _thin(
-    chain: Floats, heads: Ints, tails: Ints, values: Floats, budget: int
+def _fit_budget(  # noqa: PLR0917
+    points: Floats, heads: Ints, tails: Ints, values: Floats, budget: int
 ) -> tuple[Ints, float]:
-    """Link each kept corner to the next, and zero the values of dropped strokes. Also returns the price."""
-    following = np.arange(1, len(chain) + 1)
-    # By corner: the error of the segment that starts there, and that of one segment in place of the two that meet there.
-    errors, merged = np.zeros(len(chain)), np.full(len(chain), -1.0)
-    segments = 0
+    """Drop corners and strokes at a rising price, until the segments fit the budget.
+
+    A stroke is dropped by setting its value to 0.
+
+    Returns:
+        For each corner that is kept, the next one along its stroke; and the final price.
+    """
+    next_corner = np.arange(1, len(points) + 1)
+    errors = np.zeros(len(points))  # by corner: of the segment that starts there
+    merged_errors = np.full(len(points), _UNKNOWN)  # of one segment for the two that meet there
+    total = 0
     for stroke in range(len(heads)):
-        segments += tails[stroke] - heads[stroke]
-    price = _LOWEST_PRICE / _RISE**12
-    while price < _LOWEST_PRICE or segments > budget:
-        price *= _RISE
+        total += tails[stroke] - heads[stroke]
+
+    price = _MIN_PRICE / _PRICE_GROWTH**_WARM_UP_ROUNDS
+    while price < _MIN_PRICE or total > budget:
+        price *= _PRICE_GROWTH
+        warming_up = price < _MIN_PRICE
         for stroke in range(len(heads)):
-            at, pieces, error = heads[stroke], 0, 0.0
-            while values[stroke] > 0 and at != tails[stroke]:
-                corner = following[at]
-                if corner != tails[stroke] and (price < _LOWEST_PRICE or segments > budget):
-                    beyond = following[corner]
-                    if merged[corner] < 0:
-                        merged[corner] = _error(
-                            chain,
-                            at,
-                            beyond,
-                            chain[at, _X],
-                            chain[at, _Y],
-                            chain[beyond, _X],
-                            chain[beyond, _Y],
+            if not values[stroke] > 0:
+                continue
+            # Try to merge each segment, from corner a to corner b, with the next, from b to c.
+            a = heads[stroke]
+            segments = 0
+            error = 0.0
+            while a != tails[stroke]:
+                b = next_corner[a]
+                if b != tails[stroke] and (warming_up or total > budget):
+                    c = next_corner[b]
+                    if merged_errors[b] == _UNKNOWN:
+                        merged_errors[b] = segment_error(
+                            points, a, c, points[a, X], points[a, Y], points[c, X], points[c, Y]
                         )
-                    if merged[corner] - errors[at] - errors[corner] < price:
-                        following[at], errors[at], segments = beyond, merged[corner], segments - 1
-                        merged[at] = merged[beyond] = -1
-                at, pieces, error = following[at], pieces + 1, error + errors[at]
-            # A stroke is judged by the segments that it has left, so only once the cheap corners are gone.
-            # A long one is kept however rough it has become: a coarse outline is better than none.
-            explained = values[stroke] - error if pieces <= _FEW else values[stroke]
-            if (
-                pieces
-                and price >= _LOWEST_PRICE
-                and segments > budget
-                and explained < price * pieces * (1 if pieces <= _FEW else 0.5)
-            ):
-                values[stroke], segments = 0, segments - pieces
-    return following, price
+                    if merged_errors[b] - errors[a] - errors[b] < price:
+                        next_corner[a] = c
+                        errors[a] = merged_errors[b]
+                        merged_errors[a] = merged_errors[c] = _UNKNOWN
+                        total -= 1
+                segments += 1
+                error += errors[a]
+                a = next_corner[a]
+
+            # A stroke is judged by the segments that it has left, so only once the cheap corners
+            # are gone.
+            may_drop = not warming_up and total > budget
+            if may_drop and _costs_too_much(values[stroke], error, segments, price):
+                values[stroke] = 0
+                total -= segments
+    return next_corner, price
 
 
 @inlined
-def _settle(
-    chain: Floats, corners: Floats, following: Ints, head: int, tail: int, cell: Floats, unit: float
-) -> None:
-    """Move each corner to the nearby grid node that fits best, which is often just outside a curve."""
-    closed = _squared(chain, head, chain[tail, _X], chain[tail, _Y]) < 1e-6
-    for sweep in range(2):
-        before, at = head, head
-        while True:
-            after = following[at] if at != tail else at
-            column = np.rint((chain[at, _X] * unit - cell[2]) / cell[0])
-            row = np.rint((chain[at, _Y] * unit - cell[3]) / cell[1])
-            # Where the grid is fine, stride over it in steps of about half a hundredth of the figure.
-            across, up = (
-                max(np.rint(unit / 2 / cell[0]), 1.0),
-                max(np.rint(unit / 2 / cell[1]), 1.0),
-            )
-            reach, best = 0 if closed and at in (head, tail) else 1 + sweep, np.inf
-            for i in range(-reach, reach + 1):
-                for j in range(-reach, reach + 1):
-                    x, y = (
-                        (cell[2] + (column + i * across) * cell[0]) / unit,
-                        (cell[3] + (row + j * up) * cell[1]) / unit,
-                    )
-                    error = _squared(chain, at, x, y) * (1.0 if at in (head, tail) else 0.25)
-                    error += _error(
-                        chain, before, at, corners[before, _X], corners[before, _Y], x, y
-                    )
-                    error += _error(chain, at, after, x, y, corners[after, _X], corners[after, _Y])
-                    if before != at and _squared(corners, before, x, y) < 1e-9:
-                        error += 1e3  # A segment needs some length, or an eye could vanish.
-                    if error < best:
-                        best, corners[at, _X], corners[at, _Y] = error, x, y
-            if at == tail:
-                break
-            before, at = at, after
-
-
-@inlined
-def _squared(chain: Floats, index: int, x: float, y: float) -> float:
-    return float((chain[index, _X] - x) ** 2 + (chain[index, _Y] - y) ** 2)
-
-
-@inlined
-def _error(
-    chain: Floats, first: int, last: int, x0: float, y0: float, x1: float, y1: float
-) -> float:
-    """How badly one segment stands for the points between two corners."""
-    dx, dy, total = x1 - x0, y1 - y0, 0.0
-    inverse = 1 / (dx * dx + dy * dy + 1e-12)
-    for index in range(first + 1, last):
-        x, y = chain[unsigned(index), _X] - x0, chain[unsigned(index), _Y] - y0
-        along = min(max((x * dx + y * dy) * inverse, 0.0), 1.0)
-        total += chain[unsigned(index), _CARE] * ((x - along * dx) ** 2 + (y - along * dy) ** 2)
-    return total
+def _costs_too_much(value: float, error: float, segments: int, price: float) -> bool:
+    """Tell whether a stroke's segments cost more than the error that they save."""
+    if segments <= _MAX_SHORT_STROKE:
+        return value - error < price * segments
+    # A long stroke is kept however rough it has become: a coarse outline is better than none.
+    return value < price * segments * _LONG_STROKE_DISCOUNT

@@ -1,126 +1,160 @@
-"""From a rendered image to chains of points: the outline, and the lines inside it.
-
-A chain is a run of rows in a `path` array, about STEP pixels apart. The last column is 1 where a chain starts.
-"""
+"""Tracing a rendered image into chains of points: the outline, and the lines inside it."""
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._draw.contour.chains import IS_START, POINT_SPACING, X, Y, append_point
 from rigcompile._draw.raster import EMPTY
 from rigcompile._jit.kernel import inlined, subroutine
 
-STEP = 3
-X, Y, WORTH, STARTS = range(4)
-OUTLINE_WORTH = 1.5
-_REACH = 4  # how far a line may jump, in pixels
+_OUTLINE_SALIENCY = 1.5
+_TO_PIXEL_SIDE = 0.49  # just short of the true edge, so that a point still rounds to its own pixel
+_MIN_LOOP_SIDES = 4 * POINT_SPACING  # A shorter loop is a speck or a pinhole.
 
-
-@inlined
-def put(path: Floats, count: int, x: float, y: float, worth: float, starts: bool) -> int:
-    """Add a point, if there is room, and return the new count."""
-    if count == len(path):
-        return count
-    path[count, X], path[count, Y], path[count, WORTH], path[count, STARTS] = x, y, worth, starts
-    return count + 1
+_MIN_LINE_POINTS = 3
+_MAX_JUMP = 4  # pixels in x and in y, from one point of a line to the next
+_MIN_JUMP = 2.3  # pixels; anything nearer is erased instead
+_ERASE_RADIUS = 2  # pixels in x and in y
+_ERASE_DISTANCE_SQUARED = 5
+_MIN_TURN_COSINE = -0.3  # A line may turn a little past a right angle.
+# What counts in choosing the next point, beside the cosine of the turn.
+_SPACING_WEIGHT = 0.15
+_SALIENCY_WEIGHT = 0.5
 
 
 @subroutine
-def trace_outline(ids: Ints, path: Floats) -> int:
-    """Closed loops round the figure and its holes, each ending on its first point. Returns the points' count."""
-    done = np.zeros(ids.shape, np.bool_)  # whether a pixel's lower side has been walked
+def trace_outline(face_ids: Ints, chains: Floats) -> int:
+    """Begin the chains with closed loops round the figure and its holes.
+
+    Each loop ends on its first point. Returns the count of points.
+    """
+    height, width = face_ids.shape
+    top_walked = np.zeros((height, width), np.bool_)  # by pixel: whether its top side is in a loop
     count = 0
-    for row in range(ids.shape[0] - 2, 0, -1):
-        for column in range(1, ids.shape[1] - 1):
-            if (
-                ids[row, column] != EMPTY
-                and ids[row + 1, column] == EMPTY
-                and not done[row, column]
-            ):
-                count = _walk_loop(ids, done, row, column, path, count)
+    for row in range(height - 2, 0, -1):
+        for column in range(1, width - 1):
+            if face_ids[row, column] == EMPTY or face_ids[row + 1, column] != EMPTY:
+                continue
+            if not top_walked[row, column]:
+                count = _walk_loop(face_ids, top_walked, row, column, chains, count)
     return count
 
 
 @inlined
-def _walk_loop(ids: Ints, done: Ints, row: int, column: int, path: Floats, count: int) -> int:
-    """Walk along pixel sides, with (out_x, out_y) pointing from a filled pixel to an empty one."""
-    first, x, y, out_x, out_y, sides = count, column, row, 0, 1, 0
+def _walk_loop(  # noqa: PLR0917
+    face_ids: Ints, top_walked: Bools, row: int, column: int, chains: Floats, count: int
+) -> int:
+    """Follow the cracks between filled and empty pixels, from the top of one pixel back to it."""
+    first = count
+    sides = 0
+    x, y = column, row  # the filled pixel
+    out_x, out_y = 0, 1  # from there to the empty one
     while True:
         if out_y == 1:
-            done[y, x] = True
-        if sides % STEP == 0:
-            # Just short of the true edge, so that the point still rounds to its own pixel.
-            count = put(path, count, x + 0.49 * out_x, y + 0.49 * out_y, OUTLINE_WORTH, sides == 0)
+            top_walked[y, x] = True
+        if sides % POINT_SPACING == 0:
+            side_x, side_y = x + _TO_PIXEL_SIDE * out_x, y + _TO_PIXEL_SIDE * out_y
+            count = append_point(chains, count, side_x, side_y, _OUTLINE_SALIENCY, sides == 0)
         sides += 1
-        on_x, on_y = out_y, -out_x
-        if ids[y + on_y + out_y, x + on_x + out_x] != EMPTY:
-            x, y, out_x, out_y = x + on_x + out_x, y + on_y + out_y, -on_x, -on_y
-        elif ids[y + on_y, x + on_x] != EMPTY:
-            x, y = x + on_x, y + on_y
-        else:
-            out_x, out_y = on_x, on_y
+
+        along_x, along_y = out_y, -out_x
+        if face_ids[y + along_y + out_y, x + along_x + out_x] != EMPTY:  # a concave corner
+            x, y = x + along_x + out_x, y + along_y + out_y
+            out_x, out_y = -along_x, -along_y
+        elif face_ids[y + along_y, x + along_x] != EMPTY:  # straight on
+            x, y = x + along_x, y + along_y
+        else:  # a convex corner
+            out_x, out_y = along_x, along_y
         if x == column and y == row and out_y == 1:
             break
-    return first if sides < 4 * STEP else put(path, count, column, row + 0.49, OUTLINE_WORTH, False)
+
+    if sides < _MIN_LOOP_SIDES:
+        return first
+    return append_point(chains, count, float(x), y + _TO_PIXEL_SIDE, _OUTLINE_SALIENCY, False)
 
 
 @subroutine
-def trace_lines(worth: Floats, path: Floats, count: int) -> int:
-    """Follow the pixels that have some worth into chains, wiping them on the way. Returns the new count."""
-    for row in range(worth.shape[0]):
-        for column in range(worth.shape[1]):
-            if worth[row, column] > 0 and count < len(path):
-                first = count
-                count = put(path, count, column, row, worth[row, column], False)
-                count = _follow(worth, path, count, 0.0, 0.0)
-                if (
-                    count - first > 1
-                ):  # Turn the chain round, and carry on from the seed the other way.
-                    _reverse(path, first, count)
-                    back = max(first, count - 3)
-                    dx, dy = column - path[back, X], row - path[back, Y]
-                    count = _follow(
-                        worth, path, count, dx / np.hypot(dx, dy), dy / np.hypot(dx, dy)
-                    )
-                path[first, STARTS] = 1
-                if count - first < 3:
-                    count = first
+def trace_inner_lines(saliency: Floats, chains: Floats, count: int) -> int:
+    """Add chains along the salient pixels of an image, erasing them. Returns the new count."""
+    height, width = saliency.shape
+    for row in range(height):
+        for column in range(width):
+            if not (saliency[row, column] > 0 and count < len(chains)):
+                continue
+            first = count
+            x, y = float(column), float(row)
+            count = append_point(chains, count, x, y, np.float64(saliency[row, column]), False)
+            count = _extend_line(saliency, chains, count, 0.0, 0.0)
+
+            # The seed may lie mid-line, so turn the chain round and carry on the other way.
+            if count - first > 1:
+                _reverse(chains, first, count)
+                behind = max(first, count - 3)  # Two steps give a steadier heading than one.
+                dx, dy = x - chains[behind, X], y - chains[behind, Y]
+                distance = np.hypot(dx, dy)
+                count = _extend_line(saliency, chains, count, dx / distance, dy / distance)
+
+            chains[first, IS_START] = 1
+            if count - first < _MIN_LINE_POINTS:
+                count = first
     return count
 
 
 @inlined
-def _follow(worth: Floats, path: Floats, count: int, dx: float, dy: float) -> int:
-    """Extend the last chain. Each step prefers to go straight on, STEP pixels, to a pixel of worth."""
-    x, y = int(path[count - 1, X]), int(path[count - 1, Y])
-    while count < len(path):
-        best, to_x, to_y = -np.inf, 0, 0
-        for j in range(-_REACH, _REACH + 1):
-            for i in range(-_REACH, _REACH + 1):
-                if worth[y + j, x + i] > 0:
-                    distance = np.sqrt(i * i + j * j)
-                    ahead = (i * dx + j * dy) / max(distance, 1.0)
-                    merit = (
-                        ahead - 0.15 * abs(distance - STEP) + 0.5 * min(worth[y + j, x + i], 1.0)
-                    )
-                    if distance > 2.3 and ahead > -0.3 and merit > best:
-                        best, to_x, to_y = merit, i, j
-        found = worth[y + to_y, x + to_x]
-        for j in range(-2, 3):
-            for i in range(-2, 3):
-                if i * i + j * j <= 5:
-                    worth[y + j, x + i] = 0
-        if best == -np.inf:
+def _extend_line(  # noqa: PLR0917
+    saliency: Floats, chains: Floats, count: int, heading_x: float, heading_y: float
+) -> int:
+    """Extend the last chain as far as it goes. The heading is a unit vector, or 0 for any way."""
+    x, y = int(chains[count - 1, X]), int(chains[count - 1, Y])
+    while count < len(chains):
+        jump_x, jump_y = _best_jump(saliency, x, y, heading_x, heading_y)
+        found = np.float64(saliency[y + jump_y, x + jump_x])
+        # Erasing a disc leaves nothing of a line that is a few pixels thick to be traced again.
+        for dy in range(-_ERASE_RADIUS, _ERASE_RADIUS + 1):
+            for dx in range(-_ERASE_RADIUS, _ERASE_RADIUS + 1):
+                if dx * dx + dy * dy <= _ERASE_DISTANCE_SQUARED:
+                    saliency[y + dy, x + dx] = 0
+        if jump_x == 0 and jump_y == 0:
             break
-        x, y = x + to_x, y + to_y
-        count = put(path, count, x, y, found, False)
-        dx, dy = dx + to_x / STEP, dy + to_y / STEP
-        size = np.hypot(dx, dy) + 1e-9
-        dx, dy = dx / size, dy / size
+
+        x, y = x + jump_x, y + jump_y
+        count = append_point(chains, count, float(x), float(y), found, False)
+        heading_x += jump_x / POINT_SPACING
+        heading_y += jump_y / POINT_SPACING
+        norm = np.hypot(heading_x, heading_y) + 1e-9  # never 0, so the heading stays finite
+        heading_x /= norm
+        heading_y /= norm
     return count
 
 
 @inlined
-def _reverse(path: Floats, first: int, end: int) -> None:
+def _best_jump(  # noqa: PLR0917
+    saliency: Floats, x: int, y: int, heading_x: float, heading_y: float
+) -> tuple[int, int]:
+    """Find the offset of a line's next pixel, or (0, 0) at its end.
+
+    The best is straight ahead, POINT_SPACING away, and salient.
+    """
+    best_score = -np.inf
+    best_x = best_y = 0
+    for dy in range(-_MAX_JUMP, _MAX_JUMP + 1):
+        for dx in range(-_MAX_JUMP, _MAX_JUMP + 1):
+            found = saliency[y + dy, x + dx]
+            if found > 0:
+                distance = np.sqrt(dx * dx + dy * dy)
+                turn_cosine = (dx * heading_x + dy * heading_y) / max(distance, 1.0)
+                spacing_penalty = _SPACING_WEIGHT * abs(distance - POINT_SPACING)
+                score = turn_cosine - spacing_penalty + _SALIENCY_WEIGHT * min(found, 1.0)
+                if distance > _MIN_JUMP and turn_cosine > _MIN_TURN_COSINE and score > best_score:
+                    best_score = score
+                    best_x, best_y = dx, dy
+    return best_x, best_y
+
+
+@inlined
+def _reverse(chains: Floats, first: int, end: int) -> None:
     for offset in range((end - first) // 2):
-        a, b = first + offset, end - 1 - offset
-        for column in range(path.shape[1]):
-            path[a, column], path[b, column] = path[b, column], path[a, column]
+        a = first + offset
+        b = end - 1 - offset
+        for column in range(chains.shape[1]):
+            chains[a, column], chains[b, column] = chains[b, column], chains[a, column]
