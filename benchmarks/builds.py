@@ -28,10 +28,10 @@ STAGES = {
     "reading the model": [("table.py", "read_input")],
     "posing and fitting": [("poses.py", "distinct_poses")],
     "colours and the face": [("styles.py", "choose_style")],
-    "skinning": [("strokes.py", "__call__")],
-    "sketching": [("sketch.py", "sketch"), ("sketch.py", "join")],
-    "selecting": [("style.py", "_select")],
-    "simplifying": [("style.py", "finish")],
+    "skinning": [("skinning.py", "skin")],
+    "sketching": [("sketch.py", "sketch")],
+    "selecting": [("hysteresis.py", "select_steadily")],
+    "simplifying": [("style.py", "simplify_block")],
     "snapping and writing": [
         ("grid.py", "snap"),
         ("text.py", "write_groups"),
@@ -116,10 +116,12 @@ def measure_stages(model):
     for (file, _, function), row in pstats.Stats(profile).stats.items():
         _, _, _, cumulative_seconds, _ = row
         seconds[Path(file).name, function] = cumulative_seconds
-    return {
+    stages = {
         stage: sum(seconds[function] for function in functions)
         for stage, functions in STAGES.items()
     }
+    stages["sketching"] -= stages["skinning"]  # The sketcher skins as it goes.
+    return stages
 
 
 def main(model, folder):
