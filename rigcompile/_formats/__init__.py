@@ -1,1 +1,1 @@
-"""Model files to rigs, and back."""
+"""Reading model and motion files, and writing glTF. `table` lists the formats."""

@@ -1,12 +1,13 @@
 """Models made of arc lines, and the input script of lhs7d3's 2021 program, which moves one.
 
-A script is a centre time, arc lines, `#`, five settings and a list of steps. docs/charts.md gives the layout.
+A script is a centre time, arc lines, `#`, five settings and a list of steps. docs/charts.md gives
+the layout. Its lengths are in *script units*: one is the length of a chart unit along y.
 """
 
 import re
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,27 +16,109 @@ from rigcompile._arrays import Floats
 from rigcompile._chart.notes import read_notes
 from rigcompile._chart.reader import Group, Statement
 from rigcompile._errors import RigError
-from rigcompile._formats.rigid import rigid_model
+from rigcompile._formats.rigid import MODEL_NODE, rigid_model
 from rigcompile._maths import quaternions
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, depth_rate
 
-SCRIPT = re.compile(r"\s*-?[\d.]+\s+(arc\s*\(|#)")
-ARCS = re.compile(r"\barc\s*\(([^()]*)\)")
+_SCRIPT_START = re.compile(r"\s*-?[\d.]+\s+(arc\s*\(|#)")
+_ARC = re.compile(r"\barc\s*\(([^()]*)\)")
+_FLOOR_NOTE = re.compile(r"hold\(|\n\s*\(")
+_WORD = re.compile(r"[^\s,]+")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 
-_MIDDLE = CHART_ORIGIN + CHART_UNIT / 2  # A script's model turns about chart (0.5, 0.5).
-_MS_A_UNIT = 34  # milliseconds of depth that the program takes for one chart y unit
-_STAND_OFF = 7500  # bpm times milliseconds from the judgement line to the model's centre
-_DEPTH_A_MS = depth_rate(4.5) / 1000
+_PIVOT_STAGE = CHART_ORIGIN + CHART_UNIT / 2  # A script's model rotates about chart (0.5, 0.5).
+_MS_PER_UNIT = 34  # the milliseconds of depth that the program takes for one script unit
+_CENTRE_BPM_MS = 7500  # bpm times milliseconds from the judgement line to the model's centre
+_DEPTH_PER_MS = depth_rate(_limits.DEFAULT_NOTE_SPEED) / 1000  # stage units
+
 _SETTINGS = "the start in ms, the fps, the base bpm, the top bpm and the scheme (1 or 2)"
+_SETTING_COUNT = 5
+_MAX_NUMBER = 1e9
+_SCHEMES: dict[float, Literal["parked", "near"]] = {1: "parked", 2: "near"}
+
+# The number that starts a step, and how many follow it.
+_END = 0
+_MOVE = 1
+_HOLD = 2
+_ARGUMENT_COUNTS: dict[float, int] = {_MOVE: 7, _HOLD: 1}
+_MAX_DEGREES_PER_KEY = 90  # Keys blend the short way round, so they must be under 180 apart.
 
 
-def _points(text: str) -> Floats:
-    """(2A, 3): the time and the stage x and y of both ends of every arc."""
+@dataclass(frozen=True)
+class Script:
+    """A script's model, whose one clip is "script", and its settings for the song.
+
+    Attributes:
+        start: The chart time at which it begins, in ms.
+        duration: The length of all its steps, in ms.
+    """
+
+    model: Model
+    start: float
+    fps: float
+    bpm: float
+    scheme: Literal["parked", "near"]
+    duration: float
+
+
+class _Step(NamedTuple):
+    translation: Floats  # (3,) script units
+    rotation_degrees: Floats  # (3,) clockwise about x, y and z
+    duration_ms: float
+
+
+def is_script(head: str) -> bool:
+    """Recognise a script from the start of its text."""
+    return _SCRIPT_START.match(head) is not None
+
+
+def has_arcs(head: str) -> bool:
+    """Recognise arc lines, on their own or in a chart."""
+    return _ARC.search(head) is not None
+
+
+def read_arc_lines(name: str, text: str) -> Model:
+    """Read arcs as lines in stage space, at the default note speed and centred on depth 0."""
+    times, x, y = _arc_ends(text).T
+    middle_time = (times.min() + times.max()) / 2
+    depths = (times - middle_time) * _DEPTH_PER_MS
+    model = _line_model(name, np.stack([x, y, -depths], 1))
+    if text.startswith("AudioOffset") and _FLOOR_NOTE.search(text):
+        warning = (
+            f"{name} is a chart, and its arcs are drawn as a model. To add to a chart, give --into."
+        )
+        return replace(model, warnings=(warning,))
+    return model
+
+
+def read_script(name: str, text: str) -> Script:
+    """Read a script, and make a clip of its steps."""
+    arcs_text, _, settings_text = text.partition("#")
+    centre_ms, numbers = _read_numbers(arcs_text.split()[0], _WORD.findall(settings_text))
+    if not _has_valid_settings(numbers):
+        raise RigError(f"after the arcs there must be a #, then {_SETTINGS}.")
+    start, fps, bpm, _top_bpm, scheme = numbers[:_SETTING_COUNT]
+
+    model = _script_model(name, _arc_ends(arcs_text), centre_ms, bpm)
+    clip = _clip(_read_steps(numbers[_SETTING_COUNT:]))
+    return Script(
+        model=replace(model, clips=(clip,)),
+        start=start,
+        fps=fps,
+        bpm=bpm,
+        scheme=_SCHEMES[scheme],
+        duration=round(1000 * clip.end, 6),
+    )
+
+
+def _arc_ends(text: str) -> Floats:
+    """Find both ends of every straight piece of arc: (2A, 3) of time, stage x and stage y."""
     pieces = []
-    for found in ARCS.finditer(text):
-        arcs = read_notes(Group(statements=[Statement("arc", found[1].split(","), None, 0)])).arcs
+    for found in _ARC.finditer(text):
+        statement = Statement("arc", found[1].split(","), arctaps=None, line=0)
+        arcs = read_notes(Group(statements=[statement])).arcs
         if not len(arcs):
             line = text.count("\n", 0, found.start()) + 1
             raise RigError(f"line {line}: cannot read {found[0][:100]}. Check its numbers.")
@@ -45,96 +128,94 @@ def _points(text: str) -> Floats:
     return np.concatenate(pieces).reshape(-1, 3)
 
 
-def arc_model(name: str, text: str) -> Model:
-    """Arc lines in stage space, at note speed 4.5 and with their middle at depth 0."""
-    times, x, y = _points(text).T
-    depths = (times - (times.min() + times.max()) / 2) * _DEPTH_A_MS
-    return rigid_model(
-        name, np.stack([x, y, -depths], 1), lines=np.arange(len(times)).reshape(-1, 2)
-    )
+def _line_model(name: str, ends: Floats) -> Model:
+    """Make a model of lines from their (2L, 3) ends, in pairs."""
+    lines = np.arange(len(ends)).reshape(-1, 2)
+    return rigid_model(name, ends, lines=lines)
 
 
-@dataclass(frozen=True)
-class Script:
-    model: Model
-    song: dict[str, Any]
-
-
-def read_script(name: str, text: str) -> Script:
-    head, mark, tail = text.partition("#")
-    words = re.findall(r"[^\s,]+", tail)
+def _read_numbers(centre_word: str, words: list[str]) -> tuple[float, list[float]]:
+    """Convert the centre time, and the words after the `#`."""
     try:
-        centre, numbers = float(head.split()[0]), np.array(words, float)
+        return float(centre_word), [float(word) for word in words]
     except ValueError:
-        strays = [
-            word
-            for word in (head.split()[0], *words)
-            if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", word)
-        ]
+        stray = next(word for word in (centre_word, *words) if not _NUMBER.fullmatch(word))
         raise RigError(
-            f'"{strays[0][:40]}" is not a number. After the # come {_SETTINGS}, then the steps.'
+            f'"{stray[:40]}" is not a number. After the # come {_SETTINGS}, then the steps.'
         ) from None
-    if (
-        not mark
-        or len(numbers) < 5
-        or not (np.abs(numbers) < 1e9).all()
-        or numbers[4] not in (1, 2)
-        or numbers[2] < 1
-    ):
-        raise RigError(f"after the arcs there must be a #, then {_SETTINGS}.")
-    start, fps, bpm, _, scheme = numbers[:5].tolist()
 
-    # The model lives in the program's units, chart y units, where it turns rigidly. Its root takes it to the stage.
-    times, x, y = _points(head).T
-    positions = np.stack(
-        [*((np.stack([x, y], 1) - _MIDDLE) / CHART_UNIT[1]).T, (centre - times) / _MS_A_UNIT], 1
+
+def _has_valid_settings(numbers: list[float]) -> bool:
+    if len(numbers) < _SETTING_COUNT:
+        return False
+    _start, _fps, bpm, _top_bpm, scheme = numbers[:_SETTING_COUNT]
+    is_finite = all(abs(number) < _MAX_NUMBER for number in numbers)
+    return is_finite and scheme in _SCHEMES and bpm >= _limits.SLOWEST_BPM
+
+
+def _script_model(name: str, arc_ends: Floats, centre_ms: float, bpm: float) -> Model:
+    """Make a model in script units, where it rotates rigidly. Its root takes it to the stage."""
+    unit = CHART_UNIT[1]
+    xy_script = (arc_ends[:, 1:] - _PIVOT_STAGE) / unit
+    z_script = (centre_ms - arc_ends[:, 0]) / _MS_PER_UNIT
+    model = _line_model(name, np.column_stack([xy_script, z_script]))
+
+    root_scale = (unit, unit, _MS_PER_UNIT * _DEPTH_PER_MS)
+    root_translation = (*_PIVOT_STAGE, -_CENTRE_BPM_MS / bpm * _DEPTH_PER_MS)
+    rest = replace(
+        model.skeleton.rest,
+        translation=np.array([[root_translation, (0, 0, 0)]]),
+        scale=np.array([[root_scale, (1, 1, 1)]]),
     )
-    model = rigid_model(name, positions, lines=np.arange(len(times)).reshape(-1, 2))
-    model.skeleton.rest.scale[0, 0] = CHART_UNIT[1], CHART_UNIT[1], _MS_A_UNIT * _DEPTH_A_MS
-    model.skeleton.rest.translation[0, 0] = *_MIDDLE, -_STAND_OFF / bpm * _DEPTH_A_MS
-    tracks = _steps(numbers[5:].tolist())
-    clip = Clip("script", 0, float(tracks[0].times[-1]), lambda: tracks)
-    song = {
-        "start": start,
-        "fps": fps,
-        "bpm": bpm,
-        "scheme": ("parked", "near")[scheme == 2],
-        "duration": round(1000 * clip.end, 6),
-    }
-    return Script(replace(model, clips=(clip,)), song)
+    return replace(model, skeleton=replace(model.skeleton, rest=rest))
 
 
-def _steps(numbers: list[float]) -> list[Track]:
-    """`1,dx,dy,dz,rx,ry,rz,ms` moves and turns at a constant rate, `2,ms` holds, and `0` ends."""
-    times, places, turns = [np.zeros(1)], [np.zeros((1, 3))], [quaternions.IDENTITY[None]]
-    at = 0
-    while at < len(numbers) and numbers[at]:
-        size = {1.0: 7, 2.0: 1}.get(numbers[at], 0)
-        step = numbers[at + 1 : at + 1 + size]
-        if not size or len(step) < size or step[-1] <= 0:
+def _read_steps(numbers: list[float]) -> list[_Step]:
+    """Split numbers into steps: `1,dx,dy,dz,rx,ry,rz,ms` moves, `2,ms` holds, and `0` ends."""
+    steps: list[_Step] = []
+    index = 0
+    while index < len(numbers) and numbers[index] != _END:
+        kind = numbers[index]
+        count = _ARGUMENT_COUNTS.get(kind, 0)
+        arguments = numbers[index + 1 : index + 1 + count]
+        if not count or len(arguments) < count or arguments[-1] <= 0:
             raise RigError(
-                f"step {len(times)} must be 1,dx,dy,dz,rx,ry,rz,ms or 2,ms with a time above 0. A 0 ends the list."
+                f"step {len(steps) + 1} must be 1,dx,dy,dz,rx,ry,rz,ms or 2,ms "
+                "with a time above 0. A 0 ends the list."
             )
-        move, turn = np.reshape(step[:-1] or [0] * 6, (2, 3))
-        # The program's many small turns about fixed axes add up to one steady turn, against the right hand.
-        keys = max(ceil(np.linalg.norm(turn) / 90), 1)
-        _limits.check(
-            keys + sum(map(len, times[-1:])),
-            _limits.FRAMES,
-            "quarter turns in a step",
-            "Turn less.",
-        )
-        shares = np.linspace(0, 1, keys + 1)[1:, None]
-        times.append(times[-1][-1] + shares[:, 0] * step[-1] / 1000)
-        places.append(places[-1][-1] + shares * move)
-        turns.append(
-            quaternions.multiply(quaternions.from_rotvec(-shares * np.radians(turn)), turns[-1][-1])
-        )
-        at += 1 + size
-    if len(times) == 1:
+        if kind == _MOVE:
+            steps.append(_Step(np.array(arguments[:3]), np.array(arguments[3:6]), arguments[-1]))
+        else:
+            steps.append(_Step(np.zeros(3), np.zeros(3), arguments[-1]))
+        index += 1 + count
+    if not steps:
         raise RigError("it has no steps. Add one, such as 2,1000 to hold for a second.")
-    node, keyed = np.array([1]), np.concatenate(times)
-    return [
-        Track("translation", node, keyed, np.concatenate(places)[:, None]),
-        Track("rotation", node, keyed, np.concatenate(turns)[:, None]),
+    return steps
+
+
+def _clip(steps: list[_Step]) -> Clip:
+    """Key the steps one after another, each at a constant rate."""
+    # Each list has an array of keys for each step.
+    times = [np.zeros(1)]
+    translations = [np.zeros((1, 3))]
+    rotations = [quaternions.IDENTITY[None]]
+    for step in steps:
+        degrees = np.linalg.norm(step.rotation_degrees)
+        key_count = max(ceil(degrees / _MAX_DEGREES_PER_KEY), 1)
+        with_last_step = key_count + len(times[-1])
+        _limits.check(with_last_step, _limits.FRAMES, "quarter turns in a step", "Turn less.")
+        fractions = np.linspace(0, 1, key_count + 1)[1:, None]
+        # The program's many small rotations about fixed axes add up to one steady rotation,
+        # against the right-hand rule.
+        step_rotations = quaternions.from_rotvec(-fractions * np.radians(step.rotation_degrees))
+        times.append(times[-1][-1] + fractions[:, 0] * step.duration_ms / 1000)
+        translations.append(translations[-1][-1] + fractions * step.translation)
+        rotations.append(quaternions.multiply(step_rotations, rotations[-1][-1]))
+
+    targets = np.array([MODEL_NODE])
+    key_times = np.concatenate(times)
+    tracks = [
+        Track("translation", targets, key_times, np.concatenate(translations)[:, None]),
+        Track("rotation", targets, key_times, np.concatenate(rotations)[:, None]),
     ]
+    return Clip("script", 0, float(key_times[-1]), lambda: tracks)

@@ -17,149 +17,212 @@ from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
-_MOTION = re.compile(
-    r"^[^\S\n]*MOTION\s+Frames\s*:\s*(\d{1,9})\s+Frame\s+Time\s*:\s*(\S+)",
+_MOTION_HEADER = re.compile(
+    r"^[^\S\n]*MOTION\s+Frames\s*:\s*(?P<frames>\d{1,9})\s+Frame\s+Time\s*:\s*(?P<frame_time>\S+)",
     re.IGNORECASE | re.MULTILINE,
 )
+# Some exporters put several statements on a line. One starts at each brace or keyword.
+_STATEMENT_BREAK = re.compile(r"([{}])|(?=\b(?:OFFSET|CHANNELS|JOINT|End Site)\b)")
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
-_AGAIN = "Export the motion again."
+
+_MIN_FRAME_TIME = 1e-6  # seconds
+_MAX_FRAME_TIME = 1e3
+_MAX_NUMBER = 1e30  # It still fits a float32.
+_NO_JOINT = -1
+_EXPORT_AGAIN = "Export the motion again."
 
 
 @dataclass
-class _Joint:
+class _BvhJoint:
+    """A joint or an end site. `columns` says where in a frame each of its channels is."""
+
     name: str
     parent: int
     offset: Floats = field(default_factory=lambda: np.zeros(3))
-    columns: dict[str, int] = field(default_factory=dict)  # channel -> its place in a frame
+    columns: dict[str, int] = field(default_factory=dict)  # such as {"xposition": 0}
 
-    @property
-    def moves(self) -> dict[int, int]:
-        """Axis -> the column of its position channel."""
-        return {
-            "xyz".index(channel[0]): column
-            for channel, column in self.columns.items()
-            if "position" in channel
-        }
+    def channels(self, kind: str) -> tuple[str, list[int]]:
+        """Find its "position" or "rotation" channels: their axes, such as "zxy", and columns."""
+        names = [name for name in self.columns if name[1:] == kind]
+        axes = "".join(name[0] for name in names)
+        return axes, [self.columns[name] for name in names]
+
+    def position_channels(self) -> tuple[list[int], list[int]]:
+        """Find its position channels: their axes as indices, and their columns."""
+        axes, columns = self.channels("position")
+        return ["xyz".index(axis) for axis in axes], columns
+
+
+def is_bvh(head: str) -> bool:
+    """Recognise a BVH file from the start of its text."""
+    return head.upper().startswith("HIERARCHY")
 
 
 def read_bvh(name: str, text: str) -> Model:
+    """Read a BVH file as a model with no mesh. Its clip is named after the file."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not (motion := _MOTION.search(text)):
-        raise RigError(f"it has no MOTION section with Frames and Frame Time. {_AGAIN}")
-    joints, width = _hierarchy(text[: motion.start()])
-    frames, step = int(motion[1]), _numbers([motion[2]], "Frame Time")[0]
-    _limits.check(
-        frames * max(width, 4 * len(joints)), _limits.ACCESSOR_VALUES, "values", "Trim the motion."
-    )
-    values = _numbers(text[motion.end() :].split(), "the frames")
-    if not frames or len(values) != frames * width:
-        raise RigError(
-            f"{frames:,} frames of {width} channels do not fit its {len(values):,} numbers. {_AGAIN}"
-        )
-    if frames > 1 and not 1e-6 < step < 1e3:
-        raise RigError(
-            f"its Frame Time is {step:g} s. Set it to 1 over the frame rate, such as 0.0333333."
-        )
-    values, count = values.reshape(frames, width), len(joints)
+    header = _MOTION_HEADER.search(text)
+    if not header:
+        raise RigError(f"it has no MOTION section with Frames and Frame Time. {_EXPORT_AGAIN}")
+    joints, channel_count = _read_hierarchy(text[: header.start()])
+    frame_count = int(header["frames"])
+    frame_time = _read_numbers([header["frame_time"]], "Frame Time")[0]
 
-    offsets = np.array([joint.offset for joint in joints])
-    places, turns = (
-        np.tile(offsets, (frames, 1, 1)),
-        np.tile(quaternions.IDENTITY, (frames, count, 1)),
-    )
-    absolute = _positions_are_absolute(joints, values[0])
-    for index, joint in enumerate(joints):
-        axes, columns = list(joint.moves), list(joint.moves.values())
-        places[:, index, axes] = values[:, columns] + (0 if absolute else joint.offset[axes])
-        order = [channel for channel in joint.columns if "rotation" in channel][
-            ::-1
-        ]  # The last listed acts first.
-        angles = np.radians(values[:, [joint.columns[channel] for channel in order]])
-        turns[:, index] = quaternions.from_euler(angles, "".join(channel[0] for channel in order))
+    # Every joint gets a quaternion in every frame, even one that has no channels.
+    values_per_frame = max(channel_count, 4 * len(joints))
+    value_count = frame_count * values_per_frame
+    _limits.check(value_count, _limits.ACCESSOR_VALUES, "values", "Trim the motion.")
+    frames = _read_frames(text[header.end() :], frame_count, channel_count)
+    if frame_count > 1 and not _MIN_FRAME_TIME < frame_time < _MAX_FRAME_TIME:
+        raise RigError(
+            f"its Frame Time is {frame_time:g} s. "
+            "Set it to 1 over the frame rate, such as 0.0333333."
+        )
 
-    rest = Pose(
-        offsets[None],
-        np.tile(quaternions.IDENTITY, (1, count, 1)),
-        np.ones((1, count, 3)),
-        np.zeros((1, 0)),
-    )
-    names, parents = (
-        tuple(joint.name for joint in joints),
-        np.array([joint.parent for joint in joints]),
-    )
-    times, every = np.arange(frames) * step, np.arange(count)
+    times = np.arange(frame_count) * frame_time
+    targets = np.arange(len(joints))
     tracks = [
-        Track("translation", every, times, places),
-        Track("rotation", every, times, quaternions.unwound(turns)),
+        Track("translation", targets, times, _translations(joints, frames)),
+        Track("rotation", targets, times, _rotations(joints, frames)),
     ]
     clip = Clip(PurePath(name).stem, 0, float(times[-1]), lambda: tracks)
-    return orient_capture(
-        Model(
-            name,
-            Skeleton(names, parents, rest, np.ones(count, bool)),
-            None,
-            (clip,),
-            rest_is_pose=False,
-            clips_start_at_rest=False,
-        )
+    model = Model(
+        name=name,
+        skeleton=_skeleton(joints),
+        mesh=None,
+        clips=(clip,),
+        rest_is_pose=False,
+        clips_start_at_rest=False,
+    )
+    return orient_capture(model)
+
+
+def _skeleton(joints: list[_BvhJoint]) -> Skeleton:
+    """Make the skeleton, which rests with every channel at zero."""
+    count = len(joints)
+    rest = Pose(
+        translation=np.array([[joint.offset for joint in joints]]),
+        rotation=np.tile(quaternions.IDENTITY, (1, count, 1)),
+        scale=np.ones((1, count, 3)),
+        morphs=np.zeros((1, 0)),
+    )
+    return Skeleton(
+        names=tuple(joint.name for joint in joints),
+        parents=np.array([joint.parent for joint in joints]),
+        rest=rest,
+        in_skin=np.ones(count, bool),
     )
 
 
-def _positions_are_absolute(joints: list[_Joint], frame: Floats) -> bool:
-    """Position channels add to the offsets, but some exporters put the whole offset in them. Bones tell which."""
+def _translations(joints: list[_BvhJoint], frames: Floats) -> Floats:
+    """Turn (F, C) channel values into (F, J, 3) local translations."""
+    offsets = np.array([joint.offset for joint in joints])
+    translations = np.tile(offsets, (len(frames), 1, 1))
+    is_absolute = _positions_are_absolute(joints, frames[0])
+    for index, joint in enumerate(joints):
+        axes, columns = joint.position_channels()
+        origin = 0 if is_absolute else joint.offset[axes]
+        translations[:, index, axes] = frames[:, columns] + origin
+    return translations
+
+
+def _rotations(joints: list[_BvhJoint], frames: Floats) -> Floats:
+    """Turn (F, C) channel values into (F, J, 4) local rotations, with no flips of sign."""
+    rotations = np.tile(quaternions.IDENTITY, (len(frames), len(joints), 1))
+    for index, joint in enumerate(joints):
+        axes, columns = joint.channels("rotation")
+        # The channel that is listed last acts first.
+        angles = np.radians(frames[:, columns[::-1]])
+        rotations[:, index] = quaternions.from_euler(angles, axes[::-1])
+    return quaternions.unwound(rotations)
+
+
+def _positions_are_absolute(joints: list[_BvhJoint], frame: Floats) -> bool:
+    """Tell whether position channels replace the offsets, as some exporters have it, or add.
+
+    A bone keeps its length, so each joint below a root votes by whether its values are nearer to
+    its offset or to zero.
+    """
     votes = 0.0
-    for joint in (joint for joint in joints if joint.parent >= 0):
-        given, offset = frame[list(joint.moves.values())], joint.offset[list(joint.moves)]
-        votes += np.sign(np.abs(given).sum() - np.abs(given - offset).sum())
+    for joint in joints:
+        if joint.parent == _NO_JOINT:
+            continue
+        axes, columns = joint.position_channels()
+        distance_to_zero = np.abs(frame[columns]).sum()
+        distance_to_offset = np.abs(frame[columns] - joint.offset[axes]).sum()
+        votes += np.sign(distance_to_zero - distance_to_offset)
     return bool(votes > 0)
 
 
-def _numbers(words: list[str], what: str) -> Floats:
+def _read_frames(text: str, frame_count: int, channel_count: int) -> Floats:
+    """Read the (F, C) channel values, however they are spread over lines."""
+    values = _read_numbers(text.split(), "the frames")
+    if not frame_count or len(values) != frame_count * channel_count:
+        raise RigError(
+            f"{frame_count:,} frames of {channel_count} channels do not fit its "
+            f"{len(values):,} numbers. {_EXPORT_AGAIN}"
+        )
+    return values.reshape(frame_count, channel_count)
+
+
+def _read_numbers(words: list[str], where: str) -> Floats:
     try:
         numbers = np.array(words, float)
     except ValueError as error:
-        raise RigError(f"{what}: {str(error)[:100]}. {_AGAIN}") from None
-    if not (np.abs(numbers) < 1e30).all():
-        raise RigError(f"{what}: NaN or infinity. {_AGAIN}")
+        raise RigError(f"{where}: {str(error)[:100]}. {_EXPORT_AGAIN}") from None
+    if not (np.abs(numbers) < _MAX_NUMBER).all():
+        raise RigError(f"{where}: NaN or infinity. {_EXPORT_AGAIN}")
     return numbers
 
 
-def _words(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """Each keyword or brace with its line, and the words that follow it there."""
+def _read_hierarchy(text: str) -> tuple[list[_BvhJoint], int]:
+    """Read the joints and end sites, and count the channels in a frame."""
+    joints: list[_BvhJoint] = []
+    open_joints = [_NO_JOINT]  # those whose braces are open, the innermost last
+    channel_count = 0
+    for line, keyword, words in _statements(text):
+        current = open_joints[-1]
+        in_joint = current != _NO_JOINT
+        if keyword in ("ROOT", "JOINT") or (keyword == "END" and in_joint):
+            _limits.check(len(joints) + 1, _limits.NODES, "joints", _EXPORT_AGAIN)
+            name = f"{joints[current].name}_end" if keyword == "END" else " ".join(words)
+            joints.append(_BvhJoint(name, parent=current))
+        elif keyword == "{" and joints and current != len(joints) - 1:
+            open_joints.append(len(joints) - 1)
+        elif keyword == "}" and in_joint:
+            open_joints.pop()
+        elif keyword == "OFFSET" and in_joint and len(words) == 3:
+            joints[current].offset = _read_numbers(words, f"line {line}")
+        elif keyword == "CHANNELS" and in_joint and _starts_with_count(words):
+            for word in words[1:]:
+                joints[current].columns[_read_channel(word, line)] = channel_count
+                channel_count += 1
+        elif keyword != "HIERARCHY":
+            statement = " ".join([keyword, *words])
+            raise RigError(f"line {line}: cannot read {statement[:60]} here. {_EXPORT_AGAIN}")
+    if not channel_count or len(open_joints) > 1:
+        raise RigError(
+            f"its HIERARCHY has no channels, or a brace that is not closed. {_EXPORT_AGAIN}"
+        )
+    return joints, channel_count
+
+
+def _statements(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield each statement's line, its keyword or brace in upper case, and the words after it."""
     for number, line in enumerate(text.split("\n"), 1):
-        for piece in re.split(r"([{}])|(?=\b(?:OFFSET|CHANNELS|JOINT|End Site)\b)", line):
-            if piece and (words := piece.split()):
+        for piece in _STATEMENT_BREAK.split(line):
+            words = piece.split() if piece else []
+            if words:
                 yield number, words[0].upper(), words[1:]
 
 
-def _hierarchy(text: str) -> tuple[list[_Joint], int]:
-    """The joints and end sites, and the number of channels."""
-    joints: list[_Joint] = []
-    open_joints, width = [-1], 0
-    for line, keyword, words in _words(text):
-        inside = open_joints[-1]
-        if keyword in ("ROOT", "JOINT") or (keyword == "END" and inside >= 0):
-            _limits.check(len(joints) + 1, _limits.NODES, "joints", _AGAIN)
-            joints.append(
-                _Joint(
-                    f"{joints[inside].name}_end" if keyword == "END" else " ".join(words), inside
-                )
-            )
-        elif keyword == "{" and joints and inside != len(joints) - 1:
-            open_joints.append(len(joints) - 1)
-        elif keyword == "}" and inside >= 0:
-            open_joints.pop()
-        elif keyword == "OFFSET" and inside >= 0 and len(words) == 3:
-            joints[inside].offset = _numbers(words, f"line {line}")
-        elif keyword == "CHANNELS" and inside >= 0 and words[:1] == [str(len(words) - 1)]:
-            for channel in map(str.lower, words[1:]):
-                if not _CHANNEL.fullmatch(channel):
-                    raise RigError(f"line {line}: {channel[:40]} is no channel. {_AGAIN}")
-                joints[inside].columns[channel], width = width, width + 1
-        elif keyword != "HIERARCHY":
-            raise RigError(
-                f"line {line}: cannot read {' '.join([keyword, *words])[:60]} here. {_AGAIN}"
-            )
-    if not width or len(open_joints) > 1:
-        raise RigError(f"its HIERARCHY has no channels, or a brace that is not closed. {_AGAIN}")
-    return joints, width
+def _starts_with_count(words: list[str]) -> bool:
+    """Tell whether the first word is the number of the others."""
+    return bool(words) and words[0] == str(len(words) - 1)
+
+
+def _read_channel(word: str, line: int) -> str:
+    channel = word.lower()
+    if not _CHANNEL.fullmatch(channel):
+        raise RigError(f"line {line}: {channel[:40]} is no channel. {_EXPORT_AGAIN}")
+    return channel

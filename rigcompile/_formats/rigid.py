@@ -1,14 +1,14 @@
-"""Models without a skeleton: OBJ, STL and PLY meshes, and bare lines."""
+"""Models without a skeleton: OBJ, STL and PLY meshes, boxes, and bare lines."""
 
 import io
 import warnings
+from itertools import product
 
 import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
-from rigcompile._io.text import decode_text
 from rigcompile._maths import quaternions
 from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.model import Model
@@ -16,79 +16,112 @@ from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._rig.weld import weld
 
-SUFFIXES = (".obj", ".stl", ".ply")
+MODEL_NODE = 1  # It holds the geometry. Node 0 is the root above it.
+
+_MAX_COORDINATE = 1e30  # It still fits a float32.
+_BOX_QUADS = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
+_QUAD_TRIANGLES = [0, 1, 2, 0, 2, 3]
+
+# A binary STL file is a comment, a 32-bit count, and that many triangles. Sizes are in bytes.
+_STL_COMMENT_SIZE = 80
+_STL_HEADER_SIZE = 84
+_STL_TRIANGLE_SIZE = 50
 
 
 def rigid_model(
-    name: str, positions: Floats, faces: Ints | None = None, lines: Ints | None = None
+    name: str, positions: Floats, *, faces: Ints | None = None, lines: Ints | None = None
 ) -> Model:
-    """Geometry on the node "Model", beneath a node "Root"."""
-    faces, lines = (
-        np.zeros((0, 3), int) if faces is None else faces,
-        np.zeros((0, 2), int) if lines is None else lines,
-    )
+    """Make a model whose geometry is on the node "Model", beneath a node "Root".
+
+    Args:
+        name: The model's name in messages.
+        positions: (V, 3) vertices in model space.
+        faces: (T, 3) vertex indices of triangles.
+        lines: (L, 2) vertex indices of lines.
+    """
+    if faces is None:
+        faces = np.zeros((0, 3), int)
+    if lines is None:
+        lines = np.zeros((0, 2), int)
     _limits.check(len(positions), _limits.VERTICES, "vertices", "Simplify the model.")
-    if not (np.abs(positions) < 1e30).all() or not ((faces >= 0) & (faces < len(positions))).all():
+    is_finite = (np.abs(positions) < _MAX_COORDINATE).all()
+    vertices_exist = ((faces >= 0) & (faces < len(positions))).all()
+    if not (is_finite and vertices_exist):
         raise RigError("it holds NaN, infinity or a vertex that does not exist. Export it again.")
-    ones = np.ones((len(positions), 1), np.float32)
-    points = SkinnedVertices(
-        positions.astype(np.float32),
-        0 * ones.astype(int),
-        ones,
-        MorphDeltas.none(),
-        np.array([1]),
-        np.eye(4)[None],
-    )
-    corners = np.ones((len(faces), 3, 3), np.float32)
-    mesh = Mesh(
-        points,
-        (Part(1, "Model", Material()),),
-        faces,
-        0 * faces[:, 0],
-        0 * corners[..., :2],
-        corners,
-        lines,
-        0 * lines[:, 0],
-    )
+
+    mesh = _rigid_mesh(positions, faces, lines)
+    mesh = mesh.only(np.ones(1, bool))  # Keeping its one part drops the vertices that are unused.
     rest = Pose(
-        np.zeros((1, 2, 3)),
-        np.tile(quaternions.IDENTITY, (1, 2, 1)),
-        np.ones((1, 2, 3)),
-        np.zeros((1, 0)),
+        translation=np.zeros((1, 2, 3)),
+        rotation=np.tile(quaternions.IDENTITY, (1, 2, 1)),
+        scale=np.ones((1, 2, 3)),
+        morphs=np.zeros((1, 0)),
     )
-    return Model(
-        name,
-        Skeleton(("Root", "Model"), np.array([-1, 0]), rest, np.zeros(2, bool)),
-        weld(mesh.only(np.ones(1, bool))),
-        (),
+    skeleton = Skeleton(
+        names=("Root", "Model"), parents=np.array([-1, 0]), rest=rest, in_skin=np.zeros(2, bool)
+    )
+    return Model(name=name, skeleton=skeleton, mesh=weld(mesh), clips=())
+
+
+def _rigid_mesh(positions: Floats, faces: Ints, lines: Ints) -> Mesh:
+    """Make a white mesh of one part, which is bound wholly to MODEL_NODE."""
+    vertices = SkinnedVertices(
+        positions=positions.astype(np.float32),
+        bindings=np.zeros((len(positions), 1), int),
+        weights=np.ones((len(positions), 1), np.float32),
+        deltas=MorphDeltas.none(),
+        bound_joints=np.array([MODEL_NODE]),
+        inverse_binds=np.eye(4)[None],
+    )
+    return Mesh(
+        vertices=vertices,
+        parts=(Part(MODEL_NODE, "Model", Material()),),
+        faces=faces,
+        face_parts=np.zeros(len(faces), int),
+        corner_uvs=np.zeros((len(faces), 3, 2), np.float32),
+        corner_colours=np.ones((len(faces), 3, 3), np.float32),
+        lines=lines,
+        line_parts=np.zeros(len(lines), int),
     )
 
 
 def box(name: str, extents: list[float]) -> Model:
-    corners = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
-    quads = np.array(
-        [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    """Make a box about the origin, with these lengths along x, y and z."""
+    unit_corners = np.array(list(product((-0.5, 0.5), repeat=3)))
+    faces = np.array(_BOX_QUADS)[:, _QUAD_TRIANGLES].reshape(-1, 3)
+    return rigid_model(name, unit_corners * extents, faces=faces)
+
+
+def is_binary_stl(data: bytes) -> bool:
+    """Recognise a binary STL file by its size, since it has no magic number."""
+    triangles = int.from_bytes(data[_STL_COMMENT_SIZE:_STL_HEADER_SIZE], "little")
+    return triangles > 0 and len(data) == _STL_HEADER_SIZE + triangles * _STL_TRIANGLE_SIZE
+
+
+def read_obj(name: str, text: str) -> Model:
+    """Read the faces of an OBJ file."""
+    # Not splitlines(): a stray byte in a comment may decode as one of Unicode's line ends.
+    lines = io.StringIO(text, newline=None)
+    # trimesh misses a line that is indented, or whose words are set apart by tabs.
+    tidy_text = "\n".join(" ".join(line.split()) for line in lines)
+    return read_static(name, tidy_text.encode(), "obj")
+
+
+def read_static(name: str, data: bytes, file_type: str) -> Model:
+    """Read the faces of a file through trimesh. `file_type` is "obj", "stl" or "ply"."""
+    import trimesh  # It is slow to import, and most models do not need it.
+
+    no_faces = RigError(
+        f"no faces can be read from it as {file_type.upper()}. Export it again as a mesh."
     )
-    return rigid_model(name, corners * extents, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
-
-
-def read_static(name: str, data: bytes, suffix: str) -> Model:
-    import trimesh
-
-    if suffix == ".obj":  # Names and comments may be in any encoding; the geometry is ASCII.
-        # Not splitlines(): a stray byte in a comment may decode as one of Unicode's line ends.
-        lines = io.StringIO(decode_text(data), newline=None)
-        data = "\n".join(" ".join(line.split()) for line in lines).encode()
     try:
         with warnings.catch_warnings(action="ignore"):
-            mesh = trimesh.load_mesh(
-                io.BytesIO(data), suffix[1:], process=False, skip_materials=True
-            )
-        positions, faces = np.asarray(mesh.vertices, float), np.asarray(mesh.faces, int)
+            stream = io.BytesIO(data)
+            mesh = trimesh.load_mesh(stream, file_type, process=False, skip_materials=True)
+        positions = np.asarray(mesh.vertices, float)
+        faces = np.asarray(mesh.faces, int)
     except Exception:  # trimesh's readers raise whatever their input makes them.
-        positions, faces = np.zeros((0, 3)), np.zeros((0, 3), int)
+        raise no_faces from None
     if not len(faces):
-        raise RigError(
-            f"no faces can be read from it as {suffix[1:].upper()}. Export it again as a mesh."
-        )
-    return rigid_model(name, positions, faces)
+        raise no_faces
+    return rigid_model(name, positions, faces=faces)

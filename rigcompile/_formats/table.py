@@ -1,72 +1,213 @@
-"""Telling what kind of model a file is. The content decides where it can, not the suffix."""
+"""The table of model formats. A file's content decides its format where it can, not its suffix.
 
-import re
-from dataclasses import replace
+A new format is one module with a reader, and one row in FORMATS.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NoReturn
 
 from rigcompile._errors import RigError, located
-from rigcompile._formats import arc_script as script
-from rigcompile._formats import rigid
-from rigcompile._formats.bvh import read_bvh
+from rigcompile._formats import arc_script, bvh, rigid
+from rigcompile._formats.arc_script import Script
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._io.files import read_bytes
 from rigcompile._io.text import decode_text
 from rigcompile._rig.model import Model
 
+_HEAD_LENGTH = 65_536  # the characters that a text format is recognised from
 _THROUGH_BLENDER = "Open it in Blender and choose File > Export > glTF 2.0."
-_OTHER_FORMATS = {
-    ("Kaydara FBX", "; FBX"): f"an FBX file. {_THROUGH_BLENDER}",
-    (
-        "PMX ",
-        "Pmd",
-        "Vocaloid Motion",
-    ): "a MikuMikuDance file. Import it into Blender with MMD Tools, and export glTF.",
-    ("BLENDER",): f"a .blend file. {_THROUGH_BLENDER}",
-    ("PK\x03\x04", "Rar!", "7z\xbc\xaf"): "an archive. Unpack it, and give the model inside.",
-}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file as a reader gets it.
+
+    Attributes:
+        allow_outside: Whether it may refer to files outside its own folder.
+    """
+
+    path: Path
+    data: bytes
+    allow_outside: bool
+
+    @property
+    def name(self) -> str:
+        """The file's name, without its folder."""
+        return self.path.name
+
+    @cached_property
+    def text(self) -> str:
+        """The content as text. It is decoded on first use, so a binary format never is."""
+        return decode_text(self.data)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Stands in for the reader of a format that is known but not read, and names the way out."""
+
+    message: str
+
+    def __call__(self, file: InputFile) -> NoReturn:
+        """Refuse the file."""
+        raise RigError(self.message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A row of the table.
+
+    Attributes:
+        suffixes: Its usual suffixes, in lower case.
+        matches_bytes: Recognises it from the file's bytes. Every row's test is tried before any
+            text is decoded.
+        matches_text: Recognises it from the start of the text, without leading white space.
+        matches_suffix: Whether a suffix is enough, because its content has no sure sign.
+    """
+
+    name: str
+    suffixes: tuple[str, ...] = ()
+    matches_bytes: Callable[[bytes], bool] | None = None
+    matches_text: Callable[[str], bool] | None = None
+    matches_suffix: bool = False
+    read: Callable[[InputFile], Model | Script]
+
+
+def _magic(*prefixes: bytes) -> Callable[[bytes], bool]:
+    """Make a test for a file that starts with any of these bytes."""
+    return lambda data: data.startswith(prefixes)
+
+
+# Where two rows match, the earlier one wins.
+FORMATS = (
+    Format(
+        name="glTF",
+        suffixes=(".glb", ".gltf", ".vrm"),
+        matches_bytes=_magic(b"glTF"),
+        matches_text=lambda head: head.startswith("{"),
+        read=lambda file: read_gltf(file.path, file.data, file.allow_outside),
+    ),
+    Format(
+        name="BVH",
+        suffixes=(".bvh",),
+        matches_text=bvh.is_bvh,
+        read=lambda file: bvh.read_bvh(file.name, file.text),
+    ),
+    Format(
+        name="FBX",
+        suffixes=(".fbx",),
+        matches_bytes=_magic(b"Kaydara FBX"),
+        matches_text=lambda head: head.startswith("; FBX"),
+        read=Refusal(f"this is an FBX file. {_THROUGH_BLENDER}"),
+    ),
+    Format(
+        name="MikuMikuDance",
+        suffixes=(".pmx", ".pmd", ".vmd"),
+        matches_bytes=_magic(b"PMX ", b"Pmd", b"Vocaloid Motion"),
+        read=Refusal(
+            "this is a MikuMikuDance file. Import it into Blender with MMD Tools, and export glTF."
+        ),
+    ),
+    Format(
+        name="Blender",
+        suffixes=(".blend",),
+        matches_bytes=_magic(b"BLENDER"),
+        read=Refusal(f"this is a .blend file. {_THROUGH_BLENDER}"),
+    ),
+    Format(
+        name="archive",
+        suffixes=(".zip", ".rar", ".7z"),
+        matches_bytes=_magic(b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf"),
+        read=Refusal("this is an archive. Unpack it, and give the model inside."),
+    ),
+    Format(
+        name="OBJ",
+        suffixes=(".obj",),
+        matches_suffix=True,
+        read=lambda file: rigid.read_obj(file.name, file.text),
+    ),
+    Format(
+        name="STL",
+        suffixes=(".stl",),
+        matches_bytes=rigid.is_binary_stl,
+        matches_suffix=True,
+        read=lambda file: rigid.read_static(file.name, file.data, "stl"),
+    ),
+    Format(
+        name="PLY",
+        suffixes=(".ply",),
+        matches_bytes=_magic(b"ply\n", b"ply\r"),
+        matches_suffix=True,
+        read=lambda file: rigid.read_static(file.name, file.data, "ply"),
+    ),
+    Format(
+        name="arc script",
+        matches_text=arc_script.is_script,
+        read=lambda file: arc_script.read_script(file.name, file.text),
+    ),
+    Format(
+        name="scene",
+        suffixes=(".toml",),
+        matches_suffix=True,
+        read=Refusal(
+            "this is a scene file, not a model. `rigcompile explain` shows what is in a scene."
+        ),
+    ),
+    Format(
+        name="arc lines",
+        matches_text=arc_script.has_arcs,
+        read=lambda file: arc_script.read_arc_lines(file.name, file.text),
+    ),
+)
+
+
+def readable_suffixes() -> list[str]:
+    """List the suffixes of the formats that are read, in the table's order."""
+    readable = (row for row in FORMATS if not isinstance(row.read, Refusal))
+    return [suffix for row in readable for suffix in row.suffixes]
 
 
 def read_model(path: Path, allow_outside: bool = False) -> Model:
     """Load a model. `allow_outside` lets it refer to files outside its own folder."""
     found = read_input(path, allow_outside)
-    return found.model if isinstance(found, script.Script) else found
+    return found.model if isinstance(found, Script) else found
 
 
-def read_input(path: Path, allow_outside: bool) -> Model | script.Script:
+def read_input(path: Path, allow_outside: bool) -> Model | Script:
+    """Load a model, or a script, which has settings for the song besides its model."""
     with located(str(path)):
         data = read_bytes(path)
         if not data:
             raise RigError("the file is empty. Export or download it again.")
-        if data.startswith(b"glTF"):
-            return read_gltf(path, data, allow_outside)
-        for signatures, kind in _OTHER_FORMATS.items():
-            if data[:32].decode("latin-1").startswith(signatures):
-                raise RigError(f"this is {kind}")
-        suffix = path.suffix.lower()
-        if suffix in (".stl", ".ply"):
-            return rigid.read_static(path.name, data, suffix)
-        text = decode_text(data)
-        start = text[:65536].lstrip()
-        if start.startswith("{"):
-            return read_gltf(path, data, allow_outside)
-        if start[:9].upper() == "HIERARCHY":
-            return read_bvh(path.name, text)
-        if suffix in rigid.SUFFIXES:
-            return rigid.read_static(path.name, data, suffix)
-        if script.SCRIPT.match(start):
-            return script.read_script(path.name, text)
-        if path.suffix.lower() == ".toml":
-            raise RigError(
-                "this is a scene file, not a model. `rigcompile explain` shows what is in a scene."
-            )
-        if script.ARCS.search(start):
-            whole = f"{path.name} is a chart, and its arcs are drawn as a model. To add to a chart, give --into."
-            warnings = (
-                (whole,)
-                if start.startswith("AudioOffset") and re.search(r"hold\(|\n\s*\(", start)
-                else ()
-            )
-            return replace(script.arc_model(path.name, text), warnings=warnings)
-        raise RigError(
-            f"this is no model that can be read (.glb, .gltf, .vrm, .bvh, .obj, .stl, .ply). {_THROUGH_BLENDER}"
-        )
+        file = InputFile(path, data, allow_outside)
+        return _find_format(file).read(file)
+
+
+def _find_format(file: InputFile) -> Format:
+    row = next(_matching_formats(file), None)
+    if row is None:
+        suffixes = ", ".join(readable_suffixes())
+        raise RigError(f"this is no model that can be read ({suffixes}). {_THROUGH_BLENDER}")
+    return row
+
+
+def _matching_formats(file: InputFile) -> Iterator[Format]:
+    """Yield the rows that match, the surest first. Text is decoded only if no bytes match."""
+    for row in FORMATS:
+        if row.matches_bytes and row.matches_bytes(file.data):
+            yield row
+
+    suffix = file.path.suffix.lower()
+    try:
+        head = file.text[:_HEAD_LENGTH].lstrip()
+    except RigError:
+        # It is binary or damaged. The reader for its suffix can best say what is wrong.
+        yield from (row for row in FORMATS if suffix in row.suffixes)
+        return
+    for row in FORMATS:
+        by_text = row.matches_text is not None and row.matches_text(head)
+        by_suffix = row.matches_suffix and suffix in row.suffixes
+        if by_text or by_suffix:
+            yield row

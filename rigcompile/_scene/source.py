@@ -109,7 +109,13 @@ def open_source(
         found = loaded or read_input(path, bool(options.get("allow_outside")))
         tree = {"actor": {path.stem: {"model": path.name}}}
         if isinstance(found, Script):
-            tree["song"] = found.song
+            tree["song"] = {
+                "start": found.start,
+                "fps": found.fps,
+                "bpm": found.bpm,
+                "scheme": found.scheme,
+                "duration": found.duration,
+            }
             tree["actor"][path.stem] |= {
                 "place": "stage",
                 "style": "wire",

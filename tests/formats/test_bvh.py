@@ -102,7 +102,8 @@ def six_channel_file(path, absolute):
     )
     frame = " ".join(f"{x} {y} {z} 0 0 0" for x, y, z in moves)
     path.write_text(
-        f"HIERARCHY\nROOT r\n{{\nOFFSET 0 0 0\n{channels}{hips}}}\nMOTION\nFrames: 1\nFrame Time: 0\n{frame}"
+        f"HIERARCHY\nROOT r\n{{\nOFFSET 0 0 0\n{channels}{hips}}}\n"
+        f"MOTION\nFrames: 1\nFrame Time: 0\n{frame}"
     )
     return path
 

@@ -9,8 +9,10 @@ import rigcompile
 from tests.documents import same_points
 from tests.player import Player
 
-ROD = "arc(5000,5000,0.50,0.70,s,0.50,0.50,0,none,true);"  # from the centre to 1.7 stage units on its right
-SCRIPT = f"5000\n{ROD}\n#\n150000\n60\n100\n30000\n2\n1,0,0.2,0,0,0,90,1000\n2,500\n1,0,0,1,0,0,0,1000\n0\n"
+# From the centre to 1.7 stage units on its right.
+ROD = "arc(5000,5000,0.50,0.70,s,0.50,0.50,0,none,true);"
+STEPS = "1,0,0.2,0,0,0,90,1000\n2,500\n1,0,0,1,0,0,0,1000\n0\n"
+SCRIPT = f"5000\n{ROD}\n#\n150000\n60\n100\n30000\n2\n{STEPS}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -78,7 +80,8 @@ def test_a_mutated_script_builds_or_is_refused(tmp_path):
 def test_meshes_and_boxes_move_by_keys(tmp_path, play, model):
     for suffix in ("obj", "stl", "ply"):
         trimesh.creation.box((2, 4, 6)).export(tmp_path / f"a.{suffix}")
-    keys = "position = [[0, [0, 4, -12]], [2, [2, 4, -12]]]\nrotation = [[0, [0, 0, 0]], [2, [90, 0, 0]]]"
+    keys = "position = [[0, [0, 4, -12]], [2, [2, 4, -12]]]\n"
+    keys += "rotation = [[0, [0, 0, 0]], [2, [90, 0, 0]]]"
     (tmp_path / "a.toml").write_text(f'[actor.a]\nmodel = {model}\nplace = "stage"\n{keys}')
     segments = play(tmp_path / "a.toml")[1].segments(1000)
     assert len(segments) == 12
