@@ -12,6 +12,7 @@ from rigcompile._chart.saving import save_chart
 from rigcompile._chart.syntax import PLAYERS
 from rigcompile._errors import RigError, in_range, unknown
 from rigcompile._io.saving import check_output
+from rigcompile._reports import CheckReport
 
 
 def check(
@@ -20,7 +21,7 @@ def check(
     player: str | None = None,
     note_speed: float = 4.5,
     base_bpm: float | None = None,
-) -> dict[str, Any]:
+) -> CheckReport:
     """A chart's syntax by player, its cost, and its gaps and ghosts: what `rigcompile check --json` prints."""
     if player is not None and player not in PLAYERS:
         raise RigError(f"--player: {unknown('player', player, PLAYERS)}")

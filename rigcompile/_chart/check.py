@@ -1,101 +1,128 @@
 """Checking a chart: its syntax, its cost, and the gaps and ghosts in its frame animations."""
 
 from collections.abc import Iterator
-from typing import Any
+from math import ceil
+from typing import Literal
 
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._chart.mark import PLAIN_BEATS
+from rigcompile._chart.mark import PLAIN_BEATS, Mark
 from rigcompile._chart.playback import GroupPlayback, Playback
-from rigcompile._chart.reader import Chart
-from rigcompile._chart.syntax import PLAYERS, complaints
+from rigcompile._chart.reader import Chart, Group
+from rigcompile._chart.syntax import PLAYERS, Complaint, complaints
+from rigcompile._reports import CheckReport, FrameFlaw, LineFault
 
-_PAUSE = 4  # frames; a longer gap is taken to be meant
-_MOST_SAMPLES = 20_000
+_MAX_GAP_FRAMES = 4  # A longer gap is taken to be a pause that is meant.
+_MAX_SAMPLES = 20_000  # the instants at which the arcs on screen are counted
 
 
 def check_chart(
     chart: Chart, size: int, base_bpm: float, note_speed: float, player: str | None
-) -> dict[str, Any]:
-    """A line is a fault if `player` rejects it or, without one, if every player does."""
+) -> CheckReport:
+    """Check a chart of `size` bytes.
+
+    A line is a fault if `player` rejects it or, without one, if every player does.
+    """
     found = complaints(chart)
+    syntax = {name: _faults(found, rejected_by={name}) for name in PLAYERS}
+    faults = _faults(found, rejected_by={player} if player else set(PLAYERS))
+
     playback = Playback(chart, base_bpm, note_speed)
-    animations: dict[object, list[GroupPlayback]] = {}
-    for reel in playback.groups:
-        if reel.is_frame or reel.group.mark:
-            animations.setdefault(reel.group.mark, []).append(reel)
-    flaws = [flaw for reels in animations.values() for flaw in _flaws(reels)]
-    gaps, ghosts = (
-        [flaw for flaw in flaws if flaw.get("kind") == kind] for kind in ("gap", "ghost")
+    animations = _animations(playback)
+    flaws = [flaw for frames in animations for flaw in _find_flaws(frames)]
+    generated_groups = [group for group in chart.groups if group.mark]
+    return CheckReport(
+        ok=not faults and not flaws,
+        faults=faults,
+        syntax=syntax,
+        arcs=sum(len(group.of("arc")) for group in chart.groups),
+        groups=len(chart.groups) - 1,  # The body is no timing group.
+        generated_groups=len(generated_groups),
+        most_on_screen=_max_arcs_on_screen(playback),
+        bytes=size,
+        animations=len(animations),
+        gaps=[flaw for flaw in flaws if flaw["kind"] == "gap"],
+        ghosts=[flaw for flaw in flaws if flaw["kind"] == "ghost"],
     )
-    rejected = [
-        each for each in found if (player in each.players if player else each.players == PLAYERS)
+
+
+def _faults(found: list[Complaint], rejected_by: set[str]) -> list[LineFault]:
+    """List the lines that all of these players reject."""
+    return [
+        LineFault(line=complaint.line, message=complaint.message)
+        for complaint in found
+        if rejected_by.issubset(complaint.players)
     ]
-    return {
-        "ok": not (rejected or flaws),
-        "faults": [{"line": each.line, "message": each.message} for each in rejected],
-        "syntax": {
-            name: [
-                {"line": each.line, "message": each.message}
-                for each in found
-                if name in each.players
-            ]
-            for name in PLAYERS
-        },
-        "arcs": sum(len(group.of("arc")) for group in chart.groups),
-        "groups": len(chart.groups) - 1,
-        "generated_groups": sum(bool(group.mark) for group in chart.groups),
-        "most_on_screen": _most_on_screen(playback),
-        "bytes": size,
-        "animations": len(animations),
-        "gaps": gaps,
-        "ghosts": ghosts,
-    }
 
 
-def _flaws(reels: list[GroupPlayback]) -> Iterator[dict[str, Any]]:
-    """The stretches in which one animation shows no frame, or more than it should."""
-    spans = [reel.showings() for reel in reels]
-    table = np.concatenate(spans)
-    if not len(table):
+def _animations(playback: Playback) -> list[list[GroupPlayback]]:
+    """Sort the frames by their marks. All frames without one count as a single animation."""
+    frames_by_mark: dict[Mark | None, list[GroupPlayback]] = {}
+    for frame in playback.groups:
+        if frame.is_frame or frame.group.mark:
+            frames_by_mark.setdefault(frame.group.mark, []).append(frame)
+    return list(frames_by_mark.values())
+
+
+def _find_flaws(frames: list[GroupPlayback]) -> Iterator[FrameFlaw]:
+    """Find where one animation shows no frame (a gap), or more than it should (a ghost)."""
+    showings = [frame.showings() for frame in frames]
+    starts, ends = np.concatenate(showings).T
+    if not len(starts):
         return
-    lines = np.repeat([reel.group.line for reel in reels], [len(each) for each in spans])
-    allowed = max(
-        reel.group.timings[1][2] - PLAIN_BEATS + 1 if reel.group.mark else 1 for reel in reels
-    )
-    times = np.unique(table)
-    counts = np.searchsorted(np.sort(table[:, 0]), times, side="right") - np.searchsorted(
-        np.sort(table[:, 1]), times, side="right"
-    )
-    longest_gap = _PAUSE * np.median(np.diff(table))
-    for index in np.flatnonzero((counts[:-1] == 0) | (counts[:-1] > allowed)):
-        start, end = times[index : index + 2]
-        if counts[index] or end - start <= longest_gap:
-            touching = (
-                (table[:, 0] < end) & (table[:, 1] > start)
-                if counts[index]
-                else (table[:, 1] == start) | (table[:, 0] == end)
-            )
-            kind = "ghost" if counts[index] else "gap"
-            yield {
-                "kind": kind,
-                "start": int(start),
-                "end": int(end),
-                "lines": sorted(set(lines[touching].tolist())),
-            }
+    group_lines = [frame.group.line for frame in frames]
+    showing_lines = np.repeat(group_lines, [len(spans) for spans in showings])
+    max_shown = max(_frames_meant_at_once(frame.group) for frame in frames)
+    max_gap = _MAX_GAP_FRAMES * np.median(ends - starts)
+
+    # Count the frames that are shown between each change and the next.
+    changes = np.union1d(starts, ends)
+    started = np.searchsorted(np.sort(starts), changes[:-1], side="right")
+    ended = np.searchsorted(np.sort(ends), changes[:-1], side="right")
+    shown = started - ended
+
+    for index in np.flatnonzero((shown == 0) | (shown > max_shown)):
+        start, end = changes[index : index + 2]
+        kind: Literal["gap", "ghost"]
+        if shown[index]:
+            kind = "ghost"
+            involved = (starts < end) & (ends > start)
+        elif end - start <= max_gap:
+            kind = "gap"
+            involved = (ends == start) | (starts == end)
+        else:
+            continue
+        lines = np.unique(showing_lines[involved]).tolist()
+        yield FrameFlaw(kind=kind, start=int(start), end=int(end), lines=lines)
 
 
-def _most_on_screen(playback: Playback) -> int:
-    """Frames are counted exactly. Scrolling arcs are counted at their own times, and a curve by its pieces."""
-    starts = [
-        reel.showings()[:, 0] if reel.is_frame else np.unique(reel.times) - 1
-        for reel in playback.groups
-    ]
-    times: Floats = np.unique(np.concatenate([np.zeros(1), *starts]))
-    times = times[:: -(-len(times) // _MOST_SAMPLES)]
-    total = np.zeros(len(times))
-    for reel in playback.groups:
-        for first, end in np.searchsorted(times, reel.showings()):
-            total[first:end] += reel.arc_counts(times[first:end])
-    return int(total.max())
+def _frames_meant_at_once(group: Group) -> float:
+    """Count the frames that may be shown together, which is more than one if they linger."""
+    if not group.mark:
+        return 1
+    lingering = group.timings[1].beats - PLAIN_BEATS
+    return lingering + 1
+
+
+def _max_arcs_on_screen(playback: Playback) -> int:
+    """Find the most arcs that are shown at once.
+
+    Frames are counted exactly. Scrolling arcs are counted just before their own times, and a curve
+    counts by its pieces.
+    """
+    instants = [np.zeros(1)]
+    for group in playback.groups:
+        if group.is_frame:
+            instants.append(group.showings()[:, 0])
+        else:
+            instants.append(np.unique(group.times) - 1)
+    times: Floats = np.unique(np.concatenate(instants))
+    stride = ceil(len(times) / _MAX_SAMPLES)
+    times = times[::stride]
+
+    totals = np.zeros(len(times))
+    for group in playback.groups:
+        for first, stop in np.searchsorted(times, group.showings()):
+            totals[first:stop] += group.arc_counts(times[first:stop])
+    return int(totals.max())

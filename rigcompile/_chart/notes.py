@@ -1,24 +1,35 @@
-"""A group's notes as arrays, with curved arcs cut into straight pieces. Notes that cannot be read are left out."""
+"""A group's notes as arrays, with curved arcs cut into straight pieces."""
 
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._chart.reader import Group, Statement
+from rigcompile._chart.reader import ARC_COLOUR, ARC_EASING, ARC_IS_TRACE, TAP, Group, Statement
 from rigcompile._maths.easing import EASES
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, TRACK_HALF_WIDTH
 
 TRACE = -1  # in place of an arc's colour
-_PIECES = 12
-_LANE = TRACK_HALF_WIDTH / 2
+
+_PIECES_PER_CURVE = 12
+_ARC_START = (0, 2, 5)  # the arguments that are the time, x and y of an arc's start
+_ARC_END = (1, 3, 6)
+_ARCTAP_TIME = re.compile(r"arctap\(\s*(-?\d{1,12})")
+
+_LANE_WIDTH = TRACK_HALF_WIDTH / 2  # stage units
+_MIDDLE_LANE = 2.5  # Lanes are 1 to 4.
+_MIDDLE_X = 0.5  # chart units
+_FLOOR_Y = -CHART_ORIGIN[1] / CHART_UNIT[1]
+
+_ChartPoint: TypeAlias = list[float]  # time in ms, chart x, chart y
 
 
 @dataclass(frozen=True, eq=False)
 class Notes:
-    """SkinnedVertices are (time, stage x, stage y)."""
+    """A group's notes. Each point is (time in ms, stage x, stage y)."""
 
     arcs: Floats  # (A, 2, 3)
     colours: Floats  # (A,)
@@ -27,63 +38,92 @@ class Notes:
 
 
 def read_notes(group: Group) -> Notes:
-    arcs: list[tuple[list[float], list[float]]] = []
-    colours, floor, sky = [], [], []
-    for each in group.statements:
-        if each.kind == "arc":
-            start, end = (
-                [each.number(place) for place in places] for places in ((0, 2, 5), (1, 3, 6))
-            )
-            points = [start, end]
-            if each.word(4) != "s" and start[0] != end[0]:
-                points = _along(each, start, end, np.linspace(0, 1, _PIECES + 1))
-            arcs += pairwise(points)
-            colours += [
-                each.number(7) if each.word(9) == "false" and not each.arctaps else TRACE
-            ] * (len(points) - 1)
-            if each.arctaps and start[0] < end[0]:
-                times = np.array(re.findall(r"arctap\(\s*(-?\d{1,12})", each.arctaps), float)
-                sky += _along(
-                    each, start, end, ((times - start[0]) / (end[0] - start[0])).clip(0, 1)
-                )
-        elif each.kind in ("", "hold"):
-            place = 2 if each.kind else 1
-            # A lane with a decimal point is a place along x.
-            x = (
-                each.number(place)
-                if "." in each.word(place)
-                else (each.number(place) - 2.5) * _LANE / CHART_UNIT[0] + 0.5
-            )
-            floor.append(
-                [
-                    [each.number(index), x, -CHART_ORIGIN[1] / CHART_UNIT[1]]
-                    for index in (0, place - 1)
-                ]
-            )
-    pieces, held, taps = (
-        _on_stage(rows, shape) for rows, shape in ((arcs, (2, 3)), (floor, (2, 3)), (sky, (3,)))
-    )
-    readable = np.isfinite(pieces).all((1, 2))
+    """Collect a group's notes. Those whose numbers cannot be read are left out."""
+    arc_ends: list[_ChartPoint] = []  # two for each piece
+    colours = []
+    floor_ends = []
+    arctaps = []
+    for statement in group.statements:
+        if statement.kind == "arc":
+            start = [statement.number(index) for index in _ARC_START]
+            end = [statement.number(index) for index in _ARC_END]
+            colour = _arc_colour(statement)
+            for piece in pairwise(_arc_polyline(statement, start, end)):
+                arc_ends += piece
+                colours.append(colour)
+            arctaps += _arctap_points(statement, start, end)
+        elif statement.kind in (TAP, "hold"):
+            floor_ends += _floor_ends(statement)
+
+    arcs = _to_stage(arc_ends).reshape(-1, 2, 3)
+    floor = _to_stage(floor_ends).reshape(-1, 2, 3)
+    sky = _to_stage(arctaps)
+    readable_arcs = np.isfinite(arcs).all((1, 2))
+    readable_floor = np.isfinite(floor).all((1, 2))
+    readable_sky = np.isfinite(sky).all(1)
     return Notes(
-        pieces[readable],
-        np.array(colours)[readable],
-        held[np.isfinite(held).all((1, 2))],
-        taps[np.isfinite(taps).all(1)],
+        arcs=arcs[readable_arcs],
+        colours=np.array(colours)[readable_arcs],
+        floor=floor[readable_floor],
+        sky=sky[readable_sky],
     )
 
 
-def _along(
-    arc: Statement, start: list[float], end: list[float], shares: Floats
-) -> list[list[float]]:
-    """`si` curves x alone, `siso` x and y, and `b` both."""
-    name = arc.word(4)
-    x, y = (name, name) if name == "b" else (name[:2], name[2:])
-    eased = np.stack([shares, *(EASES.get(each, EASES["s"])(shares) for each in (x, y))], 1)
-    points: list[list[float]] = (start + eased * np.subtract(end, start)).tolist()
+def _arc_colour(arc: Statement) -> float:
+    """Read an arc's colour. One with arctaps is a trace, whatever it says."""
+    is_played = arc.word(ARC_IS_TRACE) == "false" and not arc.arctaps
+    return arc.number(ARC_COLOUR) if is_played else TRACE
+
+
+def _arc_polyline(arc: Statement, start: _ChartPoint, end: _ChartPoint) -> list[_ChartPoint]:
+    """Find the points between which an arc is drawn straight. One of no duration never curves."""
+    if arc.word(ARC_EASING) == "s" or start[0] == end[0]:
+        return [start, end]
+    return _points_along(arc, start, end, np.linspace(0, 1, _PIECES_PER_CURVE + 1))
+
+
+def _arctap_points(arc: Statement, start: _ChartPoint, end: _ChartPoint) -> list[_ChartPoint]:
+    """Find where an arc's arctaps are."""
+    duration = end[0] - start[0]
+    if not (arc.arctaps and duration > 0):
+        return []
+    times = np.array(_ARCTAP_TIME.findall(arc.arctaps), float)
+    fractions = ((times - start[0]) / duration).clip(0, 1)
+    return _points_along(arc, start, end, fractions)
+
+
+def _points_along(
+    arc: Statement, start: _ChartPoint, end: _ChartPoint, fractions: Floats
+) -> list[_ChartPoint]:
+    """Find the points at fractions of an arc's duration.
+
+    The easing `si` curves x alone, `siso` curves x and y each in its own way, and `b` curves both.
+    """
+    easing = arc.word(ARC_EASING)
+    x_name = easing[:2]
+    y_name = easing if easing == "b" else easing[2:]
+    straight = EASES["s"]
+    ease_x = EASES.get(x_name, straight)
+    ease_y = EASES.get(y_name, straight)
+    eased = np.stack([fractions, ease_x(fractions), ease_y(fractions)], 1)
+    points: list[_ChartPoint] = (start + eased * np.subtract(end, start)).tolist()
     return points
 
 
-def _on_stage(rows: object, shape: tuple[int, ...]) -> Floats:
-    return np.asarray(
-        np.array(rows, float).reshape(-1, *shape) * (1, *CHART_UNIT) + (0, *CHART_ORIGIN)
-    )
+def _floor_ends(note: Statement) -> list[_ChartPoint]:
+    """Find the two ends of a `(time,lane)` or a `hold(start,end,lane)`."""
+    end_index = 1 if note.kind == "hold" else 0
+    lane_index = end_index + 1
+    lane = note.number(lane_index)
+    if "." in note.word(lane_index):
+        x = lane  # A lane with a decimal point is a position along x.
+    else:
+        x = (lane - _MIDDLE_LANE) * _LANE_WIDTH / CHART_UNIT[0] + _MIDDLE_X
+    return [[note.number(0), x, _FLOOR_Y], [note.number(end_index), x, _FLOOR_Y]]
+
+
+def _to_stage(points: list[_ChartPoint]) -> Floats:
+    """Convert points to an (N, 3) array of time, stage x and stage y."""
+    points_chart = np.array(points, float).reshape(-1, 3)
+    points_stage: Floats = points_chart * (1, *CHART_UNIT) + (0, *CHART_ORIGIN)
+    return points_stage

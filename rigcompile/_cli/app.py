@@ -15,7 +15,7 @@ import rigcompile
 from rigcompile._cli import printing
 from rigcompile._cli.options import keywords, with_shared_options
 from rigcompile._io.saving import check_output, replacing
-from rigcompile._reports import BuildReport, CheckReport, Explanation, ModelFacts
+from rigcompile._reports import BuildReport, Explanation, ModelFacts
 
 app = typer.Typer(
     help="Compile rigged glTF characters into line animations for Arcaea charts. Start with `rigcompile demo`.",
@@ -225,9 +225,7 @@ def check(
 ) -> None:
     """Check a chart's syntax, cost, gaps and ghosts. Exits with 1 on a fault."""
     facts = rigcompile.check(chart, player=player, note_speed=note_speed, base_bpm=base_bpm)
-    print(
-        json.dumps(facts, indent=2) if as_json else printing.check_summary(cast(CheckReport, facts))
-    )
+    print(json.dumps(facts, indent=2) if as_json else printing.check_summary(facts))
     raise typer.Exit(0 if facts["ok"] else 1)
 
 

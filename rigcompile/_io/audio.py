@@ -1,7 +1,6 @@
 """Reading a song's length."""
 
 import io
-from contextlib import suppress
 from pathlib import Path
 
 from rigcompile._errors import RigError
@@ -9,10 +8,14 @@ from rigcompile._io.files import read_bytes
 
 
 def audio_length(path: Path) -> float:
-    """In seconds."""
-    from tinytag import TinyTag, TinyTagException
+    """Find the length of an audio file, in seconds."""
+    from tinytag import TinyTag, TinyTagException  # Most builds have no audio.
 
-    with suppress(TinyTagException):
-        if seconds := TinyTag.get(path.name, io.BytesIO(read_bytes(path)), tags=False).duration:
-            return seconds
-    raise RigError("its length cannot be read. Give an .ogg, .wav or .mp3 file.")
+    stream = io.BytesIO(read_bytes(path))
+    try:
+        seconds = TinyTag.get(path.name, stream, tags=False).duration
+    except TinyTagException:
+        seconds = None
+    if not seconds:
+        raise RigError("its length cannot be read. Give an .ogg, .wav or .mp3 file.")
+    return seconds

@@ -1,13 +1,15 @@
-"""Reading files, within the size limit."""
+"""Reading files within the size limit, and noticing when they change."""
 
 from pathlib import Path
 
 from rigcompile import _limits
 from rigcompile._errors import RigError
 
+_GIT_LFS_POINTER = b"version https://git-lfs"
+
 
 def read_bytes(path: Path) -> bytes:
-    """A regular file's content. The caller says which file it was."""
+    """Read a regular file. An error does not name the file: the caller adds that."""
     try:
         if not path.exists():
             raise RigError(f"no such file. Check the path: it leads to {path.absolute()}")
@@ -15,9 +17,9 @@ def read_bytes(path: Path) -> bytes:
             raise RigError("this is a folder or a device. Give the path of a file.")
         _limits.check(path.stat().st_size, _limits.FILE_BYTES, "bytes", "Use a smaller file.")
         data = path.read_bytes()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError) as error:  # A NUL in the path is a ValueError.
         raise RigError(f"cannot be read: {reason(error)}.") from None
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(_GIT_LFS_POINTER):
         raise RigError(
             "this is a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it."
         )
@@ -25,16 +27,20 @@ def read_bytes(path: Path) -> bytes:
 
 
 def stamp(path: Path) -> object:
-    """Changes when the file does, or when a .bin file beside a .gltf does."""
+    """Make a cache key that changes when the file does, or when a .bin file beside a .gltf does.
+
+    It is None while the file cannot be reached.
+    """
     try:
-        files = [
-            path,
-            *(sorted(path.parent.glob("*.bin")) if path.suffix.lower() == ".gltf" else ()),
-        ]
-        return tuple((status.st_mtime_ns, status.st_size) for status in map(Path.stat, files))
+        files = [path]
+        if path.suffix.lower() == ".gltf":
+            files += sorted(path.parent.glob("*.bin"))
+        statuses = [file.stat() for file in files]
     except (OSError, ValueError):
         return None
+    return tuple((status.st_mtime_ns, status.st_size) for status in statuses)
 
 
 def reason(error: Exception) -> str:
+    """Give the system's words for an error, without its number and path."""
     return str(getattr(error, "strerror", None) or error)

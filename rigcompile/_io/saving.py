@@ -12,22 +12,27 @@ from rigcompile._io.files import reason
 
 
 def check_output(path: str | os.PathLike[str], *suffixes: str) -> Path:
-    """The suffix chooses the format, and insisting on it keeps a slip from overwriting a model."""
-    if Path(path).suffix.lower() not in suffixes:
+    """Refuse an output path that lacks one of these suffixes, or that the system will not take.
+
+    The suffix chooses the format, and insisting on it keeps a slip from overwriting a model.
+    """
+    output = Path(path)
+    if output.suffix.lower() not in suffixes:
         raise RigError(f"{path}: the output's name must end in {' or '.join(suffixes)}.")
     try:
-        Path(path).stat()
+        output.stat()
     except (FileNotFoundError, NotADirectoryError):
-        pass
+        pass  # The file and its folders are made when it is written.
     except (OSError, ValueError) as error:
         raise RigError(f"cannot write {path}: {reason(error)}. Choose another name.") from None
-    return Path(path)
+    return output
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block finishes."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(path))  # A link stays, and the file that it leads to changes.
+    # A rename is atomic only within one file system, so the draft goes beside the target.
     draft = target.parent / f".rigcompile-{secrets.token_hex(4)}.tmp"
     try:
         if target.exists() and not target.is_file():
@@ -41,7 +46,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise RigError(
             f"cannot write {path}: {reason(error)}. It was left as it was. "
-            "Check that the folder is writable, the disk has room and no other program holds the file."
+            "Check that the folder is writable, the disk has room "
+            "and no other program holds the file."
         ) from None
     finally:
         with suppress(OSError):

@@ -111,7 +111,10 @@ def test_a_still_is_one_group_shown_once(mia, play):
 
 
 def test_the_mark_is_a_stored_format(cube, play):
-    """The numbers are 1000 + crc32(name) % 900000 / 100. crc32 of "123456789" is the check value 0xCBF43926."""
+    """The numbers are 1000 + crc32(name) % 900000 / 100.
+
+    crc32 of "123456789" is the check value 0xCBF43926.
+    """
     _, player = play(cube, name="123456789")
     assert {(group.timings[0][2], group.timings[-2][2]) for group in player.groups} == {
         (7342.01, (100_000 + 0xCBF43926 % 900_000) / 100)
