@@ -11,62 +11,86 @@ from typing import BinaryIO
 from rigcompile._errors import RigError, located
 from rigcompile._io.files import read_bytes
 
+_CHART_FILE = "2.aff"  # Charts are named by difficulty, and 2 is Future.
+_SCENECONTROL_FILE = "2.sc.json"
+_PROJECT_FILE = "project.arcproj"
+_INDEX_FILE = "index.yml"
+
 
 @dataclass(frozen=True)
 class Package:
+    """What goes into an .arcpkg beside the chart.
+
+    Attributes:
+        name: The level's title.
+        audio: The song, without which `write` refuses.
+        base_bpm: The bpm that the chart was written for.
+        trace_colour: "#RRGGBB" or "#RRGGBBAA".
+        needs_hidegroup: Whether the chart shows wrongly without hidegroup, which `write` refuses.
+        scenecontrol: The editor's .sc.json for the author's chart. Without it, the app ignores the
+            author's scenecontrol events.
+    """
+
     name: str
     audio: Path | None
     base_bpm: float
-    trace_colour: str  # #RRGGBB or #RRGGBBAA
+    trace_colour: str
     needs_hidegroup: bool
-    scenecontrol: (
-        Path | None
-    )  # the editor's .sc.json for the author's chart, without which the app ignores theirs
+    scenecontrol: Path | None
 
     def write(self, file: BinaryIO, chart: bytes) -> None:
+        """Write the package round a chart's text. The same inputs always give the same bytes."""
+        audio_path = self._playable_audio()
+        if self.needs_hidegroup:
+            raise RigError(
+                "ArcCreate's app cannot play the near scheme from a package. Use --scheme parked."
+            )
+
+        folder = re.sub(r"[^\w-]", "_", self.name)
+        audio_file = "base" + audio_path.suffix.lower()
+        audio = _read_file(audio_path)
+        # One model may dance to many songs, so the song is part of the identifier.
+        identifier = f"rigcompile.{folder}.{zlib.crc32(audio):08x}"
+
+        entries = {
+            _INDEX_FILE: _index_yaml(folder, identifier),
+            f"{folder}/{_CHART_FILE}": chart,
+            f"{folder}/{_PROJECT_FILE}": self._project_yaml(audio_file),
+            f"{folder}/{audio_file}": audio,
+        }
+        if self.scenecontrol:
+            entries[f"{folder}/{_SCENECONTROL_FILE}"] = _read_file(self.scenecontrol)
+
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, data in entries.items():
+                # A bare ZipInfo has a fixed date, where a name alone would get the present time.
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+
+    def _playable_audio(self) -> Path:
+        """Return the song's path, or refuse if ArcCreate would have nothing that it can play."""
         if not self.audio:
             raise RigError(
                 "a package needs the song. Give --audio base.ogg, or `audio` under [song]."
             )
         if self.audio.suffix.lower() not in (".ogg", ".wav"):
             raise RigError(
-                f"{self.audio}: ArcCreate plays only .ogg and .wav. Convert the audio to one of those."
+                f"{self.audio}: ArcCreate plays only .ogg and .wav. "
+                "Convert the audio to one of those."
             )
-        if self.needs_hidegroup:
-            raise RigError(
-                "ArcCreate's app cannot play the near scheme from a package. Use --scheme parked."
-            )
-        folder, audio = re.sub(r"[^\w-]", "_", self.name), "base" + self.audio.suffix.lower()
-        files = {"2.aff": chart, "project.arcproj": self._project(audio).encode("utf-8", "replace")}
-        for name, path in ((audio, self.audio), ("2.sc.json", self.scenecontrol)):
-            if path:
-                with located(str(path)):
-                    files[name] = read_bytes(path)
-        identifier = f"rigcompile.{folder}.{zlib.crc32(files[audio]):08x}"  # One model may dance to many songs.
-        index = (
-            f"- directory: {_text(folder)}\n  identifier: {_text(identifier)}\n"
-            "  settingsFile: project.arcproj\n  version: 0\n  type: level\n"
-        )
-        with zipfile.ZipFile(file, "w") as archive:
-            for name, data in {
-                "index.yml": index.encode(),
-                **{f"{folder}/{key}": files[key] for key in files},
-            }.items():
-                archive.writestr(
-                    zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED
-                )  # No date, so reruns are equal.
+        return self.audio
 
-    def _project(self, audio: str) -> str:
-        colour = self.trace_colour.upper().ljust(9, "F")
-        return f"""\
-lastOpenedChartPath: 2.aff
+    def _project_yaml(self, audio_file: str) -> bytes:
+        """Write the project file, which holds the settings of the level's one chart."""
+        trace_rgba = self.trace_colour.upper().ljust(len("#RRGGBBAA"), "F")
+        text = f"""\
+lastOpenedChartPath: {_CHART_FILE}
 charts:
-- chartPath: 2.aff
-  audioPath: {audio}
+- chartPath: {_CHART_FILE}
+  audioPath: {audio_file}
   baseBpm: {self.base_bpm:g}
   bpmText: "{self.base_bpm:g}"
   syncBaseBpm: false
-  title: {_text(self.name)}
+  title: {_quote(self.name)}
   composer: ""
   difficulty: Future ?
   difficultyColor: "#482B54FF"
@@ -74,10 +98,28 @@ charts:
   previewStart: 0
   previewEnd: 5000
   colors:
-    trace: "{colour}"
+    trace: "{trace_rgba}"
     shadow: "#00000000"
 """
+        return text.encode("utf-8", "replace")
 
 
-def _text(value: str) -> str:
+def _index_yaml(folder: str, identifier: str) -> bytes:
+    """Write the index, which lists the package's one level."""
+    text = f"""\
+- directory: {_quote(folder)}
+  identifier: {_quote(identifier)}
+  settingsFile: {_PROJECT_FILE}
+  version: 0
+  type: level
+"""
+    return text.encode()
+
+
+def _quote(value: str) -> str:
     return json.dumps(value, ensure_ascii=False)  # A JSON string is a YAML string.
+
+
+def _read_file(path: Path) -> bytes:
+    with located(str(path)):
+        return read_bytes(path)

@@ -1,119 +1,202 @@
-"""Painting one instant: the track, the notes, and traces of their true thickness."""
+"""Painting one instant: the track, the notes, and traces of their true thickness.
+
+Everything is a profile, which is a line of (x, y) points, swept along segments in stage space.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._chart.notes import TRACE
 from rigcompile._chart.playback import VisibleNotes
 from rigcompile._jit.kernel import kernel
 from rigcompile._stage.camera import Camera
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, FAR, TRACE_PROFILE, TRACK_HALF_WIDTH
 
-# ArcCreate's default trace and shadow. The sky, the track and the notes are only in the spirit of its light side.
-_TRACE, _TRACE_ALPHA = (0x91, 0x78, 0xAA), 0.48
-_SHADOW, _SHADOW_ALPHA = (0x5A, 0x5A, 0x5A), 0.16
-_SKY, _TRACK, _LANE_LINE, _JUDGEMENT_LINE = (
-    (238, 240, 248),
-    (255, 255, 255),
-    (220, 220, 232),
-    (201, 180, 220),
-)
-_TAP, _HOLD, _ARCTAP = (90, 170, 215), (140, 200, 230), (120, 140, 200)
-_ARCS = ((12, 200, 212), (255, 130, 210), (60, 220, 110), (150, 150, 150))
-_FLOOR_PROFILE = np.array([[-1.9, 0], [1.9, 0]])
-_NEAR = 0.2
+
+class _Brush(NamedTuple):
+    """How one kind of thing is painted."""
+
+    profile: Floats  # (P, 2) stage x and y, relative to the segment
+    rgb: tuple[int, int, int]
+    alpha: float = 1.0
+
+
+def _flat_profile(half_width: float) -> Floats:
+    return np.array([[-half_width, 0], [half_width, 0]])
+
+
+# These two are ArcCreate's default trace and shadow.
+_TRACE = _Brush(TRACE_PROFILE, (0x91, 0x78, 0xAA), alpha=0.48)
+_SHADOW = _Brush(_flat_profile(TRACE_PROFILE[-1, 0]), (0x5A, 0x5A, 0x5A), alpha=0.16)
+
+# The sky, the track and the notes are only in the spirit of its light side.
+_SKY_RGB = (238, 240, 248)
+_TRACK = _Brush(_flat_profile(TRACK_HALF_WIDTH), (255, 255, 255))
+_LANE_LINE = _Brush(_flat_profile(0.04), (220, 220, 232))
+_JUDGEMENT_LINE = _Brush(_TRACK.profile, (201, 180, 220))
+_SKY_LINE = _Brush(_TRACK.profile, _LANE_LINE.rgb)
+_TAP = _Brush(_flat_profile(1.9), (90, 170, 215), alpha=0.9)
+_HOLD = _Brush(_TAP.profile, (140, 200, 230), alpha=0.7)
+_ARCTAP = _Brush(_TAP.profile / 1.6, (120, 140, 200), alpha=0.9)
+_ARC_RGBS = ((12, 200, 212), (255, 130, 210), (60, 220, 110), (150, 150, 150))
+_ARCS = [_Brush(3 * TRACE_PROFILE, rgb, alpha=0.55) for rgb in _ARC_RGBS]
+
+# What has no length of its own is swept along one of these segments, relative to its position.
+_TAP_EXTENT = np.array([[0, 0, 0], [0, 0, -1]])
+_ARCTAP_EXTENT = np.array([[0, 0.3, 0], [0, -0.3, 0]])
+_JUDGEMENT_LINE_EXTENT = np.array([[0, 0, 0.15], [0, 0, -0.15]])
+_SKY_LINE_EXTENT = np.array([[0, -0.01, 0], [0, 0.01, 0]])
+
+_LANES = 4
+_TRACK_NEAR_DEPTH = -6  # The track runs on past the judgement line, towards the viewer.
+_NEAR_PLANE = 0.2  # stage units ahead of the eye
 _SUPERSAMPLING = 2
+_MAX_LAYERS = 255  # what one byte can count
 
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
+    """A camera's view, on which any number of instants can be painted.
+
+    Attributes:
+        camera: Where the stage is seen from.
+        size: The picture's width and height in pixels.
+        window: (2, 2) the part of the screen that is shown, as rows (left, bottom) and
+            (right, top). The whole screen runs from -1 to 1.
+    """
+
     camera: Camera
-    size: tuple[int, int]  # pixels
-    window: Floats  # the part of the screen that is shown: rows (left, bottom) and (right, top)
+    size: tuple[int, int]
+    window: Floats
 
-    def paint(self, sight: VisibleNotes) -> Image.Image:
-        image, traces = self._background.copy(), sight.colours == TRACE
-        taps = sight.floor[:, 0, 2] == sight.floor[:, 1, 2]
-        self._blend(image, _swept(sight.floor[~taps], _FLOOR_PROFILE), _HOLD, 0.7)
-        self._blend(
-            image, _swept(sight.floor[taps] - [[0, 0, 0], [0, 0, 1]], _FLOOR_PROFILE), _TAP, 0.9
-        )
-        shadows = sight.arcs[sight.arcs[:, 0, 2] != sight.arcs[:, 1, 2]] * (1, 0, 1)
-        self._blend(image, _swept(shadows, TRACE_PROFILE[::2] * (1, 0)), _SHADOW, _SHADOW_ALPHA)
-        self._blend(image, _swept(sight.arcs[traces], TRACE_PROFILE), _TRACE, _TRACE_ALPHA)
-        for index, colour in enumerate(_ARCS):
-            own = ~traces & (np.nan_to_num(sight.colours) % len(_ARCS) == index)
-            self._blend(image, _swept(sight.arcs[own], 3 * TRACE_PROFILE), colour, 0.55)
-        self._blend(
-            image,
-            _swept(sight.sky[:, None] + [[0, 0.3, 0], [0, -0.3, 0]], _FLOOR_PROFILE / 1.6),
-            _ARCTAP,
-            0.9,
-        )
+    def paint(self, notes: VisibleNotes) -> Image.Image:
+        """Paint one instant's notes over the track, from the floor upwards."""
+        image = self._background.copy()
+
+        is_tap = _has_no_depth(notes.floor)
+        self._paint_segments(image, notes.floor[~is_tap], _HOLD)
+        self._paint_segments(image, notes.floor[is_tap] + _TAP_EXTENT, _TAP)
+
+        # An arc at one depth would cast a shadow with no area.
+        casting_arcs = notes.arcs[~_has_no_depth(notes.arcs)]
+        shadows = casting_arcs * (1, 0, 1)
+        self._paint_segments(image, shadows, _SHADOW)
+
+        is_trace = notes.colours == TRACE
+        self._paint_segments(image, notes.arcs[is_trace], _TRACE)
+
+        # An arc whose colour cannot be read takes the first.
+        brush_of_arc = np.nan_to_num(notes.colours) % len(_ARCS)
+        for index, brush in enumerate(_ARCS):
+            uses_brush = ~is_trace & (brush_of_arc == index)
+            self._paint_segments(image, notes.arcs[uses_brush], brush)
+
+        self._paint_segments(image, notes.sky[:, None] + _ARCTAP_EXTENT, _ARCTAP)
         return image
-
-    def _pixels(self, points: Floats) -> Floats:
-        """Stage points on the supersampled image."""
-        x, y = np.moveaxis(
-            (self.camera.project(points) - self.window[0]) / np.ptp(self.window, axis=0), -1, 0
-        )
-        return np.asarray(np.stack([x, 1 - y], -1) * self.size * _SUPERSAMPLING)
-
-    def _blend(
-        self, image: Image.Image, quads: Floats, colour: tuple[int, ...], alpha: float
-    ) -> None:
-        quads = quads[((quads - self.camera.eye) @ self.camera.axes[2] > _NEAR).all(1)]
-        if len(quads):
-            layers = np.zeros(
-                (self.size[1] * _SUPERSAMPLING, self.size[0] * _SUPERSAMPLING), np.uint8
-            )
-            _count_layers(np.ascontiguousarray(self._pixels(quads)), layers)
-            opacity = np.rint(255 * (1 - (1 - alpha) ** np.arange(256))).astype(int).tolist()
-            image.paste(colour, mask=Image.fromarray(layers).point(opacity).reduce(_SUPERSAMPLING))
 
     @cached_property
     def _background(self) -> Image.Image:
-        image, half = Image.new("RGB", self.size, _SKY), TRACK_HALF_WIDTH
-        # In short pieces, so that a moved camera loses only those behind it.
-        depths = np.stack([np.arange(-6, FAR), np.arange(-5, FAR + 1)], 1)[..., None] * (0, 0, -1)
-        lanes = np.concatenate([depths + np.array([x, 0, 0]) for x in np.linspace(-half, half, 5)])
-        sky = CHART_ORIGIN[1] + CHART_UNIT[1]
-        for lines, width, colour in (
-            (depths, half, _TRACK),
-            (lanes, 0.04, _LANE_LINE),
-            (np.array([[[0, 0, 0.15], [0, 0, -0.15]]]), half, _JUDGEMENT_LINE),
-            (np.array([[[0, sky - 0.01, 0], [0, sky + 0.01, 0]]]), half, _LANE_LINE),
-        ):
-            self._blend(image, _swept(lines, np.array([[-width, 0], [width, 0]])), colour, 1.0)
+        """The sky and the empty track."""
+        # The track is in short pieces, so that a moved camera loses only those behind it.
+        near_depths = np.arange(_TRACK_NEAR_DEPTH, FAR)
+        piece_depths = np.stack([near_depths, near_depths + 1], axis=1)
+        centre_line = piece_depths[..., None] * (0, 0, -1)
+
+        lane_edges = np.linspace(-TRACK_HALF_WIDTH, TRACK_HALF_WIDTH, _LANES + 1)
+        lane_lines = np.concatenate([centre_line + np.array([x, 0, 0]) for x in lane_edges])
+
+        sky_height = CHART_ORIGIN[1] + CHART_UNIT[1]
+        sky_line = np.array([0, sky_height, 0]) + _SKY_LINE_EXTENT
+
+        image = Image.new("RGB", self.size, _SKY_RGB)
+        self._paint_segments(image, centre_line, _TRACK)
+        self._paint_segments(image, lane_lines, _LANE_LINE)
+        self._paint_segments(image, _JUDGEMENT_LINE_EXTENT[None], _JUDGEMENT_LINE)
+        self._paint_segments(image, sky_line[None], _SKY_LINE)
         return image
 
+    def _paint_segments(self, image: Image.Image, segments_stage: Floats, brush: _Brush) -> None:
+        """Blend (S, 2, 3) segments into the image. Overlaps are darker, as in the players."""
+        quads_stage = _sweep(segments_stage, brush.profile)
+        forward = self.camera.axes[2]
+        distances_ahead = (quads_stage - self.camera.eye) @ forward
+        quads_stage = quads_stage[(distances_ahead > _NEAR_PLANE).all(axis=1)]
+        if not len(quads_stage):
+            return
 
-def _swept(segments: Floats, profile: Floats) -> Floats:
-    """The (Q, 4, 3) quads that each side of a (P, 2) profile makes along each segment."""
-    section = np.pad(profile, ((0, 0), (0, 1)))
-    sides = np.stack([section[:-1], section[1:], section[1:], section[:-1]], 1)
-    return np.asarray((segments[:, None, [0, 0, 1, 1]] + sides).reshape(-1, 4, 3))
+        width, height = self.size
+        layers = np.zeros((height * _SUPERSAMPLING, width * _SUPERSAMPLING), np.uint8)
+        quads_image = np.ascontiguousarray(self._to_image(quads_stage))
+        _count_layers(quads_image, layers)
+
+        # Each layer lets the same fraction through, so a table turns a count into an opacity.
+        transmittances = (1 - brush.alpha) ** np.arange(_MAX_LAYERS + 1)
+        opacities = np.rint(255 * (1 - transmittances)).astype(int)
+        mask = Image.fromarray(layers).point(opacities.tolist())
+        image.paste(brush.rgb, mask=mask.reduce(_SUPERSAMPLING))
+
+    def _to_image(self, points_stage: Floats) -> Floats:
+        """Project (..., 3) points to (..., 2) columns and rows of the supersampled image."""
+        points_screen = self.camera.project(points_stage)
+        bottom_left, top_right = self.window
+        fractions = (points_screen - bottom_left) / (top_right - bottom_left)
+        fractions[..., 1] = 1 - fractions[..., 1]  # Rows count downwards.
+        return np.asarray(fractions * self.size * _SUPERSAMPLING)
+
+
+def _has_no_depth(segments_stage: Floats) -> Bools:
+    """Tell for each of (S, 2, 3) segments whether both its ends are equally deep."""
+    return np.asarray(segments_stage[:, 0, 2] == segments_stage[:, 1, 2])
+
+
+def _sweep(segments: Floats, profile: Floats) -> Floats:
+    """Sweep a (P, 2) profile along (S, 2, 3) segments, into (S * (P - 1), 4, 3) quads."""
+    profile_xyz = np.pad(profile, ((0, 0), (0, 1)))
+    lefts = profile_xyz[:-1]
+    rights = profile_xyz[1:]
+
+    # A quad crosses one side of the profile at the segment's start, and crosses back at its end.
+    corner_offsets = np.stack([lefts, rights, rights, lefts], axis=1)
+    corner_centres = segments[:, None, [0, 0, 1, 1]]
+    return np.asarray(corner_centres + corner_offsets).reshape(-1, 4, 3)
 
 
 @kernel
 def _count_layers(quads: Floats, layers: Ints) -> None:
-    """Add one to each pixel whose centre lies in a convex (4, 2) quad. Players blend every layer."""
+    """Add one to each pixel for each quad that covers its centre, by scanlines.
+
+    Args:
+        quads: (Q, 4, 2) the corners of convex quads, as column and row.
+        layers: (H, W) counts, which stop at `_MAX_LAYERS`.
+    """
     height, width = layers.shape
     for quad in quads:
-        top, bottom = (
-            min(quad[0, 1], quad[1, 1], quad[2, 1], quad[3, 1]),
-            max(quad[0, 1], quad[1, 1], quad[2, 1], quad[3, 1]),
-        )
-        for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):
-            left, right = float(width), 0.0
+        top = min(quad[0, 1], quad[1, 1], quad[2, 1], quad[3, 1])
+        bottom = max(quad[0, 1], quad[1, 1], quad[2, 1], quad[3, 1])
+        # Clamp first: a corner far off screen may not fit an integer.
+        first_row = int(min(max(top, 0.0), height))
+        end_row = int(min(max(bottom + 1, 0.0), height))
+
+        for row in range(first_row, end_row):
+            centre_y = row + 0.5
+            left = float(width)
+            right = 0.0
             for side in range(4):
-                x0, y0, x1, y1 = quad[side - 1, 0], quad[side - 1, 1], quad[side, 0], quad[side, 1]
-                if (y0 <= row + 0.5) != (y1 <= row + 0.5):
-                    x = x0 + (row + 0.5 - y0) / (y1 - y0) * (x1 - x0)
-                    left, right = min(left, x), max(right, x)
-            for column in range(int(max(left, 0.0) + 0.5), int(min(right, width) + 0.5)):
-                layers[row, column] += layers[row, column] < 255
+                x0, y0 = quad[side - 1, 0], quad[side - 1, 1]
+                x1, y1 = quad[side, 0], quad[side, 1]
+                # A level side never crosses, so the division is safe.
+                crosses_row = (y0 <= centre_y) != (y1 <= centre_y)
+                if crosses_row:
+                    x = x0 + (centre_y - y0) / (y1 - y0) * (x1 - x0)
+                    left = min(left, x)
+                    right = max(right, x)
+
+            first_column = int(max(left, 0.0) + 0.5)
+            end_column = int(min(right, width) + 0.5)
+            for column in range(first_column, end_column):
+                layers[row, column] = min(layers[row, column] + 1, _MAX_LAYERS)

@@ -1,36 +1,66 @@
-"""The browser's player as one file."""
+"""The browser's player as a page, for the studio to serve or as one file."""
 
 import html
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 WEB = Path(__file__).with_name("web")
+
+# The one-file player joins these into a single module. So each comes after those that it imports,
+# and no two may declare the same name at their top level.
 _MODULES = (
+    "maths.js",
+    "space.js",
+    "reader.js",
+    "notes.js",
+    "playback.js",
+    "camera.js",
     "chart.js",
     "render.js",
     "timeline.js",
     "player.js",
     "standalone.js",
-)  # each after those it imports
+)
+_IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 
-def page(title: str, head: str, data: dict[str, Any]) -> str:
-    """The page's frame, with data for its script. No text from a chart or a model can leave that data."""
-    parts = {
-        "title": html.escape(title),
-        "head": head,
-        "data": json.dumps(data).replace("<", "\\u003c"),
-    }
-    text = re.sub(
-        r"\{\{(\w+)\}\}", lambda found: parts[found[1]], (WEB / "page.html").read_text("utf-8")
-    )
+def page(title: str, head: str, data: Mapping[str, object]) -> str:
+    """Fill in the player's page.
+
+    Args:
+        title: Plain text.
+        head: Trusted HTML that brings in the styles and the script.
+        data: What the script reads, as JSON, from the element "data".
+    """
+    # With every "<" escaped, no text from a chart or a model can close the element that holds it.
+    data_json = json.dumps(data).replace("<", "\\u003c")
+    values = {"title": html.escape(title), "head": head, "data": data_json}
+
+    # One pass, so that a value that looks like a placeholder is left as it is.
+    template = _read_web_file("page.html")
+    text = _PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+    # A file's name can hold lone surrogates, which UTF-8 cannot.
     return text.encode("utf-8", "replace").decode()
 
 
-def standalone_page(title: str, chart: str, settings: dict[str, Any]) -> str:
-    sources = "".join((WEB / name).read_text("utf-8") for name in _MODULES)
-    script = re.sub(r"^import .*\n|^export ", "", sources, flags=re.MULTILINE)
-    head = f'<style>{(WEB / "style.css").read_text("utf-8")}</style><script type="module">{script}</script>'
+def standalone_page(title: str, chart: str, settings: Mapping[str, object]) -> str:
+    """Make a page that plays a chart and needs no other file.
+
+    Args:
+        title: Plain text.
+        chart: The chart's text.
+        settings: `time`, `noteSpeed`, `baseBpm` and `aspect`, as standalone.js describes them.
+    """
+    modules = "".join(_read_web_file(name) for name in _MODULES)
+    script = _IMPORT_OR_EXPORT.sub("", modules)
+    style = _read_web_file("style.css")
+    head = f'<style>{style}</style><script type="module">{script}</script>'
     return page(title, head, {"chart": chart, **settings})
+
+
+def _read_web_file(name: str) -> str:
+    return (WEB / name).read_text("utf-8")

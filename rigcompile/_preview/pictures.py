@@ -1,7 +1,8 @@
 """The three pictures of a chart: one instant, a contact sheet and an animation."""
 
 from dataclasses import dataclass
-from typing import BinaryIO
+from math import ceil
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -14,112 +15,214 @@ from rigcompile._preview.canvas import Canvas
 from rigcompile._stage.camera import Camera
 
 _WHOLE_SCREEN = np.array([[-1.0, -1.0], [1.0, 1.0]])
+_CROP_MARGIN = 0.06  # in half screen heights
+_MAX_CROP_RATIO = 2  # a cropped picture's longer side over its shorter
+
+_SCROLLING_STEP = 40  # milliseconds between pictures of notes that scroll
+
 _SHEET_CELLS = 12
-_GIF_TICK = 10  # milliseconds; viewers slow down frames shorter than two ticks
-_SCROLLING_STEP = 40  # milliseconds between pictures of a chart without frames
+_PORTRAIT_COLUMNS = 6
+_LANDSCAPE_COLUMNS = 4
+_MIN_CELLS_PER_WIDTH = 3  # A sheet of one or two cells is narrower, and its cells are no larger.
+_BORDER_COLOUR = "#c8c8d4"
+_CAPTION_COLOUR = "#55506a"
+_CAPTION_POSITION = (6, 4)  # pixels
+_CAPTION_SIZE = 13  # pixels
+
+_GIF_TICK = 10  # milliseconds; a GIF counts time in these
+_MIN_GIF_TICKS = 2  # Viewers slow down frames that are shorter.
+_GIF_COLOURS = 64
+_PALETTE_SAMPLES = 4  # frames
+
+
+class _Shot(NamedTuple):
+    """What there is to paint at one instant."""
+
+    camera: Camera
+    notes: VisibleNotes
 
 
 @dataclass(frozen=True)
 class View:
+    """A chart as a player shows it, from which pictures are made. Times are chart milliseconds.
+
+    Attributes:
+        playback: The chart's notes.
+        cameras: The chart's camera events.
+        aspect: The screen's width over its height.
+        width: The width of a picture, or of a whole sheet, in pixels.
+        crop: Whether to show only the part of the screen that has notes.
+    """
+
     playback: Playback
     cameras: CameraTrack
     aspect: float
     width: int
-    crop: bool  # show only the part of the screen that has ink
+    crop: bool
 
     def instant(self, time: float) -> Image.Image:
-        return self._paint(np.array([time]), self.width)[0]
+        """Paint the screen at one time."""
+        (picture,) = self._paint(np.array([time]), self.width)
+        return picture
 
     def sheet(self, start: float, end: float) -> Image.Image:
-        """Up to twelve pictures, spread over the distinct drawings, so that a loop is shown once."""
-        times = self._changes(start, end, first_showings=True)
-        times = times[np.unique(np.arange(_SHEET_CELLS) * len(times) // _SHEET_CELLS)]
-        columns = min(len(times), 6 if self._shape(self._window(*self._look(times))) < 1 else 4)
-        cells = self._paint(times, self.width // max(columns, 3))
-        width, height = cells[0].size
-        sheet = Image.new("RGB", (columns * width, -(-len(cells) // columns) * height), "white")
-        for index, (time, cell) in enumerate(zip(times, cells, strict=True)):
-            pen = ImageDraw.Draw(cell)
-            pen.rectangle((0, 0, width, height), outline="#c8c8d4")
-            pen.text((6, 4), f"{time:.0f} ms", "#55506a", ImageFont.load_default(13))
-            sheet.paste(cell, (index % columns * width, index // columns * height))
-        return sheet
+        """Paint a contact sheet of up to twelve instants.
+
+        They are spread over the distinct drawings, so that a loop is shown once.
+        """
+        candidates = self._first_showing_times(start, end)
+        evenly_spread = np.arange(_SHEET_CELLS) * len(candidates) // _SHEET_CELLS
+        times = candidates[np.unique(evenly_spread)]
+
+        window = self._choose_window(self._shots(times))
+        is_portrait = self._window_aspect(window) < 1
+        max_columns = _PORTRAIT_COLUMNS if is_portrait else _LANDSCAPE_COLUMNS
+        columns = min(len(times), max_columns)
+
+        cells = self._paint(times, self.width // max(columns, _MIN_CELLS_PER_WIDTH))
+        for time, cell in zip(times, cells, strict=True):
+            _add_caption(cell, f"{time:.0f} ms")
+        return _tile(cells, columns)
 
     def animation(self, file: BinaryIO, start: float, end: float) -> None:
         """Write a looping GIF that keeps the chart's timing to within a tick."""
-        times = self._changes(start, end)
-        times = times[np.unique((times - start) // (2 * _GIF_TICK), return_index=True)[1]]
-        ticks = np.diff(np.append(times - start, end - start) // _GIF_TICK).clip(2)
-        frames = self._paint(times, self.width)
-        # One palette for all keeps the file small.
-        samples = [np.asarray(frame) for frame in frames[:: -(-len(frames) // 4)]]
-        palette = Image.fromarray(np.concatenate(samples)).quantize(64)
-        first, *rest = (
-            frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames
-        )
-        durations = (ticks * _GIF_TICK).astype(int).tolist()
-        first.save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations if rest else durations[0],
-            loop=0,
-        )
+        times = self._change_times(start, end)
 
-    def _changes(self, start: float, end: float, first_showings: bool = False) -> Floats:
-        """The times from `start` until `end` at which the picture changes."""
+        # Of changes that come faster than a GIF can show, keep the first in each interval.
+        intervals = (times - start) // (_MIN_GIF_TICKS * _GIF_TICK)
+        _, first_in_interval = np.unique(intervals, return_index=True)
+        times = times[first_in_interval]
+
+        # Rounding the times, and not the durations, keeps errors from adding up.
+        edges_in_ticks = np.append(times - start, end - start) // _GIF_TICK
+        ticks = np.diff(edges_in_ticks).clip(_MIN_GIF_TICKS)
+        durations = (ticks * _GIF_TICK).astype(int).tolist()
+
+        _write_gif(file, self._paint(times, self.width), durations)
+
+    def _stills_between(self, start: float, end: float) -> Floats:
+        """Select the (S, 3) rows of `Playback.stills` that overlap a stretch of time."""
         stills = self.playback.stills()
-        stills = stills[(stills[:, 1] > start) & (stills[:, 0] < end)]
+        starts, ends, _ = stills.T
+        return np.asarray(stills[(ends > start) & (starts < end)])
+
+    def _first_showing_times(self, start: float, end: float) -> Floats:
+        """Find when each distinct drawing is first on screen, from `start` until `end`."""
+        stills = self._stills_between(start, end)
         if not len(stills):
-            return np.arange(
-                start, max(end, start + 1), max(_SCROLLING_STEP, (end - start) // _limits.FRAMES)
-            )
-        if first_showings:
-            return np.unique(stills[np.unique(stills[:, 2], return_index=True)[1], 0].clip(start))
-        scrolls = not all(reel.is_frame for reel in self.playback.groups)
-        times = np.unique(np.append(stills[:, :2], start))
-        if scrolls:  # The author's notes move on while a frame stands still.
-            steps = np.arange(start, end, max(_SCROLLING_STEP, (end - start) // _limits.FRAMES))
-            times = np.union1d(
-                times,
-                steps[
-                    steps - times[np.searchsorted(times, steps, side="right") - 1]
-                    > 2 * _SCROLLING_STEP
-                ],
-            )
+            return _scrolling_times(start, end)
+
+        starts, _, groups = stills.T
+        _, first_of_group = np.unique(groups, return_index=True)
+        return np.unique(starts[first_of_group].clip(start))
+
+    def _change_times(self, start: float, end: float) -> Floats:
+        """Find the times, from `start` until `end`, at which the picture changes."""
+        stills = self._stills_between(start, end)
+        if not len(stills):
+            return _scrolling_times(start, end)
+
+        starts, ends, _ = stills.T
+        times = np.unique(np.concatenate([starts, ends, [start]]))
+
+        # The author's notes move on while a drawing stands still, so long waits get more pictures.
+        has_scrolling_notes = not all(group.is_frame for group in self.playback.groups)
+        if has_scrolling_notes:
+            extra_times = _scrolling_times(start, end)
+            previous_change = np.searchsorted(times, extra_times, side="right") - 1
+            waits = extra_times - times[previous_change]
+            times = np.union1d(times, extra_times[waits > 2 * _SCROLLING_STEP])
+
         return np.asarray(times[(times >= start) & (times < end)])
 
     def _paint(self, times: Floats, width: int) -> list[Image.Image]:
+        """Paint a picture of each time. All show the same part of the screen."""
+        pixels = len(times) * width * width / self.aspect
         way_out = "Give a shorter --duration or a smaller --width."
-        _limits.check(
-            len(times) * width * width / self.aspect, _limits.PREVIEW_PIXELS, "pixels", way_out
-        )
-        cameras, sights = self._look(times)
-        window = self._window(cameras, sights)
-        size = (width, max(round(width / self._shape(window)), 1))
-        canvases = {camera: Canvas(camera, size, window) for camera in cameras}
+        _limits.check(pixels, _limits.PREVIEW_PIXELS, "pixels", way_out)
+
+        shots = self._shots(times)
+        window = self._choose_window(shots)
+        height = max(round(width / self._window_aspect(window)), 1)
+
+        # Shots with one camera share a canvas, which paints its background only once.
+        canvases = {shot.camera: Canvas(shot.camera, (width, height), window) for shot in shots}
+        return [canvases[shot.camera].paint(shot.notes) for shot in shots]
+
+    def _shots(self, times: Floats) -> list[_Shot]:
+        """Find the camera and the visible notes at each time. Equal cameras are one object."""
+        moves, move_of_time = np.unique(self.cameras.at(times), axis=0, return_inverse=True)
+        at_rest = Camera.default(self.aspect)
+        cameras = [at_rest.moved(move) for move in moves]
+        visible = self.playback.visible_notes(times)
         return [
-            canvases[camera].paint(sight) for camera, sight in zip(cameras, sights, strict=True)
+            _Shot(cameras[move], notes)
+            for move, notes in zip(move_of_time.ravel(), visible, strict=True)
         ]
 
-    def _look(self, times: Floats) -> tuple[list[Camera], list[VisibleNotes]]:
-        changes, which = np.unique(self.cameras.at(times), axis=0, return_inverse=True)
-        cameras = [Camera.default(self.aspect).moved(change) for change in changes]
-        return [cameras[index] for index in which.ravel()], self.playback.visible_notes(times)
+    def _choose_window(self, shots: list[_Shot]) -> Floats:
+        """Choose the part of the screen to show, as rows (left, bottom) and (right, top)."""
+        if not self.crop:
+            return _WHOLE_SCREEN
 
-    def _shape(self, window: Floats) -> float:
+        segments_screen = []
+        for camera, notes in shots:
+            segments_stage = np.concatenate([notes.arcs, notes.floor])
+            segments_screen.append(camera.project(segments_stage))
+        points_screen = np.concatenate(segments_screen).reshape(-1, 2).clip(-1, 1)
+        if not len(points_screen):
+            return _WHOLE_SCREEN
+
+        low = points_screen.min(axis=0)
+        high = points_screen.max(axis=0)
+        centre = (low + high) / 2
+
+        # The margin and the ratio need a unit that is as long in x as in y.
+        to_square_units = (self.aspect, 1)
+        half_size = (high - low) * to_square_units / 2 + _CROP_MARGIN
+        half_size = np.maximum(half_size, half_size.max() / _MAX_CROP_RATIO)
+        half_size_screen = half_size / to_square_units
+        return np.array([centre - half_size_screen, centre + half_size_screen]).clip(-1, 1)
+
+    def _window_aspect(self, window: Floats) -> float:
+        """Find the width over the height of a picture of part of the screen."""
         width, height = np.ptp(window, axis=0)
         return float(self.aspect * width / height)
 
-    def _window(self, cameras: list[Camera], sights: list[VisibleNotes]) -> Floats:
-        ink = [
-            camera.project(np.concatenate([each.arcs, each.floor]))
-            for camera, each in zip(cameras, sights, strict=True)
-        ]
-        if not self.crop or not len(on_screen := np.concatenate(ink).reshape(-1, 2).clip(-1, 1)):
-            return _WHOLE_SCREEN
-        low, high = on_screen.min(0), on_screen.max(0)
-        half = (high - low) * (self.aspect, 1) / 2 + 0.06
-        half = np.maximum(half, half.max() / 2) / (self.aspect, 1)
-        return np.array([(low + high) / 2 - half, (low + high) / 2 + half]).clip(-1, 1)
+
+def _scrolling_times(start: float, end: float) -> Floats:
+    """Give evenly spaced times from `start` until `end`, and at least one."""
+    step = max(_SCROLLING_STEP, (end - start) // _limits.FRAMES)
+    return np.arange(start, max(end, start + 1), step)
+
+
+def _add_caption(cell: Image.Image, text: str) -> None:
+    """Draw a border and a caption on one cell of a sheet."""
+    pen = ImageDraw.Draw(cell)
+    pen.rectangle((0, 0, cell.width, cell.height), outline=_BORDER_COLOUR)
+    font = ImageFont.load_default(_CAPTION_SIZE)
+    pen.text(_CAPTION_POSITION, text, fill=_CAPTION_COLOUR, font=font)
+
+
+def _tile(cells: list[Image.Image], columns: int) -> Image.Image:
+    """Lay pictures of one size out in rows."""
+    width, height = cells[0].size
+    rows = ceil(len(cells) / columns)
+    sheet = Image.new("RGB", (columns * width, rows * height), "white")
+    for index, cell in enumerate(cells):
+        row, column = divmod(index, columns)
+        sheet.paste(cell, (column * width, row * height))
+    return sheet
+
+
+def _write_gif(file: BinaryIO, frames: list[Image.Image], durations: list[int]) -> None:
+    """Write frames, each with its duration in milliseconds, as a GIF that loops for ever."""
+    # One palette for all the frames keeps the file small.
+    stride = ceil(len(frames) / _PALETTE_SAMPLES)
+    samples = np.concatenate([np.asarray(frame) for frame in frames[::stride]])
+    palette = Image.fromarray(samples).quantize(_GIF_COLOURS)
+    first, *rest = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+
+    # Pillow takes a list of durations only for several frames.
+    duration = durations if rest else durations[0]
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)

@@ -12,7 +12,8 @@ from tests.player import Player
 
 FLOAT = r"(?!-0\.00)-?\d+\.\d\d"
 PORTABLE = re.compile(
-    rf"AudioOffset:0|-|timinggroup\(noinput\)\{{|\}};|timing\(\d+,{FLOAT},{FLOAT}\);|scenecontrol\(\d+,hidegroup,0\.00,1\);"
+    rf"AudioOffset:0|-|timinggroup\(noinput\)\{{|\}};|timing\(\d+,{FLOAT},{FLOAT}\);"
+    r"|scenecontrol\(\d+,hidegroup,0\.00,1\);"
     rf"|arc\(\d*[02468],\d*[02468],{FLOAT},{FLOAT},s,{FLOAT},{FLOAT},0,none,true\);"
 )
 

@@ -113,7 +113,8 @@ def test_names_stay_text_and_overlays_and_the_transport_work(page, scene):
 
 def test_the_one_file_player_draws_what_the_png_does(page, cube, tmp_path):
     own = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n// </script><b>\n(400,1);\nhold(350,600,4);\n"
-    own += "arc(310,700,0.00,1.00,siso,0.00,1.00,1,none,false);\ncamera(0,90.00,50.00,0.00,5.00,-3.00,8.00,qo,500);\n"
+    own += "arc(310,700,0.00,1.00,siso,0.00,1.00,1,none,false);\n"
+    own += "camera(0,90.00,50.00,0.00,5.00,-3.00,8.00,qo,500);\n"
     (tmp_path / "own.aff").write_text(own)
     chart = rigcompile.build(cube, into=tmp_path / "own.aff", size=0.6).write(tmp_path / "a.aff")
     page.goto(rigcompile.preview(chart, tmp_path / "a.html", time=300).as_uri())

@@ -1,4 +1,8 @@
-"""From a sequence of drawings to timing groups: when each is shown, and where its arcs are written."""
+"""Laying drawings out as timing groups: when each is shown, and where its arcs are written.
+
+A "showing" is one unbroken stretch of time for which a group is on screen. A group's "origin" is
+the chart time at which its depth is zero. docs/charts.md explains both.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -6,94 +10,142 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from rigcompile._arrays import Ints, offsets
+from rigcompile._backends.flipbook.grid import MS_PER_DEPTH_STEP
 from rigcompile._chart.mark import Mark
 from rigcompile._errors import RigError
 
 Scheme: TypeAlias = Literal["parked", "near"]
 
+# All of these are in milliseconds.
 EARLIEST = 2  # A showing needs a timing 1 ms before it, and time 0 is taken by the group's first.
 SHORTEST = 2  # It also needs one 1 ms before its end.
 LATEST = (1 << 24) - 1  # Arcade-plus holds some times in float32.
-PARKING = 600_000  # ms; later than nearly any song's end
-_APART = 12  # Arcs less than 10 ms apart can link across groups.
+PARKING = 600_000  # This is later than nearly any song's end.
+_PARKING_GAP = 12  # Arcs less than 10 ms apart can link across groups.
+_NEAR_GAP = 2  # An origin needs a timing 1 ms before it, after the one that ends the last showing.
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """One actor's G timing groups, as flat arrays."""
+    """One actor's G timing groups, as flat arrays.
+
+    Attributes:
+        mark: The numbers by which a later build recognises these groups.
+        arcs: (A, 2, 3) steps of depth, x and y, as `Grid.snap` gives them.
+        arc_starts: (G + 1,) where each group starts in `arcs`, and where the last ends.
+        showings: (S, 2) the start and end of each showing, in chart milliseconds.
+        showing_starts: (G + 1,) the same as `arc_starts`, for `showings`.
+        linger: The number of frames for which each picture stays.
+    """
 
     mark: Mark
-    arcs: Ints  # (A, 2, 3): depth, x and y, as `Grid.snap` gives them
-    arc_starts: Ints  # (G + 1,)
-    showings: Ints  # (S, 2): from and until, in milliseconds
-    showing_starts: Ints  # (G + 1,)
-    linger: int  # how many frames each picture stays
+    arcs: Ints
+    arc_starts: Ints
+    showings: Ints
+    showing_starts: Ints
+    linger: int
 
     def __len__(self) -> int:
         return len(self.arc_starts) - 1
 
     @property
     def last_ends(self) -> Ints:
-        return np.asarray(self.showings[self.showing_starts[1:] - 1, 1])
+        """(G,) the time at which each group's last showing ends."""
+        last_showings = self.showing_starts[1:] - 1
+        return np.asarray(self.showings[last_showings, 1])
 
 
 def group(mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints, linger: int = 1) -> Groups:
-    """Frame n shows `drawings[sequence[n]]` from `edges[n]` until `edges[n + linger]`.
+    """Make one timing group for each drawing that is shown, however often that is.
 
-    A drawing gets one group however often it is shown, and showings that touch become one.
+    Frame n shows `drawings[sequence[n]]` from `edges[n]` until `edges[n + linger]`. Showings of one
+    drawing that touch or overlap become one.
+
+    Args:
+        mark: The numbers that identify the scene and the actor.
+        drawings: Each drawing's (A, 2, 3) arcs, from `Grid.snap`. An empty one gets no group.
+        sequence: (F,) the drawing that each frame shows.
+        edges: (F + 1,) the frames' boundaries, in chart milliseconds.
+        linger: The number of frames for which each picture stays.
     """
-    sequence, edges = _showable(sequence, edges)
-    sizes = np.array([len(drawing) for drawing in drawings])
+    sequence, edges = _drop_unshowable_frames(sequence, edges)
+    arc_counts = np.array([len(drawing) for drawing in drawings])
+
+    # The frames that show anything, ordered by drawing and then by time.
     frames = np.argsort(sequence, kind="stable")
-    frames = frames[sizes[sequence[frames]] > 0]
-    starts = np.ones(len(frames), bool)
-    starts[1:] = (np.diff(sequence[frames]) != 0) | (np.diff(frames) > linger)
-    firsts, lasts = frames[starts], frames[np.roll(starts, -1)]
-    spans = np.stack([edges[firsts], edges[np.minimum(lasts + linger, len(sequence))]], 1)
-    used, times = np.unique(sequence[firsts], return_counts=True)
-    arcs = np.concatenate([np.zeros((0, 2, 3), np.int32), *(drawings[index] for index in used)])
-    return Groups(mark, arcs, offsets(sizes[used]), spans, offsets(times), linger)
+    frames = frames[arc_counts[sequence[frames]] > 0]
+
+    changes_drawing = np.diff(sequence[frames]) != 0
+    follows_gap = np.diff(frames) > linger
+    starts_showing = np.ones(len(frames), bool)
+    starts_showing[1:] = changes_drawing | follows_gap
+    ends_showing = np.roll(starts_showing, -1)
+
+    first_frames = frames[starts_showing]
+    end_frames = np.minimum(frames[ends_showing] + linger, len(sequence))
+    showings = np.stack([edges[first_frames], edges[end_frames]], axis=1)
+
+    shown, showing_counts = np.unique(sequence[first_frames], return_counts=True)
+    shown_drawings = [drawings[index] for index in shown]
+    no_arcs = np.zeros((0, 2, 3), np.int32)  # NumPy cannot concatenate an empty list.
+    return Groups(
+        mark=mark,
+        arcs=np.concatenate([no_arcs, *shown_drawings]),
+        arc_starts=offsets(arc_counts[shown]),
+        showings=showings,
+        showing_starts=offsets(showing_counts),
+        linger=linger,
+    )
 
 
-def _showable(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
-    """Drop frames that are over before anything can be shown, or are too short to be. A neighbour fills in."""
+def _drop_unshowable_frames(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
+    """Drop frames that are too early or too short to be shown. A neighbour fills their time."""
     edges = np.maximum(edges, EARLIEST)
     kept = np.flatnonzero(np.diff(edges) >= SHORTEST)
     if not len(kept):
         raise RigError(
-            f"nothing lasts {SHORTEST} ms after chart time {EARLIEST}. Give a later start or a longer duration."
+            f"nothing lasts {SHORTEST} ms after chart time {EARLIEST}. "
+            "Give a later start or a longer duration."
         )
-    return sequence[kept], np.concatenate([edges[:1], edges[kept[1:]], edges[-1:]])
+    kept_edges = np.concatenate([edges[:1], edges[kept[1:]], edges[-1:]])
+    return sequence[kept], kept_edges
 
 
 def origins(
     actors: list[Groups], scheme: Scheme, parking: int, taken: list[tuple[int, int]]
 ) -> list[Ints]:
-    """For each group, the even time T at which depth is zero. Its arcs are written just after T.
+    """Choose each group's origin: the even time at which its depth is zero.
 
-    `near` puts T right after the last showing. `parked` puts it at `parking` or later, past the song's end,
-    and clear of the sorted stretches that are `taken`.
+    A group's arcs are written just after its origin.
+
+    Args:
+        actors: Each actor's groups.
+        scheme: "near" puts an origin right after the group's last showing. "parked" lines the
+            groups up one after another, past the song's end.
+        parking: The earliest origin of a parked group, in milliseconds.
+        taken: Sorted stretches of time, as start and end, that parked arcs must stay clear of.
+
+    Returns:
+        For each actor, (G,) chart milliseconds.
     """
+    parking = _round_up_to_even(parking)
+    first_free = parking
     result = []
-    free = parking = parking + parking % 2
     for groups in actors:
         if not len(groups):
             result.append(np.zeros(0, np.int64))
             continue
-        nearest = 2 * np.minimum.reduceat(groups.arcs[:, 0, 0], groups.arc_starts[:-1]).astype(
-            np.int64
-        )
-        deepest = 2 * np.maximum.reduceat(groups.arcs[:, 1, 0], groups.arc_starts[:-1]).astype(
-            np.int64
-        )
+
+        nearest, deepest = _depth_ranges(groups)
         if scheme == "near":
-            times = (groups.last_ends + 3) // 2 * 2
+            earliest_origins = groups.last_ends + _NEAR_GAP
+            times = earliest_origins + earliest_origins % 2
         else:
-            firsts = max(free, parking + nearest.max()) + offsets(deepest - nearest + _APART)
-            for start, end in taken:
-                if start < firsts[-1] and end + _APART > firsts[0]:
-                    firsts += end + end % 2 + _APART - firsts[0]
-            times, free = firsts[:-1] - nearest, firsts[-1]
+            earliest_arc = max(first_free, parking + nearest.max())
+            slots = _find_parking_slots(deepest - nearest, earliest_arc, taken)
+            times = slots[:-1] - nearest
+            first_free = slots[-1]
+
         if (times + deepest).max() > LATEST:
             raise RigError(
                 f"the arcs would be written past {LATEST:,} ms, where players lose precision. "
@@ -101,3 +153,32 @@ def origins(
             )
         result.append(times)
     return result
+
+
+def _depth_ranges(groups: Groups) -> tuple[Ints, Ints]:
+    """Find how many milliseconds after its origin each group's arcs start, and end."""
+    first_arcs = groups.arc_starts[:-1]
+    near_depths = groups.arcs[:, 0, 0]
+    far_depths = groups.arcs[:, 1, 0]
+    nearest = np.minimum.reduceat(near_depths, first_arcs).astype(np.int64)
+    deepest = np.maximum.reduceat(far_depths, first_arcs).astype(np.int64)
+    return MS_PER_DEPTH_STEP * nearest, MS_PER_DEPTH_STEP * deepest
+
+
+def _find_parking_slots(durations: Ints, earliest: int, taken: list[tuple[int, int]]) -> Ints:
+    """Line G groups up in one block that starts at `earliest` or later, clear of what is taken.
+
+    Returns:
+        (G + 1,) the time of each group's first arc, and the first free time after the block.
+    """
+    slots = earliest + offsets(durations + _PARKING_GAP)
+    for start, end in taken:
+        overlaps = start < slots[-1] and end + _PARKING_GAP > slots[0]
+        if overlaps:
+            first_clear = _round_up_to_even(end) + _PARKING_GAP
+            slots += first_clear - slots[0]
+    return slots
+
+
+def _round_up_to_even(time: int) -> int:
+    return time + time % 2

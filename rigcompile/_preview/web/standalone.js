@@ -2,10 +2,28 @@
 import { Chart } from "./chart.js";
 import { Player, element } from "./player.js";
 
-const given = JSON.parse(element("data").textContent);
-const player = new Player();
-element("speed").value = given.noteSpeed;
-element("aspect").selectedIndex = given.aspect < 1.55 ? 1 : 0;
-player.show(new Chart(given.chart, given.baseBpm));
-if (given.time === null) player.toggle();
-else player.seek(given.time);
+/**
+ * @typedef {object} Settings What page.py puts into the page.
+ * @property {string} chart The chart's text.
+ * @property {number} baseBpm
+ * @property {number} noteSpeed
+ * @property {number} aspect The screen's width over its height.
+ * @property {number | null} time The chart millisecond to pause at, or null to play at once.
+ */
+
+const MIN_PHONE_ASPECT = 1.55; // halfway between 4:3 and 16:9
+
+/** Start the player with its Settings. */
+function startPlayer(settings) {
+  const player = new Player();
+  const [phone, tablet] = element("aspect").options;
+  const nearestScreen = settings.aspect < MIN_PHONE_ASPECT ? tablet : phone;
+  nearestScreen.selected = true;
+  element("speed").value = settings.noteSpeed;
+
+  player.show(new Chart(settings.chart, settings.baseBpm));
+  if (settings.time === null) player.togglePlaying();
+  else player.seek(settings.time);
+}
+
+startPlayer(JSON.parse(element("data").textContent));
