@@ -1,6 +1,7 @@
 // The players' camera, and the events of a chart that move it.
 // Its counterparts are _stage/camera.py and _chart/cameras.py.
 import { byTime, clamp, linear, smoothstep } from "./maths.js";
+import { Arguments } from "./reader.js";
 import { translate } from "./space.js";
 
 /**
@@ -37,7 +38,7 @@ export class CameraTrack {
   /** @param {Statement[][]} groups All the chart's groups. */
   constructor(groups) {
     const statements = groups.flatMap((group) => group.filter(({ kind }) => kind === "camera"));
-    this.#events = statements.map(readCameraEvent).sort(byTime);
+    this.#events = statements.map(readCameraEvent).filter(isReadableEvent).sort(byTime);
   }
 
   /** Add up the CameraMove at a time. */
@@ -53,7 +54,7 @@ export class CameraTrack {
       const t = clamp((time - event.time) / Math.max(event.duration, 1), 0, 1);
       const ease = CAMERA_EASES.get(event.easing) ?? linear;
       const weight = ease(t);
-      for (const axis of Object.keys(total)) total[axis] += weight * event.move[axis] || 0;
+      for (const axis of Object.keys(total)) total[axis] += weight * event.move[axis];
     }
     return total;
   }
@@ -61,20 +62,27 @@ export class CameraTrack {
 
 /** Name the arguments of a camera statement. */
 function readCameraEvent(statement) {
+  const args = new Arguments(statement);
   const move = {
-    x: statement.number(1) * STAGE_UNITS_PER_EVENT_UNIT,
-    y: statement.number(2) * STAGE_UNITS_PER_EVENT_UNIT,
-    z: statement.number(3) * STAGE_UNITS_PER_EVENT_UNIT,
-    yaw: statement.number(4) * RADIANS_PER_DEGREE,
-    pitch: statement.number(5) * RADIANS_PER_DEGREE,
-    roll: statement.number(6) * RADIANS_PER_DEGREE,
+    x: args.number(1) * STAGE_UNITS_PER_EVENT_UNIT,
+    y: args.number(2) * STAGE_UNITS_PER_EVENT_UNIT,
+    z: args.number(3) * STAGE_UNITS_PER_EVENT_UNIT,
+    yaw: args.number(4) * RADIANS_PER_DEGREE,
+    pitch: args.number(5) * RADIANS_PER_DEGREE,
+    roll: args.number(6) * RADIANS_PER_DEGREE,
   };
   return {
-    time: statement.number(0),
+    time: args.number(0),
     move,
-    easing: statement.word(7),
-    duration: statement.number(8),
+    easing: args.word(7),
+    duration: args.number(8),
   };
+}
+
+/** Tell whether all the numbers of a camera event could be read. */
+function isReadableEvent({ time, move, duration }) {
+  const numbers = [time, duration, ...Object.values(move)];
+  return numbers.every(Number.isFinite);
 }
 
 /** The players' camera at one instant, which projects stage points to pixels. */

@@ -1,5 +1,6 @@
 // A group's notes as straight pieces. Its counterpart is _chart/notes.py.
-import { lerp, linear, smoothstep } from "./maths.js";
+import { clamp, lerp, linear, smoothstep } from "./maths.js";
+import { Arguments, SPACE, parseNumber } from "./reader.js";
 import { CHART_ORIGIN, CHART_UNIT, LANE_WIDTH } from "./space.js";
 
 /**
@@ -13,14 +14,23 @@ import { CHART_ORIGIN, CHART_UNIT, LANE_WIDTH } from "./space.js";
 
 const PIECES_PER_CURVE = 12;
 const ARC_COLOURS = 4;
+const TRACE_COLOUR = -1;
 const MIDDLE_LANE = 2.5; // The lanes are 1 to 4.
-const ARCTAP_TIME = /arctap\((-?\d+)/g;
+const ARCTAP_TIME = new RegExp(String.raw`arctap\(${SPACE}*(-?\p{Nd}{1,12})`, "gu");
 
-// In charts `si` starts fast and `so` slow, the reverse of "sine in" and "sine out".
+const sineIn = (t) => (t < 1 ? 1 - Math.cos((t * Math.PI) / 2) : 1);
+const sineOut = (t) => Math.sin((t * Math.PI) / 2);
+
+// The names of _maths/easing.py. Any other is linear.
 const ARC_EASES = new Map([
+  // In charts `si` starts fast and `so` slow, the reverse of "sine in" and "sine out".
+  ["si", sineOut],
+  ["so", sineIn],
   ["b", smoothstep],
-  ["si", (t) => Math.sin((t * Math.PI) / 2)],
-  ["so", (t) => 1 - Math.cos((t * Math.PI) / 2)],
+  ["in", sineIn],
+  ["out", sineOut],
+  ["smooth", smoothstep],
+  ["step", Math.floor],
 ]);
 
 /**
@@ -31,7 +41,7 @@ const ARC_EASES = new Map([
 export function readPieces(statements) {
   const pieces = [];
   for (const statement of statements) {
-    if (statement.kind === "arc" && statement.arguments.length > 9) {
+    if (statement.kind === "arc") {
       const arc = readArc(statement);
       addArcPieces(arc, pieces);
       addArctaps(arc, pieces);
@@ -48,28 +58,32 @@ function isReadable({ time, x, y }) {
 
 /** Read `(time,lane)` or `hold(start,end,lane)` as a piece. */
 function readFloorNote(statement) {
-  const laneIndex = statement.arguments.length - 1;
-  const lane = statement.number(laneIndex);
+  const args = new Arguments(statement);
+  const isHold = statement.kind === "hold";
+  const endIndex = isHold ? 1 : 0;
+  const laneIndex = endIndex + 1;
+  const lane = args.number(laneIndex);
   // A lane with a decimal point is a position along the chart's x.
-  const isPosition = statement.word(laneIndex).includes(".");
+  const isPosition = args.word(laneIndex).includes(".");
   const x = isPosition ? CHART_UNIT.x * lane + CHART_ORIGIN.x : (lane - MIDDLE_LANE) * LANE_WIDTH;
   return {
-    kind: statement.kind === "hold" ? "hold" : "tap",
-    from: { time: statement.number(0), x, y: 0 },
-    to: { time: statement.number(laneIndex - 1), x, y: 0 },
+    kind: isHold ? "hold" : "tap",
+    from: { time: args.number(0), x, y: 0 },
+    to: { time: args.number(endIndex), x, y: 0 },
   };
 }
 
 /** Name the arguments of an arc. Its `start` and `end` are in chart units. */
 function readArc(statement) {
-  const easing = statement.word(4);
+  const args = new Arguments(statement);
+  const easing = args.word(4);
   // `si` curves x alone, `siso` curves x and y, and `b` curves both.
   const xEasing = easing === "b" ? easing : easing.slice(0, 2);
   const yEasing = easing === "b" ? easing : easing.slice(2);
   return {
-    kind: arcKind(statement),
-    start: { time: statement.number(0), x: statement.number(2), y: statement.number(5) },
-    end: { time: statement.number(1), x: statement.number(3), y: statement.number(6) },
+    kind: arcKind(args, statement.arctaps),
+    start: { time: args.number(0), x: args.number(2), y: args.number(5) },
+    end: { time: args.number(1), x: args.number(3), y: args.number(6) },
     easing,
     easeX: ARC_EASES.get(xEasing) ?? linear,
     easeY: ARC_EASES.get(yEasing) ?? linear,
@@ -78,9 +92,12 @@ function readArc(statement) {
 }
 
 /** Tell a trace from an arc of some colour. An arc that carries arctaps is always a trace. */
-function arcKind(statement) {
-  if (statement.word(9) !== "false" || statement.arctaps) return "trace";
-  return `arc${statement.number(7) & (ARC_COLOURS - 1)}`;
+function arcKind(args, arctaps) {
+  if (args.word(9) !== "false" || arctaps) return "trace";
+  const colour = args.number(7) || 0; // One that cannot be read is the first.
+  if (colour === TRACE_COLOUR) return "trace";
+  const wrappedColour = colour - ARC_COLOURS * Math.floor(colour / ARC_COLOURS);
+  return `arc${wrappedColour}`;
 }
 
 /** Find the NotePoint at a fraction t of an arc's duration. */
@@ -105,12 +122,12 @@ function addArcPieces(arc, pieces) {
   }
 }
 
-/** Add a piece to a list for each arctap that an arc carries. */
+/** Add a piece to a list for each arctap that an arc carries. One outside it goes to its end. */
 function addArctaps(arc, pieces) {
-  if (!arc.arctaps) return;
   const duration = arc.end.time - arc.start.time;
+  if (!arc.arctaps || duration <= 0) return;
   for (const [, timeText] of arc.arctaps.matchAll(ARCTAP_TIME)) {
-    const t = (Number(timeText) - arc.start.time) / duration;
+    const t = clamp((parseNumber(timeText) - arc.start.time) / duration, 0, 1);
     const point = pointOnArc(arc, t);
     pieces.push({ kind: "arctap", from: point, to: point });
   }

@@ -2,6 +2,7 @@
 // Its counterpart is _chart/playback.py.
 import { byTime, clamp, indexAtTime, lerp } from "./maths.js";
 import { readPieces } from "./notes.js";
+import { Arguments } from "./reader.js";
 import { FAR } from "./space.js";
 
 /** @typedef {{kind: string, from: StagePoint, to: StagePoint}} VisiblePiece */
@@ -39,9 +40,11 @@ export class GroupPlayback {
     for (const { kind, from, to } of readPieces(statements)) {
       const fromScroll = this.#scrollAt(from.time);
       const toScroll = this.#scrollAt(to.time);
-      const endTime = to.time;
+      const endTime = Math.max(from.time, to.time); // A note may be written backwards.
       this.#pieces.push({ kind, from, to, fromScroll, toScroll, endTime });
 
+      // An arctap is shown only while some other note of its group is in range.
+      if (kind === "arctap") continue;
       this.#minScroll = Math.min(this.#minScroll, fromScroll, toScroll);
       this.#maxScroll = Math.max(this.#maxScroll, fromScroll, toScroll);
       this.endTime = Math.max(this.endTime, endTime);
@@ -110,9 +113,10 @@ function readTimings(statements) {
   const timings = [];
   for (const statement of statements) {
     if (statement.kind !== "timing") continue;
-    const time = statement.number(0);
-    const bpm = statement.number(1);
-    const beats = statement.number(2);
+    const args = new Arguments(statement);
+    const time = args.number(0);
+    const bpm = args.number(1);
+    const beats = args.number(2);
     if (Number.isFinite(time) && Number.isFinite(bpm))
       timings.push({ time, bpm, beats, scroll: 0 });
   }
@@ -130,10 +134,12 @@ function readTimings(statements) {
 function readHideEvents(statements) {
   const events = [{ time: -Infinity, hidden: false }];
   for (const statement of statements) {
-    if (statement.kind !== "scenecontrol" || statement.word(1) !== "hidegroup") continue;
-    const time = statement.number(0);
-    const flag = statement.number(3);
-    events.push({ time, hidden: Boolean(flag) });
+    if (statement.kind !== "scenecontrol") continue;
+    const args = new Arguments(statement);
+    if (args.word(1) !== "hidegroup") continue;
+    const time = args.number(0);
+    const flag = args.number(3);
+    if (Number.isFinite(time) && Number.isFinite(flag)) events.push({ time, hidden: flag > 0 });
   }
   return events.sort(byTime);
 }
