@@ -1,10 +1,10 @@
 """An ArcCreate package: a zip with an index, a project file, the chart and its audio."""
 
-import json
 import re
 import zipfile
 import zlib
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +15,9 @@ _CHART_FILE = "2.aff"  # Charts are named by difficulty, and 2 is Future.
 _SCENECONTROL_FILE = "2.sc.json"
 _PROJECT_FILE = "project.arcproj"
 _INDEX_FILE = "index.yml"
+
+# Every escape is matched, so that an escaped backslash is never taken for the start of another.
+_YAML_ESCAPE = re.compile(r"\\(?:U(?P<code_point>[0-9A-F]{8})|.)")
 
 
 @dataclass(frozen=True)
@@ -82,42 +85,62 @@ class Package:
     def _project_yaml(self, audio_file: str) -> bytes:
         """Write the project file, which holds the settings of the level's one chart."""
         trace_rgba = self.trace_colour.upper().ljust(len("#RRGGBBAA"), "F")
-        text = f"""\
-lastOpenedChartPath: {_CHART_FILE}
-charts:
-- chartPath: {_CHART_FILE}
-  audioPath: {audio_file}
-  baseBpm: {self.base_bpm:g}
-  bpmText: "{self.base_bpm:g}"
-  syncBaseBpm: false
-  title: {_quote(self.name)}
-  composer: ""
-  difficulty: Future ?
-  difficultyColor: "#482B54FF"
-  chartConstant: 0
-  previewStart: 0
-  previewEnd: 5000
-  colors:
-    trace: "{trace_rgba}"
-    shadow: "#00000000"
-"""
-        return text.encode("utf-8", "replace")
+        bpm_text = f"{self.base_bpm:g}"
+        settings = {
+            "chartPath": _CHART_FILE,
+            "audioPath": audio_file,
+            "baseBpm": float(bpm_text),
+            "bpmText": bpm_text,
+            "syncBaseBpm": False,
+            "title": self.name,
+            "composer": "",
+            "difficulty": "Future ?",
+            "difficultyColor": "#482B54FF",
+            "chartConstant": 0,
+            "previewStart": 0,
+            "previewEnd": 5000,
+            "colors": {"trace": trace_rgba, "shadow": "#00000000"},
+        }
+        return _dump_yaml({"lastOpenedChartPath": _CHART_FILE, "charts": [settings]})
 
 
 def _index_yaml(folder: str, identifier: str) -> bytes:
     """Write the index, which lists the package's one level."""
-    text = f"""\
-- directory: {_quote(folder)}
-  identifier: {_quote(identifier)}
-  settingsFile: {_PROJECT_FILE}
-  version: 0
-  type: level
-"""
-    return text.encode()
+    level = {
+        "directory": folder,
+        "identifier": identifier,
+        "settingsFile": _PROJECT_FILE,
+        "version": 0,
+        "type": "level",
+    }
+    return _dump_yaml([level])
 
 
-def _quote(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)  # A JSON string is a YAML string.
+def _dump_yaml(document: object) -> bytes:
+    """Write YAML in UTF-8, with keys in their order and each string double-quoted on one line.
+
+    PyYAML would quote only what it would misread itself. ArcCreate's reader, YamlDotNet, has other
+    rules for which bare words are numbers, booleans or null.
+    """
+    import yaml  # Not at the top: only a package needs it.
+
+    class QuotingDumper(yaml.SafeDumper):
+        """A subclass, so that the representer does not change PyYAML for the rest of a program."""
+
+    def represent_string(dumper: QuotingDumper, value: str) -> yaml.ScalarNode:
+        # A file's name can hold lone surrogates, which are not characters in YAML.
+        valid = value.encode("utf-8", "replace").decode()
+        return dumper.represent_scalar("tag:yaml.org,2002:str", valid, style='"')
+
+    QuotingDumper.add_representer(str, represent_string)
+    text = yaml.dump(document, Dumper=QuotingDumper, sort_keys=False, allow_unicode=True, width=inf)
+    return _YAML_ESCAPE.sub(_unescape_astral, text).encode()
+
+
+def _unescape_astral(escape: re.Match[str]) -> str:
+    """Restore a character past U+FFFF, such as an emoji, which PyYAML always escapes in quotes."""
+    code_point = escape["code_point"]
+    return chr(int(code_point, 16)) if code_point else escape[0]
 
 
 def _read_file(path: Path) -> bytes:
