@@ -26,17 +26,13 @@ MAXRSS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3  # macOS counts bytes, 
 # The functions whose time makes up each stage, as (file name, function name).
 STAGES = {
     "reading the model": [("table.py", "read_input")],
-    "posing and fitting": [("poses.py", "distinct_poses")],
-    "colours and the face": [("styles.py", "choose_style")],
+    "posing and fitting": [("place.py", "place_actor"), ("sample.py", "sample_actor")],
+    "colours and the face": [("surface.py", "analyse_mesh")],
     "skinning": [("skinning.py", "skin")],
-    "sketching": [("sketch.py", "sketch")],
+    "sketching": [("sketch.py", "_sketch_block")],
     "selecting": [("hysteresis.py", "select_steadily")],
     "simplifying": [("style.py", "simplify_block")],
-    "snapping and writing": [
-        ("grid.py", "snap"),
-        ("text.py", "write_groups"),
-        ("host.py", "receive"),
-    ],
+    "snapping and writing": [("grid.py", "snap"), ("backend.py", "assemble")],
 }
 
 

@@ -23,7 +23,9 @@ def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there
         choices: The valid names. Empty and repeated ones are left out.
         owner: Who has the choices, such as a model's name. The default names nobody.
     """
-    names = sorted({choice for choice in choices if choice}, key=str.casefold)
+    names = sorted(
+        {choice for choice in choices if choice}, key=lambda name: (name.casefold(), name)
+    )
 
     by_folded_name = {choice.casefold(): choice for choice in names}
     nearest = get_close_matches(str(name).casefold(), by_folded_name, n=1)

@@ -1,7 +1,7 @@
 """Baking posed vertices and joints."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rigcompile._api.inputs import Input, open_input
-from rigcompile._compiler.bake import Baking
+from rigcompile._bind.clips import REST
 from rigcompile._errors import RigError, unknown
 from rigcompile._io.saving import check_output, replacing
-from rigcompile._scene.library import REST
+from rigcompile._pipeline.bake import BakePlan, bake_arrays, bake_glb, plan_bake
+from rigcompile._scene.scene import Scene
+
+_SPACES = ("model", "stage")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +37,24 @@ class Baked:
     """(J,)."""
     parents: NDArray[np.int64]
     """(J,): the parent's index, or -1."""
-    _baking: Baking = field(repr=False)
+    _scene: Scene = field(repr=False)
+    _plan: BakePlan = field(repr=False)
 
     def write(self, path: str | PathLike[str]) -> Path:
-        """Write the arrays as .npz, or the model with this motion as its one clip as .glb; whole or not at all."""
-        target, actor = check_output(path, ".npz", ".glb"), self._baking.actor
-        if actor.model.gltf_path and target.resolve() == actor.model.gltf_path.resolve():
+        """Write the arrays as .npz, or the model with this clip as .glb; whole or not at all."""
+        target = check_output(path, ".npz", ".glb")
+        model_path = self._plan.figure.model.gltf_path
+        if model_path and target.resolve() == model_path.resolve():
             raise RigError(
-                f"{path} is the model itself, which would lose its other clips. Choose another name."
+                f"{path} is the model itself, which would lose its other clips. "
+                "Choose another name."
             )
         with replacing(target) as file:
             if target.suffix.lower() == ".glb":
-                file.write(self._baking.glb())
+                file.write(bake_glb(self._plan, self._scene))
             else:
-                np.savez(
-                    file, **{name: value for name, value in vars(self).items() if name != "_baking"}
-                )
+                keys = [each.name for each in fields(self) if not each.name.startswith("_")]
+                np.savez(file, **{key: getattr(self, key) for key in keys})
         return target
 
 
@@ -62,24 +67,43 @@ def bake(
     actor: str | None = None,
     **options: Any,
 ) -> Baked:
-    """Pose and skin one actor. The other keywords are the options of `rigcompile build`.
+    """Pose and skin one actor.
 
-    `at` picks instants: beats for a scene, and for a model seconds on its clip's own time line. By default
-    they are the frames of `build`. `rest` gives the stored pose. `space` is "model" or "stage".
+    Args:
+        source: A path or a `Rig`.
+        at: The instants: beats for a scene, and for a model seconds on its clip's own time line.
+            By default they are the frames of `build`.
+        rest: Give the pose that is stored in the file.
+        space: "model" or "stage".
+        actor: Needed if the scene has several.
+        **options: Those of `rigcompile build`, with `_` for `-`.
     """
-    if space not in ("model", "stage"):
-        raise RigError(f"--space: {unknown('space', space, ['model', 'stage'])}")
-    if rest and (at is not None or options.get("clip") is not None):
-        raise RigError("--rest plays no clip, so it goes with neither --at nor --clip.")
+    if space not in _SPACES:
+        raise RigError(f"--space: {unknown('space', space, _SPACES)}")
     if rest:
+        if at is not None or options.get("clip") is not None:
+            raise RigError("--rest plays no clip, so it goes with neither --at nor --clip.")
         options["clip"] = REST
-    baking = Baking.of(open_input(source, options), actor, _instants(at), rest, space == "stage")
-    return Baked(**baking.arrays(), _baking=baking)
+
+    scene = open_input(source, options)
+    instants = None if at is None else _check_instants(at)
+    plan = plan_bake(scene, actor, at=instants, rest=rest, on_stage=space == "stage")
+    joints, vertices = bake_arrays(plan, scene.song.threads)
+    skeleton = plan.figure.model.skeleton
+    mesh = plan.figure.mesh
+    return Baked(
+        times=np.round(scene.song.start + 1000 * plan.seconds, 9),
+        vertices=vertices,
+        faces=mesh.faces if mesh else np.zeros((0, 3), int),
+        joints=joints,
+        joint_names=np.array(skeleton.names, str),
+        parents=skeleton.parents.copy(),
+        _scene=scene,
+        _plan=plan,
+    )
 
 
-def _instants(at: ArrayLike | None) -> NDArray[np.float64] | None:
-    if at is None:
-        return None
+def _check_instants(at: ArrayLike) -> NDArray[np.float64]:
     with suppress(TypeError, ValueError):
         times = np.atleast_1d(np.array(at, float))
         if times.ndim == 1 and len(times) and np.isfinite(times).all():

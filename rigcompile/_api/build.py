@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from rigcompile._api.inputs import Input, open_input
+from rigcompile._backends.interface import Output
 from rigcompile._backends.package import Package
 from rigcompile._chart.saving import save_chart
-from rigcompile._compiler.build import compile_chart
+from rigcompile._draw.drawings import no_progress
 from rigcompile._io.saving import check_output, replacing
-from rigcompile._scene.source import Source
+from rigcompile._pipeline.compile import compile_scene
+from rigcompile._reports import BuildReport
+from rigcompile._scene.scene import Scene
 
 
 class Build:
@@ -18,8 +21,9 @@ class Build:
 
     __module__ = "rigcompile"
 
-    def __init__(self, source: Source, text: bytes, report: dict[str, Any]) -> None:
-        self._source, self._text = source, text
+    def __init__(self, scene: Scene, output: Output, report: BuildReport) -> None:
+        self._scene = scene
+        self._output = output
         self.report = report
         """What `rigcompile build --json` prints."""
         self.backup: Path | None = None
@@ -27,41 +31,43 @@ class Build:
 
     def write(self, path: str | PathLike[str]) -> Path:
         """Write an .aff chart or an .arcpkg package, whole or not at all."""
-        target, origin, song = (
-            check_output(path, ".aff", ".arcpkg"),
-            self._source.chart_path,
-            self._source.scene.song,
-        )
+        target = check_output(path, ".aff", ".arcpkg")
         if target.suffix.lower() == ".aff":
-            self.backup = save_chart(target, self._text, origin)
-            return target
-
-        def beside(*names: str) -> Path | None:
-            return (
-                next(filter(Path.is_file, map(origin.with_name, names)), None) if origin else None
-            )
-
-        audio = self._source.audio or beside("base.ogg", "base.wav")
-        script = beside(f"{origin.stem}.sc.json") if origin else None
-        package = Package(
-            self._source.name,
-            audio,
-            self.report["base_bpm"],
-            song.trace_color,
-            song.scheme == "near",
-            script,
-        )
-        with replacing(target) as file:
-            package.write(file, self._text)
+            self.backup = save_chart(target, self._output.chart, self._scene.chart_path)
+        else:
+            with replacing(target) as file:
+                self._package().write(file, self._output.chart)
         return target
+
+    def _package(self) -> Package:
+        scene = self._scene
+        chart = scene.chart_path
+        return Package(
+            name=scene.name,
+            audio=scene.audio_path or _beside(chart, "base.ogg", "base.wav"),
+            base_bpm=self._output.base_bpm,
+            trace_colour=scene.song.trace_color,
+            needs_hidegroup=self._output.needs_hidegroup,
+            scenecontrol=_beside(chart, f"{chart.stem}.sc.json") if chart else None,
+        )
+
+
+def _beside(chart: Path | None, *names: str) -> Path | None:
+    """Find the first of these files that is in the folder of the author's chart."""
+    paths = [chart.with_name(name) for name in names] if chart else []
+    return next((path for path in paths if path.is_file()), None)
 
 
 def build(
     source: Input, *, progress: Callable[[str, int, int], None] | None = None, **options: Any
 ) -> Build:
-    """Compile a model or a scene file into a chart. The keywords are the options of `rigcompile build`.
+    """Compile a model or a scene file into a chart.
 
-    `progress` is called with an actor's name, how many of its poses are drawn, and how many there are.
+    Args:
+        source: A path or a `Rig`.
+        progress: Called with an actor's name, how many of its poses are drawn, and their total.
+        **options: Those of `rigcompile build`, with `_` for `-`.
     """
-    opened = open_input(source, options)
-    return Build(opened, *compile_chart(opened, progress or (lambda *_: None)))
+    scene = open_input(source, options)
+    compilation = compile_scene(scene, progress=progress or no_progress)
+    return Build(scene, compilation.output, compilation.report)

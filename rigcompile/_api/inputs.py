@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from rigcompile._api.rig import Rig
-from rigcompile._scene.source import Source, open_source
+from rigcompile._scene.scene import Scene, open_scene
 
 Input: TypeAlias = str | PathLike[str] | Rig
 
 
-def open_input(source: Input, options: Mapping[str, object]) -> Source:
+def open_input(source: Input, options: Mapping[str, object]) -> Scene:
+    """Make a scene of a path or a loaded model, with options laid over it."""
     if isinstance(source, Rig):
-        return open_source(source._path, options, source._model)
-    return open_source(Path(source), options)
+        return open_scene(source._path, options, source._model)
+    return open_scene(Path(source), options)

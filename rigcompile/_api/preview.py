@@ -1,10 +1,11 @@
 """Previewing a chart."""
 
 import logging
-from math import isfinite
 from os import PathLike
 from pathlib import Path
 
+from rigcompile import _limits
+from rigcompile._api.charts import check_player_settings
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import read_chart
@@ -13,7 +14,9 @@ from rigcompile._io.saving import check_output, replacing
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
 
-_LONGEST_GIF = 20_000  # ms, unless a duration is given
+_DEFAULT_GIF_LENGTH = 20_000  # ms
+_DEFAULT_WIDTHS = {"instant": 1280, "animation": 640, "sheet": 1600}  # pixels
+_MAX_TIME = 1e9  # ms
 
 
 def preview(
@@ -24,69 +27,98 @@ def preview(
     start: float | None = None,
     duration: float | None = None,
     aspect: str | float = "16:9",
-    note_speed: float = 4.5,
+    note_speed: float = _limits.DEFAULT_NOTE_SPEED,
     base_bpm: float | None = None,
     width: int | None = None,
     crop: bool | None = None,
 ) -> Path:
-    """Draw what a player shows: a .gif, or a .png of the instant `time`, or else a .png contact sheet.
+    """Draw what a player shows, from the chart alone. Times are chart milliseconds.
 
-    An .html is a player in one file.
-    Times are chart milliseconds. `crop` shows only the part of the screen with ink, as a sheet does by default.
+    Args:
+        chart: The .aff file.
+        output: A .png contact sheet, a .gif, or an .html player in one file.
+        time: Draw only this instant.
+        start: Where a sheet or a GIF begins. By default, with the first frame.
+        duration: How long it lasts. By default to the end, or 20 s for a GIF.
+        aspect: The screen's shape.
+        note_speed: The player's setting.
+        base_bpm: The project's. By default, from the chart.
+        width: Of the whole picture, in pixels.
+        crop: Show only the part of the screen with ink, as a sheet does by default.
     """
     path = check_output(output, ".png", ".gif", ".html")
-    in_range("--time", time, -1e9, 1e9)
-    in_range("--start", start, -1e9, 1e9)
-    in_range("--duration", duration, 1, 1e9)
-    in_range("--note-speed", note_speed, 1, 10)
-    in_range("--base-bpm", base_bpm, 1, 10_000)
+    in_range("--time", time, -_MAX_TIME, _MAX_TIME)
+    in_range("--start", start, -_MAX_TIME, _MAX_TIME)
+    in_range("--duration", duration, 1, _MAX_TIME)
+    check_player_settings(note_speed, base_bpm)
     in_range("--width", width, 64, 7680)
     parsed = read_chart(Path(chart))
+    base_bpm = base_bpm or parsed.base_bpm
+    ratio = _aspect_ratio(aspect)
+
     if path.suffix.lower() == ".html":
-        settings = {
-            "time": time,
-            "noteSpeed": note_speed,
-            "baseBpm": base_bpm or parsed.base_bpm,
-            "aspect": _ratio(aspect),
-        }
+        settings = {"time": time, "noteSpeed": note_speed, "baseBpm": base_bpm, "aspect": ratio}
         with replacing(path) as file:
             file.write(standalone_page(Path(chart).name, parsed.text, settings).encode())
         return path
-    playback = Playback(parsed, base_bpm or parsed.base_bpm, note_speed)
-    animated = path.suffix.lower() == ".gif" and time is None
-    sheet = time is None and not animated
-    width = int(width or (640 if animated else 1600 if sheet else 1280))
-    view = View(
-        playback, CameraTrack(parsed), _ratio(aspect), width, sheet if crop is None else crop
-    )
 
-    earliest, last = playback.span()
-    asked = start if time is None else time
-    if (
-        asked is not None
-        and (asked >= last or (time is not None and time < earliest))
-        and any(g.mark for g in parsed.groups)
-    ):
-        logging.getLogger("rigcompile").warning(
-            f"warning: the animation runs only from {earliest:,.0f} to {last:,.0f} ms."
-        )
-    first = earliest if start is None else start
-    last = first + duration if duration else min(last, first + _LONGEST_GIF) if animated else last
+    kind = _picture_kind(path, time)
+    playback = Playback(parsed, base_bpm, note_speed)
+    if any(group.mark for group in parsed.groups):
+        _warn_if_outside(playback.span(), time=time, start=start)
+    view = View(
+        playback=playback,
+        cameras=CameraTrack(parsed),
+        aspect=ratio,
+        width=int(width or _DEFAULT_WIDTHS[kind]),
+        crop=kind == "sheet" if crop is None else crop,
+    )
+    start, end = _stretch(playback.span(), kind, start=start, duration=duration)
     with replacing(path) as file:
-        if animated:
-            view.animation(file, first, last)
+        if kind == "animation":
+            view.animation(file, start, end)
         else:
-            picture = view.sheet(first, last) if time is None else view.instant(time)
+            picture = view.sheet(start, end) if time is None else view.instant(time)
             picture.save(file, path.suffix[1:])
     return path
 
 
-def _ratio(aspect: str | float) -> float:
+def _picture_kind(path: Path, time: float | None) -> str:
+    if time is not None:
+        return "instant"
+    return "animation" if path.suffix.lower() == ".gif" else "sheet"
+
+
+def _stretch(
+    span: tuple[float, float], kind: str, *, start: float | None, duration: float | None
+) -> tuple[float, float]:
+    """Choose the milliseconds to show, where the chart has something to see within `span`."""
+    first, last = span
+    if start is None:
+        start = first
+    if duration:
+        return start, start + duration
+    if kind == "animation":
+        return start, min(last, start + _DEFAULT_GIF_LENGTH)
+    return start, last
+
+
+def _warn_if_outside(span: tuple[float, float], *, time: float | None, start: float | None) -> None:
+    first, last = span
+    misses_instant = time is not None and not first <= time < last
+    starts_too_late = time is None and start is not None and start >= last
+    if misses_instant or starts_too_late:
+        logging.getLogger("rigcompile").warning(
+            f"warning: the animation runs only from {first:,.0f} to {last:,.0f} ms."
+        )
+
+
+def _aspect_ratio(aspect: str | float) -> float:
+    width, _, height = str(aspect).partition(":")
     try:
-        width, _, height = str(aspect).partition(":")
         ratio = float(width) / float(height or 1)
     except (ValueError, ZeroDivisionError):
         ratio = 0
-    if not (isfinite(ratio) and 1 <= ratio <= 3):
+    if not 1 <= ratio <= 3:
         raise RigError(f'--aspect: "{aspect}" is no screen shape. Give one such as 16:9 or 4:3.')
     return ratio

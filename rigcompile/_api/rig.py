@@ -2,12 +2,13 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from rigcompile._formats.table import read_model
+from rigcompile._reports import ClipFacts, JointFacts, MeshFacts, ModelFacts
 from rigcompile._rig.model import Model
+from rigcompile._rig.skeleton import Skeleton
 
 
 class Rig:
@@ -16,14 +17,16 @@ class Rig:
     __module__ = "rigcompile"
 
     def __init__(self, path: Path, model: Model) -> None:
-        self._path, self._model = path, model
+        self._path = path
+        self._model = model
 
     def __repr__(self) -> str:
-        return f"<Rig {self._model.name}: {len(self._model.skeleton)} nodes, {len(self._model.clips)} clips>"
+        model = self._model
+        return f"<Rig {model.name}: {len(model.skeleton)} nodes, {len(model.clips)} clips>"
 
     @property
     def clip_names(self) -> list[str]:
-        """In the file's order. A clip without a name has an empty one."""
+        """The clips' names, in the file's order. A clip without a name has an empty one."""
         return [clip.name for clip in self._model.clips]
 
     @property
@@ -31,39 +34,49 @@ class Rig:
         """Every node's name, in the file's order."""
         return list(self._model.skeleton.names)
 
-    def describe(self) -> dict[str, Any]:
-        """What `rigcompile inspect --json` prints."""
-        model, skeleton, mesh = self._model, self._model.skeleton, self._model.mesh
-        meshes: dict[int, dict[str, Any]] = {}
-        if mesh:
-            triangles = np.bincount(mesh.face_parts, minlength=len(mesh.parts)).tolist()
-            for part, count in zip(mesh.parts, triangles, strict=True):
-                entry = {"name": part.mesh_name, "node": skeleton.names[part.node], "triangles": 0}
-                meshes.setdefault(part.node, entry)["triangles"] += count
-        columns = (
-            skeleton.parents.tolist(),
-            skeleton.in_skin.tolist(),
-            skeleton.rest_world[:, :3, 3].tolist(),
-        )
-        joints = zip(skeleton.names, *columns, strict=True)
-        return {
-            "file": model.name,
-            "vertices": len(mesh.vertices) if mesh else 0,
-            "triangles": len(mesh.faces) if mesh else 0,
-            "lines": len(mesh.lines) if mesh else 0,
-            "clips": [
-                {"name": clip.name, "start": clip.start, "duration": clip.duration}
+    def describe(self) -> ModelFacts:
+        """List what is in the model: what `rigcompile inspect --json` prints."""
+        model = self._model
+        mesh = model.mesh
+        return ModelFacts(
+            file=model.name,
+            vertices=len(mesh.vertices) if mesh else 0,
+            triangles=len(mesh.faces) if mesh else 0,
+            lines=len(mesh.lines) if mesh else 0,
+            clips=[
+                ClipFacts(name=clip.name, start=clip.start, duration=clip.duration)
                 for clip in model.clips
             ],
-            "meshes": list(meshes.values()),
-            "joints": [
-                dict(zip(("name", "parent", "in_skin", "position"), joint, strict=True))
-                for joint in joints
-            ],
-            "morphs": list(dict.fromkeys(model.morph_names)),
-            "expressions": list(model.expressions),
-            "warnings": list(model.warnings),
-        }
+            meshes=_describe_meshes(model),
+            joints=_describe_joints(model.skeleton),
+            morphs=list(dict.fromkeys(model.morph_names)),
+            expressions=list(model.expressions),
+            warnings=list(model.warnings),
+        )
+
+
+def _describe_meshes(model: Model) -> list[MeshFacts]:
+    if not model.mesh:
+        return []
+    parts = model.mesh.parts
+    triangle_counts = np.bincount(model.mesh.face_parts, minlength=len(parts)).tolist()
+    by_node: dict[int, MeshFacts] = {}
+    for part, triangles in zip(parts, triangle_counts, strict=True):
+        empty = MeshFacts(name=part.mesh_name, node=model.skeleton.names[part.node], triangles=0)
+        by_node.setdefault(part.node, empty)["triangles"] += triangles
+    return list(by_node.values())
+
+
+def _describe_joints(skeleton: Skeleton) -> list[JointFacts]:
+    return [
+        JointFacts(
+            name=name,
+            parent=int(skeleton.parents[joint]),
+            in_skin=bool(skeleton.in_skin[joint]),
+            position=skeleton.rest_world[joint, :3, 3].tolist(),
+        )
+        for joint, name in enumerate(skeleton.names)
+    ]
 
 
 def load(path: str | PathLike[str], *, allow_outside: bool = False) -> Rig:

@@ -1,1 +1,1 @@
-"""The command line: a thin shell over the public API."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""

@@ -119,7 +119,7 @@ def _best_time(skinner: Skinner, matrices: Floats, out: Floats, threads: int) ->
     return min(times)
 
 
-def chart(report: BenchReport) -> Image.Image:
+def draw_bar_chart(report: BenchReport) -> Image.Image:
     """Draw a bar chart, with a bar for each result."""
     results = report["results"]
     height = _FIRST_ROW_TOP + _ROW_HEIGHT * len(results) + _MARGIN

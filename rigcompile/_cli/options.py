@@ -1,169 +1,88 @@
-"""The options that `build` and `bake` share. They are checked where the scene is, not here."""
+"""Offering the scene's options on the command line. They are checked where the scene is."""
 
 import inspect
-from collections.abc import Callable
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from functools import cache
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rigcompile._errors import RigError
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
 
-# panel -> (keyword, type, flags, value's name, help)
-_OPTIONS: dict[str, list[tuple[str, Any, str, str, str]]] = {
-    "Motion and time": [
-        ("clip", str, "--clip", "NAME|INDEX", "The clip to loop. Default: the first."),
-        ("motion", Path, "--motion", "FILE", "Play a BVH, VRMA or glTF file's clip on the model."),
-        (
-            "start",
-            float,
-            "--start",
-            "MS",
-            "Chart time of the first frame, and of beat 0. Default: 0.",
-        ),
-        ("duration", float, "--duration", "MS", "How long it lasts. Default: one cycle."),
-        ("fps", float, "--fps", "N", "Frames a second. Default: 24."),
-        ("frames_per_beat", float, "--frames-per-beat", "N", "In place of --fps."),
-        ("bpm", float, "--bpm", "B", "The song's tempo. Default: the chart's, else 120."),
-        ("beats", float, "--beats", "N", "Stretch one cycle of the clip to N beats."),
-        (
-            "root_motion",
-            str,
-            "--root-motion",
-            "MODE",
-            "pin, stay, keep or accumulate. Default: pin.",
-        ),
-        ("plant_feet", bool, "--plant-feet/--no-plant-feet", "", "Hold feet still on the ground."),
-    ],
-    "Drawing": [
-        ("style", str, "--style", "STYLE", "auto, contour, wire or bones. Default: auto."),
-        ("budget", int, "--budget", "N", "The most arcs in a frame. Default: 150; none for wire."),
-        ("detail", float, "--detail", "X", "From 0, outlines only, to 1, every crease and border."),
-        ("favor", list[str], "--favor", "GLOB", "Meshes whose lines come first. Can be repeated."),
-        (
-            "hide",
-            list[str],
-            "--hide",
-            "GLOB",
-            "Leave out meshes or nodes by name. Can be repeated.",
-        ),
-        (
-            "flat",
-            bool,
-            "--flat/--solid",
-            "",
-            "On one plane, or with depth. Default: contour is flat.",
-        ),
-        ("steady", bool, "--steady/--no-steady", "", "Keep strokes from blinking. Default: on."),
-        ("hidden_lines", bool, "--hidden-lines/--no-hidden-lines", "", "For wire. Default: drawn."),
-        ("linger", int, "--linger", "N", "How many frames each picture stays. Default: 1."),
-        ("skinning", str, "--skinning", "METHOD", "linear or dual_quaternion. Default: linear."),
-    ],
-    "Placing": [
-        (
-            "place",
-            str,
-            "--place",
-            "PLACE",
-            "center, left, right, or stage for no fitting. Default: center.",
-        ),
-        ("size", float, "--size", "X", "Relative to the size that fits. Default: 1."),
-        ("yaw", float, "--yaw", "DEG", "0 faces the viewer. Default: a three-quarter view."),
-        ("depth", float, "--depth", "D", "Stage units behind the judgement line."),
-        ("mirror", bool, "--mirror", "", "Flip the figure left to right."),
-        ("position", str, "--position", "X,Y,Z", "Where its feet stand, in stage space."),
-    ],
-    "Chart": [
-        (
-            "into",
-            Path,
-            "--into",
-            "CHART.aff",
-            "Your chart. The output is that chart plus the animation.",
-        ),
-        (
-            "name",
-            str,
-            "--name",
-            "NAME",
-            "Re-running replaces the groups of this name. Default: the input's.",
-        ),
-        ("audio", Path, "--audio", "FILE", "The song, for its length and for an .arcpkg."),
-        (
-            "dialect",
-            str,
-            "--dialect",
-            "DIALECT",
-            "portable, or arccreate for its flags and finer lines.",
-        ),
-        ("trace_color", str, "--trace-color", "#RRGGBBAA", "The colour of traces in an .arcpkg."),
-        (
-            "reuse",
-            bool,
-            "--reuse/--no-reuse",
-            "",
-            "Whether equal poses share one group. Default: they do.",
-        ),
-        ("base_bpm", float, "--base-bpm", "B", "The project's base bpm. Default: the tempo."),
-        (
-            "note_speed",
-            float,
-            "--note-speed",
-            "S",
-            "The note speed at which depth is true. Default: 4.5.",
-        ),
-        ("scheme", str, "--scheme", "parked|near", "Where arcs are written. Default: parked."),
-        ("total_budget", int, "--total-budget", "N", "Fit the whole animation into N arcs."),
-        ("max_arcs", int, "--max-arcs", "N", "Refuse to write more arcs. Default: 500,000."),
-    ],
-    "Running": [
-        (
-            "set",
-            list[str],
-            "--set",
-            "KEY=VALUE",
-            "Override a scene value, in TOML. Can be repeated.",
-        ),
-        ("threads", int, "--threads", "N", "Default: all cores. The output does not depend on it."),
-        (
-            "allow_outside",
-            bool,
-            "--allow-outside",
-            "",
-            "Let a model use files outside its own folder.",
-        ),
-    ],
-}
+class SceneCommand(TyperCommand):
+    """A command that takes the scene's options after its own.
+
+    They come from the schema, which is slow to import, so they are made only for the command that
+    is run.
+    """
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        """List the command's own parameters, and the scene's options."""
+        return [*super().get_params(ctx), *_scene_parameters()]
+
+    def invoke(self, ctx: Any) -> Any:
+        """Run the command, with the options that were given as the dict `ctx.obj`."""
+        options = {each.name: ctx.params.pop(each.name) for each in _scene_parameters()}
+        ctx.obj = _as_keywords(options)
+        return super().invoke(ctx)
 
 
-def keywords(options: dict[str, Any]) -> dict[str, Any]:
-    """The options as the Python API takes them."""
+def _as_keywords(options: dict[str, object]) -> dict[str, object]:
+    """Give options as the Python API takes them, without those that were left out."""
+    from rigcompile._scene.options import COMMAND_OPTIONS
+
+    keywords = {name: value for name, value in options.items() if value not in (None, (), [])}
+    for option in COMMAND_OPTIONS:
+        if option.flag.kind is tuple and option.name in keywords:
+            keywords[option.name] = _parse_point(option.name, str(keywords[option.name]))
+    return keywords
+
+
+def _parse_point(name: str, text: str) -> list[float]:
     try:
-        position = options.get("position") and [
-            float(each) for each in options["position"].split(",")
-        ]
+        return [float(coordinate) for coordinate in text.split(",")]
     except ValueError:
-        raise RigError("--position: give three numbers, such as 0,0,-5") from None
-    return {**options, "position": position}
+        raise RigError(f"--{name}: give three numbers, such as 0,0,-5") from None
 
 
-def with_shared_options(command: _Command) -> _Command:
-    """Show Typer the shared options in place of the command's `**options`. Those not given are None."""
-    signature = inspect.signature(command)
-    parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    for panel, options in _OPTIONS.items():
-        for keyword, kind, flags, value, text in options:
-            option = typer.Option(
-                flags, metavar=value or None, help=text, rich_help_panel=panel, show_default=False
-            )
-            annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-            parameters.append(
-                inspect.Parameter(
-                    keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-                )
-            )
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
+@cache
+def _scene_parameters() -> list[Any]:
+    """Have Typer make a parameter of each option, from a function that is never called."""
+    from rigcompile._scene.options import COMMAND_OPTIONS
+    from rigcompile._scene.tables import Panel
+
+    annotations = {}
+    for option in COMMAND_OPTIONS:
+        declaration = typer.Option(
+            "/".join(option.spellings),
+            metavar=option.metavar or None,
+            help=option.help,
+            rich_help_panel=option.flag.panel,
+            show_default=False,
+        )
+        kind = str if option.flag.kind is tuple else option.flag.kind
+        annotations[option.name] = Annotated[kind | None, declaration]
+    annotations["set"] = Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="Override a scene value, in TOML. Can be repeated.",
+            rich_help_panel=Panel.RUNNING,
+            show_default=False,
+        ),
+    ]
+
+    def declarations() -> None:
+        pass
+
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        inspect.Parameter(name, keyword_only, default=None, annotation=annotation)
+        for name, annotation in annotations.items()
+    ]
+    declarations.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    declarations.__annotations__ = annotations
+    app = typer.Typer(add_completion=False)
+    app.command()(declarations)
+    return typer.main.get_command(app).params

@@ -225,7 +225,7 @@ def bench_table(report: BenchReport) -> str:
     return "\n".join([title, *_table([header, *rows])])
 
 
-def timeline(explanation: Explanation) -> str:
+def explanation_summary(explanation: Explanation) -> str:
     """Tabulate what `explain` found, actor by actor."""
     actors = explanation["actors"]
     return "\n\n".join(_actor_timeline(name, actor) for name, actor in actors.items())

@@ -1,1 +1,1 @@
-"""Inverse kinematics and its kin: poses to poses. Solvers turn joints and never move or scale them."""
+"""Inverse kinematics and its kin: poses to poses. `stack.py` has the order in which they apply."""

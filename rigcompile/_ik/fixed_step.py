@@ -1,8 +1,9 @@
-"""A fixed grid of times for whatever has memory, so that no frame rate or sub-range can change it."""
+"""A fixed grid of times for whatever has memory, so that no frame rate or span can change it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from math import ceil
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -10,33 +11,60 @@ from rigcompile._arrays import Floats
 from rigcompile._tempo import Tempo
 
 _Result = TypeVar("_Result")
-_LOOK_AHEAD = 1.0  # seconds; nothing depends on what happens later than this
+
+_MIN_STEPS_A_SECOND = 90
+_STEPS_A_BEAT = 24  # or a multiple of it, so that beat-locked clips repeat on the grid
+_LOOK_AHEAD = 1.0  # seconds; no result depends on what happens later than this
 
 
 @dataclass(frozen=True)
-class Timebase:
-    """Steps are whole parts of a beat, or of a loop, so that a passage that repeats is worked out alike."""
+class FixedStep:
+    """Steps are whole parts of a beat or a loop, so a passage that repeats is simulated alike."""
 
     clock: Tempo
-    steps: int  # in each of its beats
+    steps_a_beat: int
     start: float  # seconds
+    expected_end: float  # the last second that is likely to be asked for
 
-    def until(self, end: float) -> Floats:
-        first, last = self.clock.beats([self.start, end]) * self.steps
-        return self.clock.seconds(np.arange(np.floor(first), np.ceil(last) + 1) / self.steps)
+    @classmethod
+    def on_beats(cls, tempo: Tempo, start: float, expected_end: float) -> Self:
+        """Make a grid that divides the song's beats."""
+        slowest_bpm = min(bpm for _, bpm in tempo.changes)
+        multiple = ceil(_MIN_STEPS_A_SECOND * 60 / slowest_bpm / _STEPS_A_BEAT)
+        return cls(tempo, _STEPS_A_BEAT * multiple, start, expected_end)
+
+    @classmethod
+    def on_cycles(cls, cycle: float, expected_end: float) -> Self:
+        """Make a grid that divides a loop of this many seconds."""
+        one_beat_a_cycle = Tempo([(0, 60 / cycle)])
+        return cls(one_beat_a_cycle, ceil(cycle * _MIN_STEPS_A_SECOND), 0, expected_end)
+
+    def times(self, end: float) -> Floats:
+        """List the grid's seconds, from its start until `end` is covered."""
+        first, last = self.clock.beats([self.start, end]) * self.steps_a_beat
+        steps = np.arange(np.floor(first), np.ceil(last) + 1)
+        return self.clock.seconds(steps / self.steps_a_beat)
 
 
-class History(Generic[_Result]):
-    """Works something out over the grid, and again over a longer one if later times are asked for."""
+class Simulation(Generic[_Result]):
+    """Runs a function over the grid, and again over a longer one if later times are asked for.
 
-    def __init__(
-        self, timebase: Timebase, work: Callable[[Floats], _Result], expected: float
-    ) -> None:
-        self._timebase, self._work, self._expected = timebase, work, expected
-        self._known: tuple[float, _Result] | None = None
+    A longer run only adds to a shorter, so threads may share it.
+    """
+
+    def __init__(self, grid: FixedStep, simulate: Callable[[Floats], _Result]) -> None:
+        self._grid = grid
+        self._simulate = simulate
+        self._last_run: tuple[float, _Result] | None = None  # the last second it holds for
 
     def covering(self, seconds: Floats) -> _Result:
-        if not self._known or seconds.max() > self._known[0]:
-            end = max(self._expected, seconds.max()) * (2 if self._known else 1) + _LOOK_AHEAD
-            self._known = end, self._work(self._timebase.until(end + _LOOK_AHEAD))
-        return self._known[1]
+        """Give a result that holds at all of these times."""
+        run = self._last_run
+        if run is None or seconds.max() > run[0]:
+            end = max(self._grid.expected_end, seconds.max())
+            if run is not None:
+                end *= 2  # Doubling keeps the total cost linear.
+            end += _LOOK_AHEAD
+            run = end, self._simulate(self._grid.times(end + _LOOK_AHEAD))
+            self._last_run = run
+        return run[1]

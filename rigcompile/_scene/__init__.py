@@ -1,1 +1,1 @@
-"""The scene: what the author asked for, checked and with its names resolved."""
+"""The scene as its author wrote it: its schema, the options laid over it, and its mistakes."""

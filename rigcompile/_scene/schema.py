@@ -1,167 +1,235 @@
-"""What a scene can say. docs/scene.md is the reference, and docs/scene.schema.json is made from these classes.
+"""What a scene can say: its song and its actors.
 
-This is a stored format: a key's meaning never changes, and a key that goes needs a migration by `version`.
+An option is declared here and nowhere else. The command line, the studio's controls, the JSON
+Schema and the table of options in the manual are all made from these classes.
+
+This is a stored format: a key's meaning never changes, and a key that goes needs a migration by
+`version`.
 """
 
-from typing import Annotated, Any, Literal, TypeAlias
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from rigcompile._scene import schema_ik, values
+from rigcompile import _limits
+from rigcompile._backends.table import BACKENDS
+from rigcompile._draw.styles import STYLES
+from rigcompile._scene import values
 from rigcompile._scene.schema_graph import (
-    Blend,
-    Borrowing,
-    Clip,
-    Fade,
-    Layer,
+    BlendSpec,
+    ClipSpec,
+    FadeSpec,
+    LayerSpec,
     Length,
-    Machine,
+    MachineSpec,
     Param,
     Play,
+    RetargetSpec,
 )
-from rigcompile._scene.tables import Joints, Table, constant
-from rigcompile._scene.values import File, Names, Number, Point, Range, Size, Switch, Tempos
+from rigcompile._scene.schema_ik import FloorSpec, IkSpec, LimitSpec, SpringSpec
+from rigcompile._scene.tables import (
+    Flag,
+    Joints,
+    Menu,
+    OneOf,
+    Panel,
+    Slider,
+    Table,
+    constant,
+    public_name,
+)
+from rigcompile._scene.values import File, Names, Number, Point, Range, Size, Tempos, Toggle
 
 VERSION = 1
 
 Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Fraction: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Rate: TypeAlias = Annotated[float, Field(ge=0.01, le=500)]
+Duration: TypeAlias = Annotated[float, Field(gt=0, le=1e7)]
+Depth: TypeAlias = Annotated[float, Field(ge=1, le=95)]
+Threads: TypeAlias = Annotated[int, Field(ge=1, le=1024)]
+Bpm: TypeAlias = Annotated[float, Field(ge=_limits.SLOWEST_BPM, le=_limits.FASTEST_BPM)]
+NoteSpeed: TypeAlias = Annotated[
+    float, Field(ge=_limits.SLOWEST_NOTE_SPEED, le=_limits.FASTEST_NOTE_SPEED)
+]
+Colour: TypeAlias = Annotated[str, Field(pattern=r"^#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?$")]
+MorphMix: TypeAlias = dict[str, Annotated[float, Field(ge=-100, le=100)]]
 
 
-class Box(Table):
+class BoxSpec(Table):
+    """A model that needs no file."""
+
     box: tuple[Length, Length, Length] = (1, 1, 1)
     """Its width, height and depth."""
 
 
-def _model(value: Any) -> Any:
-    if isinstance(value, dict) or value == "box":
-        return Box.model_validate(value if isinstance(value, dict) else {})
+def _check_model(value: Any) -> str | BoxSpec:
+    if value == "box":
+        return BoxSpec()
+    if isinstance(value, dict):
+        return BoxSpec.model_validate(value)
     if not isinstance(value, str):
         raise ValueError(
-            f"{values.shown(value)} is not a file's name in quotes, or {{ box = [1, 1, 1] }}"
+            f"{values.quoted(value)} is not a file's name in quotes, or {{ box = [1, 1, 1] }}"
         )
-    return values.file(value)
+    return values.check_file(value)
 
 
-class Actor(Fade, Borrowing):
-    model: Annotated[
-        str | Box, PlainValidator(_model), WithJsonSchema({"type": ["string", "object"]})
-    ]
-    """A model or a file of arc lines, relative to the scene file; or "box", or { box = [w, h, d] }."""
-    motion: File | None = None
+ModelName: TypeAlias = Annotated[
+    str | BoxSpec, PlainValidator(_check_model), WithJsonSchema({"type": ["string", "object"]})
+]
+
+
+class ActorSpec(FadeSpec, RetargetSpec):
+    """One figure: its model, what it plays, how it is drawn and where it stands."""
+
+    model: ModelName
+    """A model or a file of arc lines, relative to the scene; or "box", or { box = [w, h, d] }."""
+    play: Annotated[Play | None, Flag(Panel.MOTION, str, "NAME|INDEX", name="clip")] = None
+    """The clip to loop; in a scene also a blend, a machine or a sequence. Default: the first."""
+    motion: Annotated[File | None, Flag(Panel.MOTION, Path, "FILE")] = None
     """Play this file's clips in place of the model's own."""
-    play: Play | None = None
-    """A clip, blend or machine, or a sequence of them. Default: the first clip."""
-    beats: Length | None = None
-    """The length of one cycle of every clip that does not give its own."""
+    beats: Annotated[Length | None, Flag(Panel.MOTION, float, "N")] = None
+    """Stretch one cycle of a clip to this many beats. Default: its own length."""
     span: Range | None = None
     """The beats between which it is shown. Default: the song's."""
-    root_motion: Literal["pin", "stay", "keep", "accumulate"] = "pin"
-    """Whether a clip's travel is taken out over a cycle, taken out at every moment, played as stored, or added up."""
-    skinning: Literal["linear", "dual_quaternion"] = "linear"
+    root_motion: Annotated[
+        Literal["pin", "stay", "keep", "accumulate"], Flag(Panel.MOTION, str), Menu()
+    ] = "pin"
+    """Take a clip's travel out over a cycle or at every moment, play it as stored, or add it up."""
 
-    style: Literal["auto", "wire", "contour", "bones"] = "auto"
-    budget: Count | None = None
+    style: Annotated[str, OneOf(["auto", *STYLES]), Flag(Panel.DRAWING, str), Menu()] = "auto"
+    """Which lines are drawn."""
+    budget: Annotated[Count | None, Flag(Panel.DRAWING, int, "N"), Slider(10, 600, 5)] = None
     """The most arcs in one frame. Default: 150, or no limit for `wire`."""
-    detail: Annotated[float, Field(ge=0, le=1)] | None = None
+    detail: Annotated[Fraction | None, Flag(Panel.DRAWING, float, "X"), Slider(0, 1, 0.01)] = None
     """0 draws outlines and occlusions only, 1 every crease and border."""
-    favor: Names = Field(default_factory=list)
-    """Globs of meshes whose lines come first."""
-    steady: bool = True
-    """Choose strokes over the sequence, so that they do not blink."""
-    hidden_lines: bool = True
-    """Whether `wire` draws the lines that its own faces hide."""
-    flat: bool | None = None
-    """Project on to one plane. Default: only for `contour`."""
-    linger: Annotated[int, Field(ge=1, le=100)] = 1
-    """How many frames each picture stays. More than 1 leaves a trail."""
-    hide: Names = Field(default_factory=list)
-    """Globs of meshes or nodes to leave out."""
-    show: dict[str, Switch] = Field(default_factory=dict)
+    favor: Annotated[Names, Flag(Panel.DRAWING, list[str], "GLOB")] = []
+    """Meshes whose lines come first."""
+    hide: Annotated[Names, Flag(Panel.DRAWING, list[str], "GLOB")] = []
+    """Meshes or nodes to leave out."""
+    show: dict[str, Toggle] = {}
     """Globs of meshes or nodes, and when each is shown."""
+    flat: Annotated[bool | None, Flag(Panel.DRAWING, bool, opposite="solid")] = None
+    """Project the drawing on to one plane. Default: only for `contour`."""
+    steady: Annotated[bool, Flag(Panel.DRAWING, bool, opposite="no_steady")] = True
+    """Choose strokes over the sequence, so that they do not blink."""
+    hidden_lines: Annotated[bool, Flag(Panel.DRAWING, bool, opposite="no_hidden_lines")] = True
+    """Let `wire` draw the lines that its own faces hide."""
+    linger: Annotated[int, Field(ge=1, le=100), Flag(Panel.DRAWING, int, "N")] = 1
+    """How many frames each picture stays. More than 1 leaves a trail."""
+    skinning: Annotated[Literal["linear", "dual_quaternion"], Flag(Panel.DRAWING, str)] = "linear"
+    """Dual quaternions keep a twisted limb's volume."""
 
-    place: Literal["center", "left", "right", "stage"] = "center"
-    """With "stage", it is not fitted: model space is stage space."""
-    size: Size = constant(1)
+    place: Annotated[
+        Literal["center", "left", "right", "stage"], Flag(Panel.PLACING, str), Menu()
+    ] = "center"
+    """Where it is fitted. With "stage" it is not: model space is stage space."""
+    size: Annotated[Size, Flag(Panel.PLACING, float, "X"), Slider(0.1, 2, 0.01)] = constant(1)
     """Relative to the size that fits."""
-    depth: Annotated[float, Field(ge=1, le=95)] | None = None
-    """Stage units behind the judgement line."""
-    yaw: Number | None = None
+    yaw: Annotated[Number | None, Flag(Panel.PLACING, float, "DEG"), Slider(-180, 180, 1)] = None
     """Degrees; 0 faces the viewer. Default: a three-quarter view."""
+    depth: Annotated[Depth | None, Flag(Panel.PLACING, float, "D")] = None
+    """Stage units behind the judgement line."""
     rotation: Point | None = None
     """Degrees about x, then y, then z, round the middle of the figure."""
-    mirror: bool = False
-    position: Point | None = None
+    mirror: Annotated[bool, Flag(Panel.PLACING, bool)] = False
+    """Flip the figure left to right."""
+    position: Annotated[Point | None, Flag(Panel.PLACING, tuple, "X,Y,Z")] = None
     """Where its feet stand, in stage space."""
 
-    param: dict[str, Param] = Field(default_factory=dict)
-    clip: dict[str, Clip] = Field(default_factory=dict)
-    blend: dict[str, Blend] = Field(default_factory=dict)
-    machine: dict[str, Machine] = Field(default_factory=dict)
-    layer: list[Layer] = Field(default_factory=list)
-    morph: dict[str, Number] = Field(default_factory=dict)
+    param: dict[str, Param] = {}
+    clip: dict[str, ClipSpec] = {}
+    blend: dict[str, BlendSpec] = {}
+    machine: dict[str, MachineSpec] = {}
+    layer: list[LayerSpec] = []
+    morph: dict[str, Number] = {}
     """The weights of morph targets and expressions."""
-    expression: dict[str, dict[str, Annotated[float, Field(ge=-100, le=100)]]] = Field(
-        default_factory=dict
-    )
+    expression: dict[str, MorphMix] = {}
     """Named mixes of morph targets."""
-    limit: dict[str, schema_ik.Limit] = Field(default_factory=dict)
-    plant_feet: bool | Joints = False
-    """Hold the feet still while they are on the ground. A list names the ankles."""
-    floor: schema_ik.Floor = Field(default_factory=schema_ik.Floor)
-    ik: list[schema_ik.Ik] = Field(default_factory=list)
-    spring: list[schema_ik.Spring] = Field(default_factory=list)
+
+    limit: dict[str, LimitSpec] = {}
+    plant_feet: Annotated[bool | Joints, Flag(Panel.MOTION, bool, opposite="no_plant_feet")] = False
+    """Hold the feet still while they are on the ground. In a scene, a list names the ankles."""
+    floor: FloorSpec = Field(default_factory=FloorSpec)
+    ik: list[IkSpec] = []
+    spring: list[SpringSpec] = []
+
+    @property
+    def motion_files(self) -> list[str]:
+        """The files that it takes clips from."""
+        names = [self.motion, *(clip.file for clip in self.clip.values())]
+        return [name for name in names if name]
 
 
-class Song(Table):
-    name: str | None = None
-    """Tells this scene's groups from another's in one chart. Default: the file's name."""
-    chart: File | None = None
-    """The author's chart. The output is that chart with the animation in it."""
-    audio: File | None = None
-    """The song, for its length and for a package."""
-    dialect: Literal["portable", "arccreate"] = "portable"
-    """With "arccreate", the groups use that player's own flags and finer coordinates."""
-    trace_color: Annotated[str, Field(pattern=r"^#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?$")] = "#9178AA7A"
-    """The colour of traces in a package."""
-    bpm: Tempos | None = None
-    """The tempo, or [[beat, bpm], ...]. Default: the chart's first timing, else 120."""
-    start: Annotated[float, Field(ge=-1e7, le=1e7)] = 0
-    """The chart millisecond of beat 0."""
+class SongSpec(Table):
+    """What all actors share: the time, and the chart that is written."""
+
+    start: Annotated[float, Field(ge=-1e7, le=1e7), Flag(Panel.MOTION, float, "MS")] = 0
+    """The chart millisecond of beat 0. Nothing can be shown before 2 ms."""
     span: Range | None = None
     """The beats to compile. Default: from 0 until everything has played."""
-    duration: Annotated[float, Field(gt=0, le=1e7)] | None = None
-    """Milliseconds to compile, from the start of the span."""
-    fps: Annotated[float, Field(ge=0.01, le=500)] | None = None
+    duration: Annotated[Duration | None, Flag(Panel.MOTION, float, "MS")] = None
+    """Milliseconds to compile. Default: one cycle, or a scene's span."""
+    bpm: Annotated[Tempos | None, Flag(Panel.MOTION, float, "B")] = None
+    """The tempo; in a scene also a list of changes. Default: the chart's first timing, else 120."""
+    fps: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None
     """Frames a second. Default: 24."""
-    frames_per_beat: Annotated[float, Field(ge=0.01, le=500)] | None = None
-    reuse: bool = True
-    """Whether equal poses share one group."""
-    base_bpm: Annotated[float, Field(ge=1, le=10_000)] | None = None
-    """The project's base bpm. Default: the first tempo."""
-    note_speed: Annotated[float, Field(ge=1, le=10)] = 4.5
+    frames_per_beat: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None
+    """In place of `fps`."""
+
+    chart: Annotated[File | None, Flag(Panel.CHART, Path, "CHART.aff", name="into")] = None
+    """Your chart. The output is that chart with the animation in it."""
+    name: Annotated[str | None, Flag(Panel.CHART, str, "NAME")] = None
+    """Building again replaces the groups of this name. Default: the input file's."""
+    audio: Annotated[File | None, Flag(Panel.CHART, Path, "FILE")] = None
+    """The song, for its length and for a package."""
+    dialect: Annotated[Literal["portable", "arccreate"], Flag(Panel.CHART, str)] = "portable"
+    """With "arccreate", the groups use that player's own flags and finer coordinates."""
+    trace_color: Annotated[Colour, Flag(Panel.CHART, str, "#RRGGBBAA")] = "#9178AA7A"
+    """The colour of traces in a package."""
+    reuse: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_reuse")] = True
+    """Let equal poses share one group. Without it, every frame has its own, at exactly `fps`."""
+    base_bpm: Annotated[Bpm | None, Flag(Panel.CHART, float, "B")] = None
+    """The project's base bpm. Default: the chart's first timing, else the tempo."""
+    note_speed: Annotated[NoteSpeed, Flag(Panel.CHART, float, "S")] = _limits.DEFAULT_NOTE_SPEED
     """The note speed at which depth is true."""
-    scheme: Literal["parked", "near"] = "parked"
-    total_budget: Count | None = None
+    scheme: Annotated[str, OneOf(BACKENDS), Flag(Panel.CHART, str)] = "parked"
+    """How the drawings are written."""
+    total_budget: Annotated[Count | None, Flag(Panel.CHART, int, "N")] = None
     """Choose the arcs a frame so that the whole animation has no more than this."""
-    max_arcs: Count = 500_000
-    threads: Annotated[int, Field(ge=1, le=1024)] | None = None
-    allow_outside: bool = False
+    max_arcs: Annotated[Count, Flag(Panel.CHART, int, "N")] = 500_000
+    """Refuse to write more arcs."""
+
+    threads: Annotated[Threads | None, Flag(Panel.RUNNING, int, "N")] = None
+    """The output does not depend on it. Default: all cores."""
+    allow_outside: Annotated[bool, Flag(Panel.RUNNING, bool)] = False
     """Let models use files outside their own folders."""
 
     @model_validator(mode="after")
-    def _one_rate(self) -> "Song":
+    def _check_one_rate(self) -> Self:
         if self.fps and self.frames_per_beat:
             raise ValueError("give `fps` or `frames_per_beat`, not both")
         return self
 
 
-class Scene(Table):
+class SceneSpec(Table):
     """A rigcompile scene."""
 
     version: Literal[1] = 1
-    song: Song = Field(default_factory=Song)
-    actor: Annotated[dict[str, Actor], Field(min_length=1)]
+    song: SongSpec = Field(default_factory=SongSpec)
+    actor: Annotated[dict[str, ActorSpec], Field(min_length=1)]
 
 
-def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Scene.model_json_schema()}
+class _PublicNames(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        """Name a table in `$defs`."""
+        return public_name(super().normalize_name(name))
+
+
+def json_schema() -> JsonSchemaValue:
+    """Describe scene files for editors, which check and complete them."""
+    schema = SceneSpec.model_json_schema(schema_generator=_PublicNames)
+    return {"$schema": _PublicNames.schema_dialect, **schema}

@@ -1,63 +1,67 @@
 """The scene's tables for IK, limits, feet and springs."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
 from rigcompile._errors import unknown
+from rigcompile._ik.solvers import SOLVERS
 from rigcompile._scene import values
-from rigcompile._scene.tables import Joint, Joints, Table, constant
-from rigcompile._scene.values import Number, Share
+from rigcompile._scene.tables import Joint, Joints, OneOf, Table, constant
+from rigcompile._scene.values import Animated, Number, Weight
 
 Degrees: TypeAlias = Annotated[float, Field(ge=-180, le=180)]
+Slope: TypeAlias = Annotated[float, Field(ge=-60, le=60)]
 Real: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
-_ONLY = {
+
+_KEYS_OF_ONE_SOLVER = {
     "two_bone": {"mid", "pole", "twist", "soften", "orientation"},
     "aim": {"forward", "shares", "angle"},
 }
 
 
-def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+def _check_angles(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] > pair[1]:
         raise ValueError("the lower angle comes first")
     return pair
 
 
-def _direction(vector: tuple[float, float, float]) -> tuple[float, float, float]:
+def _check_direction(vector: tuple[float, float, float]) -> tuple[float, float, float]:
     if not any(vector):
         raise ValueError("a direction cannot be all zeros")
     return vector
 
 
-Angles: TypeAlias = Annotated[tuple[Degrees, Degrees], AfterValidator(_ordered)]
-Direction: TypeAlias = Annotated[tuple[Real, Real, Real], AfterValidator(_direction)]
+Angles: TypeAlias = Annotated[tuple[Degrees, Degrees], AfterValidator(_check_angles)]
+Direction: TypeAlias = Annotated[tuple[Real, Real, Real], AfterValidator(_check_direction)]
 
 
-class OnJoint(Table):
+class JointTargetSpec(Table):
+    """A target that follows a joint of this actor or of another."""
+
     joint: Joint
     actor: str | None = None
     offset: tuple[Real, Real, Real] = (0, 0, 0)
 
 
-def _target(value: Any) -> Any:
-    if isinstance(value, dict):
-        for key in value.keys() - OnJoint.model_fields.keys():
-            raise ValueError(str(unknown("key", key, OnJoint.model_fields)))
-        return OnJoint.model_validate(value)
-    return (
-        values.Parameter(value, values.point)
-        if isinstance(value, str)
-        else values.curve(value, values.point)
-    )
+def _check_target(value: Any) -> Animated | JointTargetSpec:
+    if not isinstance(value, dict):
+        return values.check_animated(value, values.check_point)
+    for key in value:
+        if key not in JointTargetSpec.model_fields:
+            raise ValueError(str(unknown("key", key, JointTargetSpec.model_fields)))
+    return JointTargetSpec.model_validate(value)
 
 
 Target: TypeAlias = Annotated[
-    Any, PlainValidator(_target), WithJsonSchema({"type": ["array", "string", "object"]})
+    Any, PlainValidator(_check_target), WithJsonSchema({"type": ["array", "string", "object"]})
 ]
 
 
-class Ik(Table):
-    solver: Literal["two_bone", "aim", "ccd", "fabrik", "jacobian"] = "two_bone"
+class IkSpec(Table):
+    """A goal that a joint reaches for, or looks at."""
+
+    solver: Annotated[str, OneOf(SOLVERS)] = "two_bone"
     tip: Joint
     """The joint that reaches, or looks."""
     root: Joint | None = None
@@ -66,7 +70,7 @@ class Ik(Table):
     """The elbow or knee."""
     target: Target
     """A point in model space, keys, a parameter, "camera", or { actor, joint, offset }."""
-    weight: Share = constant(1)
+    weight: Weight = constant(1)
     pole: Target | None = None
     """A point that the elbow bends towards. Default: keep the animated plane."""
     twist: Number = constant(0)
@@ -74,54 +78,60 @@ class Ik(Table):
     soften: Annotated[float, Field(ge=0, le=1)] = 0
     """The share of the limb's length over which it eases straight."""
     orientation: Target | None = None
-    """The tip's turn from rest, as degrees about x, then y, then z of model space; "keep"; or a joint's."""
+    """The tip's turn from rest, in degrees about model x, y and z; "keep"; or a joint's."""
     forward: Direction | None = None
     """The tip's own axis that looks. Default: the one that faces front at rest."""
-    shares: dict[str, Annotated[float, Field(ge=0, le=1e9)]] = Field(default_factory=dict)
+    shares: dict[str, Annotated[float, Field(ge=0, le=1e9)]] = {}
     """Each joint's part of an aim. Default: all from the root to the tip alike."""
     angle: Annotated[float, Field(ge=0, le=180)] | None = None
     """The most degrees that an aim turns."""
 
     @model_validator(mode="after")
-    def _own_keys(self) -> "Ik":
-        for solver, keys in _ONLY.items():
-            if solver != self.solver and (strays := keys & self.model_fields_set):
+    def _check_keys_suit_the_solver(self) -> Self:
+        for solver, keys in _KEYS_OF_ONE_SOLVER.items():
+            given = keys & self.model_fields_set
+            if given and solver != self.solver:
                 raise ValueError(
-                    f'`{min(strays)}` is only for solver = "{solver}". Remove it, or change the solver'
+                    f'`{min(given)}` is only for solver = "{solver}". '
+                    "Remove it, or change the solver"
                 )
         return self
 
 
-class Limit(Table):
+class LimitSpec(Table):
+    """How far one joint may turn."""
+
     hinge: Angles | None = None
     """It bends about one axis only, between these angles from straight."""
     axis: Direction | None = None
-    """The hinge's axis, in the joint's own space. Angles are then from rest. Default: found from the clips."""
+    """The hinge's axis in the joint's space; angles are then from rest. Default: from the clips."""
     cone: Annotated[float, Field(ge=0, le=180)] | None = None
     """The most degrees that its bone leans from rest."""
     twist: Angles | None = None
     """The degrees that it may turn about its bone."""
 
     @model_validator(mode="after")
-    def _some(self) -> "Limit":
-        if not (self.hinge or (not self.axis and (self.cone is not None or self.twist))):
+    def _check_it_limits_something(self) -> Self:
+        is_ball_joint = not self.axis and (self.cone is not None or self.twist)
+        if not (self.hinge or is_ball_joint):
             raise ValueError(
                 "a limit needs `hinge`, `cone` or `twist`, and `axis` goes with `hinge`"
             )
         return self
 
 
-class Floor(Table):
+class FloorSpec(Table):
+    """The ground that planted feet stand on."""
+
     height: Real | None = None
     """In model space, at the origin. Default: where the model stands at rest."""
-    slope: tuple[Annotated[float, Field(ge=-60, le=60)], Annotated[float, Field(ge=-60, le=60)]] = (
-        0,
-        0,
-    )
+    slope: tuple[Slope, Slope] = (0, 0)
     """Degrees that it rises along x, and along z."""
 
 
-class Spring(Table):
+class SpringSpec(Table):
+    """Joints that lag behind the body and swing back."""
+
     joint: Joints
     """Each swings, with all below it."""
     frequency: Annotated[float, Field(ge=0.1, le=20)] = 2.5

@@ -1,4 +1,7 @@
-"""The kinds of value in a scene that plain types cannot describe: keys, points, tempos and paths."""
+"""The kinds of value in a scene that plain types cannot describe: keys, points, tempos, paths.
+
+A check takes a value as TOML gives it, and returns it cleaned or raises ValueError.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,19 +9,21 @@ from itertools import pairwise
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
+from pydantic.json_schema import JsonSchemaValue
 
+from rigcompile import _limits
 from rigcompile._errors import unknown
 from rigcompile._maths.curves import Curve
 from rigcompile._maths.easing import EASES
 
+Check: TypeAlias = Callable[[Any], Any]
+
 BACKSLASH_HINT = (
     "In \"double quotes\" a backslash starts an escape. Use forward slashes, or 'single quotes'."
 )
-
+LAST_BEAT = 1e5
 _HUGE = 1e9
-_LAST_BEAT = 1e5
-_NUMBER: dict[str, Any] = {"type": "number"}
-_POINT = {"type": "array", "items": _NUMBER, "minItems": 3, "maxItems": 3}
+_LONGEST_QUOTE = 60  # characters of a value that a message repeats
 
 
 @dataclass(frozen=True)
@@ -26,152 +31,169 @@ class Parameter:
     """A parameter's name, given in place of a value. Its values must pass the same check."""
 
     name: str
-    check: Callable[[Any], Any]
+    check: Check
 
 
 Animated: TypeAlias = Curve | Parameter
 
 
+def quoted(value: Any) -> str:
+    """Spell a value for a message, as the author would write it."""
+    text = str(value).lower() if isinstance(value, bool) else repr(value).replace("'", '"')
+    if len(text) > _LONGEST_QUOTE:
+        return text[: _LONGEST_QUOTE - 3] + "..."
+    return text
+
+
+def is_number(value: object) -> bool:
+    """Tell a number from anything else. To Python, true and false are numbers too."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def number(low: float = -_HUGE, high: float = _HUGE) -> Callable[[Any], float]:
+    """Make the check of a number within bounds."""
+
     def check(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            raise ValueError(f"{shown(value)} is not a number")
+        if not is_number(value):
+            raise ValueError(f"{quoted(value)} is not a number")
+        if value < low and high == _HUGE:
+            raise ValueError(f"must be {low:g} or more, not {value}")
         if not low <= value <= high:
-            bounds = (
-                f"{low:g} or more" if high == _HUGE and value < low else f"from {low:g} to {high:g}"
-            )
-            raise ValueError(f"must be {bounds}, not {value}")
+            raise ValueError(f"must be from {low:g} to {high:g}, not {value}")
         return float(value)
 
     return check
 
 
-def point(value: Any) -> list[float]:
+check_beat = number(-LAST_BEAT, LAST_BEAT)
+
+
+def check_point(value: Any) -> list[float]:
+    """Check [x, y, z]."""
     if not isinstance(value, list | tuple) or len(value) != 3:
-        raise ValueError(f"{shown(value)} is not a point such as [0, 1.2, 0.5]")
-    return [number()(each) for each in value]
+        raise ValueError(f"{quoted(value)} is not a point such as [0, 1.2, 0.5]")
+    return [number()(coordinate) for coordinate in value]
 
 
-def switch(value: Any) -> bool:
+def check_switch(value: Any) -> bool:
+    """Check true or false."""
     if not isinstance(value, bool):
-        raise ValueError(f"{shown(value)} is not true or false")
+        raise ValueError(f"{quoted(value)} is not true or false")
     return value
 
 
-def ease(value: Any) -> str:
+def check_ease(value: Any) -> str:
+    """Check the name of an easing curve."""
     if not isinstance(value, str) or value not in EASES:
         raise ValueError(str(unknown("ease", value, EASES)))
     return value
 
 
-def shown(value: Any) -> str:
-    """A value as the author would write it."""
-    text = str(value).lower() if isinstance(value, bool) else repr(value).replace("'", '"')
-    return text if len(text) <= 60 else text[:57] + "..."
+def check_file(name: str) -> str:
+    """Check a path, and give it forward slashes."""
+    if any(character < " " for character in name):
+        raise ValueError(f"{quoted(name)} holds a control character. {BACKSLASH_HINT}")
+    return name.replace("\\", "/")
 
 
 def is_keys(value: Any) -> bool:
-    return isinstance(value, list | tuple) and (
-        not value or any(isinstance(key, list | tuple) for key in value)
-    )
+    """Tell a list of keys, such as [[0, 1], [4, 2]], from a constant, which may be a list too."""
+    if not isinstance(value, list | tuple):
+        return False
+    return not value or any(isinstance(key, list | tuple) for key in value)
 
 
-def rows(value: Any, example: str) -> list[list[Any]]:
-    """Check the shape and the order of [[beat, value, extra?], ...]."""
+def check_keys(value: Any, example: str) -> list[list[Any]]:
+    """Check the shape and the order of [[beat, value, extra?], ...], but not the values."""
     if not is_keys(value) or not value:
-        raise ValueError(f"{shown(value)} is not a list of {example}")
+        raise ValueError(f"{quoted(value)} is not a list of {example}")
     for key in value:
         if not isinstance(key, list | tuple) or len(key) not in (2, 3):
-            raise ValueError(f"{shown(key)} is not a key. Write {example}")
-    keys = [[number(-_LAST_BEAT, _LAST_BEAT)(key[0]), *key[1:]] for key in value]
+            raise ValueError(f"{quoted(key)} is not a key. Write {example}")
+    keys = [[check_beat(beat), *rest] for beat, *rest in value]
     for first, second in pairwise(keys):
         if second[0] < first[0]:
             raise ValueError(
-                f"the key at beat {second[0]:g} comes after the one at beat {first[0]:g}. Put them in order"
+                f"the key at beat {second[0]:g} comes after the one at beat {first[0]:g}. "
+                "Put them in order"
             )
     return keys
 
 
-def curve(value: Any, check: Callable[[Any], Any]) -> Curve:
+def check_curve(value: Any, check: Check) -> Curve:
+    """Check a constant or a list of keys, whose values must pass `check`."""
     if not is_keys(value):
         return Curve.constant(check(value))
-    keys = rows(value, 'keys such as [[0, value], [4, value, "smooth"]]')
-    return Curve.of(
-        [(beat, check(each), ease(rest[0]) if rest else "linear") for beat, each, *rest in keys]
-    )
+    keys = []
+    for beat, keyed, *extra in check_keys(value, 'keys such as [[0, value], [4, value, "smooth"]]'):
+        checked = check(keyed)
+        ease = check_ease(extra[0]) if extra else "linear"
+        keys.append((beat, checked, ease))
+    return Curve.of(keys)
 
 
-def keys_schema(value: dict[str, Any], extra: dict[str, Any] | None = None) -> dict[str, Any]:
-    key = {
-        "type": "array",
-        "prefixItems": [_NUMBER, value, extra or {"enum": list(EASES)}],
-        "minItems": 2,
-        "maxItems": 3,
-    }
-    return {"type": "array", "items": key, "minItems": 1}
+def check_animated(value: Any, check: Check) -> Animated:
+    """Check a constant, a list of keys, or the name of a parameter."""
+    return Parameter(value, check) if isinstance(value, str) else check_curve(value, check)
 
 
-def _animated(
-    check: Callable[[Any], Any], schema: dict[str, Any]
-) -> tuple[PlainValidator, WithJsonSchema]:
-    def parse(value: Any) -> Animated:
-        return Parameter(value, check) if isinstance(value, str) else curve(value, check)
-
-    return PlainValidator(parse), WithJsonSchema(
-        {"anyOf": [schema, {"type": "string"}, keys_schema(schema)]}
-    )
-
-
-Number: TypeAlias = Annotated[Animated, *_animated(number(), _NUMBER)]
-Amount: TypeAlias = Annotated[Animated, *_animated(number(0), _NUMBER)]
-Share: TypeAlias = Annotated[Animated, *_animated(number(0, 1), _NUMBER)]
-Size: TypeAlias = Annotated[Animated, *_animated(number(0, 100), _NUMBER)]
-Point: TypeAlias = Annotated[Animated, *_animated(point, _POINT)]
-Switch: TypeAlias = Annotated[Animated, *_animated(switch, {"type": "boolean"})]
-Ease: TypeAlias = Annotated[str, PlainValidator(ease), WithJsonSchema({"enum": list(EASES)})]
-
-
-def _tempo(value: Any) -> tuple[tuple[float, float], ...]:
-    bpm = number(1, 10_000)
+def _check_tempo(value: Any) -> tuple[tuple[float, float], ...]:
+    check_bpm = number(_limits.SLOWEST_BPM, _limits.FASTEST_BPM)
     if not is_keys(value):
-        return ((0, bpm(value)),)
-    changes = rows(value, "tempos such as [[0, 174], [128, 87]]")
+        return ((0, check_bpm(value)),)
+    changes = check_keys(value, "tempos such as [[0, 174], [128, 87]]")
     if any(len(change) > 2 for change in changes):
         raise ValueError("a tempo changes in steps, so its keys take no ease")
-    return tuple((beat, bpm(each)) for beat, each in changes)
+    return tuple((beat, check_bpm(bpm)) for beat, bpm in changes)
 
 
-Tempos: TypeAlias = Annotated[
-    tuple[tuple[float, float], ...],
-    PlainValidator(_tempo),
-    WithJsonSchema({"anyOf": [_NUMBER, keys_schema(_NUMBER)]}),
-]
-
-
-def _rising(pair: tuple[float, float]) -> tuple[float, float]:
-    if not -_LAST_BEAT <= pair[0] < pair[1] <= _LAST_BEAT:
+def _check_rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if not -LAST_BEAT <= pair[0] < pair[1] <= LAST_BEAT:
         raise ValueError(
-            f"must run from a lower number to a higher one, both within {_LAST_BEAT:,.0f}, not {shown(list(pair))}"
+            f"must run from a lower number to a higher one, both within {LAST_BEAT:,.0f}, "
+            f"not {quoted(list(pair))}"
         )
     return pair
 
 
-Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_rising)]
-
-
-def file(name: str) -> str:
-    if any(character < " " for character in name):
-        raise ValueError(f"{shown(name)} holds a control character. {BACKSLASH_HINT}")
-    return name.replace("\\", "/")
-
-
-File: TypeAlias = Annotated[str, AfterValidator(file)]
-
-
 def listed(value: Any) -> Any:
+    """Let one name stand for a list of one."""
     return [value] if isinstance(value, str | int) else value
 
 
+_NUMBER_SCHEMA = {"type": "number"}
+_POINT_SCHEMA = {"type": "array", "items": _NUMBER_SCHEMA, "minItems": 3, "maxItems": 3}
+_EASE_SCHEMA = {"enum": list(EASES)}
+
+
+def keys_schema(value: JsonSchemaValue, extra: JsonSchemaValue = _EASE_SCHEMA) -> JsonSchemaValue:
+    """Describe [[beat, value, extra?], ...] in JSON Schema."""
+    columns = [_NUMBER_SCHEMA, value, extra]
+    key = {"type": "array", "prefixItems": columns, "minItems": 2, "maxItems": 3}
+    return {"type": "array", "items": key, "minItems": 1}
+
+
+def _animated(check: Check, schema: JsonSchemaValue) -> tuple[PlainValidator, WithJsonSchema]:
+    forms = [schema, {"type": "string"}, keys_schema(schema)]
+    validator = PlainValidator(lambda value: check_animated(value, check))
+    return validator, WithJsonSchema({"anyOf": forms})
+
+
+Number: TypeAlias = Annotated[Animated, *_animated(number(), _NUMBER_SCHEMA)]
+Amount: TypeAlias = Annotated[Animated, *_animated(number(0), _NUMBER_SCHEMA)]
+Weight: TypeAlias = Annotated[Animated, *_animated(number(0, 1), _NUMBER_SCHEMA)]
+Size: TypeAlias = Annotated[Animated, *_animated(number(0, 100), _NUMBER_SCHEMA)]
+Point: TypeAlias = Annotated[Animated, *_animated(check_point, _POINT_SCHEMA)]
+Toggle: TypeAlias = Annotated[Animated, *_animated(check_switch, {"type": "boolean"})]
+
+Ease: TypeAlias = Annotated[str, PlainValidator(check_ease), WithJsonSchema(_EASE_SCHEMA)]
+Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_check_rising)]
+File: TypeAlias = Annotated[str, AfterValidator(check_file)]
 Names: TypeAlias = Annotated[
     list[str], BeforeValidator(listed, json_schema_input_type=str | list[str])
+]
+Tempos: TypeAlias = Annotated[
+    tuple[tuple[float, float], ...],
+    PlainValidator(_check_tempo),
+    WithJsonSchema({"anyOf": [_NUMBER_SCHEMA, keys_schema(_NUMBER_SCHEMA)]}),
 ]

@@ -1,1 +1,1 @@
-"""Tuning a scene live: a local server round the compiler. Its page is in `_preview/web`."""
+"""Tuning a scene live: a local server round the pipeline, and its page in `web/`."""

@@ -2,126 +2,153 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Any
 
-from rigcompile._scene.document import Keys, Tree, dotted
-from rigcompile._scene.values import is_keys
+from rigcompile._scene.options import ACTOR_OPTIONS
+from rigcompile._scene.schema_graph import FADE_SLIDER
+from rigcompile._scene.tables import Menu, Slider
+from rigcompile._scene.toml import KeyPath, Tree, dotted
+from rigcompile._scene.values import is_keys, is_number
+from rigcompile._studio.messages import ControlFacts
 
-Range = tuple[float, float, float]  # lowest, highest, step
-_SHARE, _FADE = (0, 1, 0.01), (0, 4, 0.05)
-_CHOICES = {
-    "place": ["center", "left", "right", "stage"],
-    "style": ["auto", "contour", "wire", "bones"],
-    "root_motion": ["pin", "stay", "keep", "accumulate"],
-}
-_FIGURE: dict[
-    str, tuple[Range, float | None]
-] = {  # and the value that holds if the key is left out
-    "budget": ((10, 600, 5), None),
-    "detail": (_SHARE, None),
-    "size": ((0.1, 2, 0.01), 1),
-    "yaw": ((-180, 180, 1), None),
-    "fade": (_FADE, 0),
-}
+_WEIGHT_SLIDER = Slider(0, 1, 0.01)
+_PARAMETER_SLIDER = Slider(-2, 3, 0.01)
+_COORDINATE_STEPS = 200  # on each side of zero
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A value in the scene, and where the page lists it."""
+
+    path: KeyPath
+    group: str
+    label: str
+    value: Any
 
 
 @dataclass(frozen=True)
 class Control:
-    path: Keys
-    group: str
-    label: str
-    value: Any
-    range: Range | None = None
-    choices: list[str] | None = None
+    """A setting with its slider, or with the choices of its menu."""
 
-    def describe(self) -> dict[str, Any]:
-        facts = {
-            "id": dotted(self.path),
-            "group": self.group,
-            "label": self.label,
-            "value": self.value,
-            "choices": self.choices,
-        }
-        low, high, step = self.range or (0, 0, 0)
-        now = self.value if self.range and self.value is not None else low
-        return facts | {"min": min(low, now), "max": max(high, now), "step": step}
+    setting: Setting
+    widget: Slider | list[str]
+
+    def describe(self) -> ControlFacts:
+        """Tell the page what to show. A slider stretches to hold a value beyond its ends."""
+        setting = self.setting
+        slider = self.widget if isinstance(self.widget, Slider) else Slider(0, 0, 0)
+        number = setting.value if is_number(setting.value) else slider.low
+        return ControlFacts(
+            id=dotted(setting.path),
+            group=setting.group,
+            label=setting.label,
+            value=setting.value,
+            choices=None if isinstance(self.widget, Slider) else self.widget,
+            min=min(slider.low, number),
+            max=max(slider.high, number),
+            step=slider.step,
+        )
 
     def accepts(self, value: object) -> bool:
-        return (
-            value in self.choices
-            if self.choices
-            else isinstance(value, int | float) and not isinstance(value, bool)
-        )
+        """Tell whether a value is of the kind that this control gives."""
+        return is_number(value) if isinstance(self.widget, Slider) else value in self.widget
 
 
 def find_controls(tree: Tree) -> dict[str, Control]:
-    """By id, for a scene that has passed its schema."""
-    return {
-        dotted(each.path): each
-        for name, actor in tree["actor"].items()
-        for each in _of_actor(name, actor)
-    }
+    """Find the controls of a scene that has passed its schema, by their ids."""
+    controls: list[Control] = []
+    for name, actor in tree["actor"].items():
+        controls += _option_controls(name, actor)
+        controls += _fade_controls(name, actor)
+        controls += _blend_controls(name, actor)
+        controls += _goal_controls(name, actor)
+    return {dotted(control.setting.path): control for control in controls}
 
 
-def _of_actor(name: str, actor: Tree) -> Iterator[Control]:
-    base: Keys = ("actor", name)
-    for key, choices in _CHOICES.items():
-        yield Control((*base, key), name, key, actor.get(key, choices[0]), choices=choices)
-    for key, (limits, default) in _FIGURE.items():
-        yield from _numbers((*base, key), name, key, actor.get(key, default), limits)
-    for index, cue in enumerate(actor["play"] if is_keys(actor.get("play")) else ()):
-        if isinstance(cue[-1], dict) and "fade" in cue[-1]:
-            yield Control(
-                (*base, "play", index, 2, "fade"), name, f"fade to {cue[1]}", cue[2]["fade"], _FADE
+def _option_controls(name: str, actor: Tree) -> Iterator[Control]:
+    """Offer the keys that the schema marks with a `Menu`, then those with a `Slider`."""
+    for option in ACTOR_OPTIONS:
+        if option.mark(Menu):
+            value = actor.get(option.key, option.default)
+            setting = Setting(("actor", name, option.key), name, option.key, value)
+            yield Control(setting, option.choices)
+    for option in ACTOR_OPTIONS:
+        if slider := option.mark(Slider):
+            default = slider.unset if option.default is None else option.default
+            value = actor.get(option.key, default)
+            yield from _sliders(
+                Setting(("actor", name, option.key), name, option.key, value), slider
             )
-    for key, machine in actor.get("machine", {}).items():
-        group, fade = f"{name} · fades of {key}", machine.get("fade", actor.get("fade", 0))
-        yield Control((*base, "machine", key, "fade"), group, "default", fade, _FADE)
+
+
+def _fade_controls(name: str, actor: Tree) -> Iterator[Control]:
+    cues = actor["play"] if is_keys(actor.get("play")) else ()
+    for index, (_, state, *extra) in enumerate(cues):
+        if extra and isinstance(extra[0], dict) and "fade" in extra[0]:
+            path: KeyPath = ("actor", name, "play", index, 2, "fade")
+            yield Control(Setting(path, name, f"fade to {state}", extra[0]["fade"]), FADE_SLIDER)
+
+    for machine_name, machine in actor.get("machine", {}).items():
+        path = ("actor", name, "machine", machine_name)
+        group = f"{name} · fades of {machine_name}"
+        default = machine.get("fade", actor.get("fade", 0))
+        yield Control(Setting((*path, "fade"), group, "default", default), FADE_SLIDER)
         for index, rule in enumerate(machine.get("transitions", ())):
-            path = (*base, "machine", key, "transitions", index, "fade")
-            yield Control(path, group, f"{rule['from']} → {rule['to']}", rule.get("fade"), _FADE)
-    for key, value in actor.get("param", {}).items():
-        yield from _numbers(
-            (*base, "param", key), f"{name} · parameters", key, value, (-2, 3, 0.01)
-        )
-    for key, blend in actor.get("blend", {}).items():
-        for member, value in blend.get("weights", {}).items():
-            yield from _numbers(
-                (*base, "blend", key, "weights", member),
-                f"{name} · blend {key}",
-                member,
-                value,
-                _SHARE,
-            )
+            label = f"{rule['from']} → {rule['to']}"
+            setting = Setting((*path, "transitions", index, "fade"), group, label, rule.get("fade"))
+            yield Control(setting, FADE_SLIDER)
+
+
+def _blend_controls(name: str, actor: Tree) -> Iterator[Control]:
+    for parameter, value in actor.get("param", {}).items():
+        path: KeyPath = ("actor", name, "param", parameter)
+        setting = Setting(path, f"{name} · parameters", parameter, value)
+        yield from _sliders(setting, _PARAMETER_SLIDER)
+
+    for blend_name, blend in actor.get("blend", {}).items():
+        for member, weight in blend.get("weights", {}).items():
+            path = ("actor", name, "blend", blend_name, "weights", member)
+            setting = Setting(path, f"{name} · blend {blend_name}", member, weight)
+            yield from _sliders(setting, _WEIGHT_SLIDER)
+
     for index, layer in enumerate(actor.get("layer", ())):
-        yield from _numbers(
-            (*base, "layer", index, "weight"),
-            f"{name} · layer {index}",
-            "weight",
-            layer.get("weight", 1),
-            _SHARE,
-        )
+        path = ("actor", name, "layer", index, "weight")
+        setting = Setting(path, f"{name} · layer {index}", "weight", layer.get("weight", 1))
+        yield from _sliders(setting, _WEIGHT_SLIDER)
+
+
+def _goal_controls(name: str, actor: Tree) -> Iterator[Control]:
     for index, goal in enumerate(actor.get("ik", ())):
         group = f"{name} · IK {goal['tip']}"
-        yield from _numbers(
-            (*base, "ik", index, "weight"), group, "weight", goal.get("weight", 1), _SHARE
-        )
-        for key in ("target", "pole"):
-            yield from _numbers((*base, "ik", index, key), group, key, goal.get(key, ""), _SHARE)
+        values = {"weight": 1, **goal}
+        for key in ("weight", "target", "pole"):
+            if key in values:
+                setting = Setting(("actor", name, "ik", index, key), group, key, values[key])
+                yield from _sliders(setting, _WEIGHT_SLIDER)
 
 
-def _numbers(path: Keys, group: str, label: str, value: Any, limits: Range) -> Iterator[Control]:
-    """One control for a constant, and one for each key or coordinate of anything else that holds numbers."""
+def _sliders(setting: Setting, slider: Slider) -> Iterator[Control]:
+    """Offer one slider for a constant, and one for each key or coordinate of a list."""
+    value = setting.value
     if is_keys(value):
-        for index, key in enumerate(value):
-            yield from _numbers((*path, index, 1), group, f"{label} at {key[0]:g}", key[1], limits)
-    elif isinstance(value, list):
-        reach = (
-            10.0 ** round(len(f"{2 * max(map(abs, value)):.0f}") - 1) * 2
-        )  # Models come in any units.
-        for index, each in enumerate(value):
-            yield Control(
-                (*path, index), group, f"{label} {'xyz'[index]}", each, (-reach, reach, reach / 200)
+        for index, (beat, keyed, *_) in enumerate(value):
+            key = Setting(
+                (*setting.path, index, 1), setting.group, f"{setting.label} at {beat:g}", keyed
             )
-    elif value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
-        yield Control(path, group, label, value, limits)
+            yield from _sliders(key, slider)
+    elif isinstance(value, list):
+        for index, axis in enumerate("xyz"):
+            coordinate = Setting(
+                (*setting.path, index), setting.group, f"{setting.label} {axis}", value[index]
+            )
+            yield Control(coordinate, _coordinate_slider(value))
+    elif value is None or is_number(value):
+        yield Control(setting, slider)
+
+
+def _coordinate_slider(point: list[float]) -> Slider:
+    """Size a slider by a point's order of magnitude, since models come in any units."""
+    doubled = round(2 * max(map(abs, point)))
+    extent = 2 * 10.0 ** floor(log10(max(doubled, 1)))
+    return Slider(-extent, extent, extent / _COORDINATE_STEPS)

@@ -1,59 +1,80 @@
 """An actor's skeleton, IK targets and mesh at one instant, in stage space."""
 
-from typing import Any
-
 import numpy as np
 
-from rigcompile._arrays import Floats
-from rigcompile._compiler.actor import Actor
+from rigcompile._arrays import Bools, Floats
+from rigcompile._bind.actors import BoundActor
 from rigcompile._deform.deformer import skin_one_pose
+from rigcompile._ik.modifiers import Marker
+from rigcompile._ik.stack import ConstraintStack
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import dot, length, unit
+from rigcompile._rig.mesh import Mesh
+from rigcompile._rig.skeleton import Skeleton
 from rigcompile._stage.camera import PHONE
+from rigcompile._stage.placement import Placement
+from rigcompile._studio.messages import ActorOverlay, GoalOverlay, MeshOverlay
 
 _LIGHT = np.array([0.3, 0.55, 0.78])
+_DARKEST = 66  # per cent lightness
+_LIGHT_GAIN = 28
+_DECIMALS = 3
 
 
-def overlay(actor: Actor, seconds: Floats, with_mesh: bool) -> dict[str, Any]:
-    """`seconds` holds the one instant."""
-    skeleton, pose, to_stage = (
-        actor.model.skeleton,
-        actor.pose(seconds),
-        actor.placement.matrices(seconds)[0],
-    )
-    world = to_stage @ skeleton.world(pose)[0]
-    places = world[:, :3, 3].round(3)
-    joints = np.flatnonzero(
-        skeleton.bones & (skeleton.parents >= 0) & skeleton.bones[skeleton.parents]
-    )
-    missed = {
-        fault["ik"] for fault in actor.corrected.solving.faults(seconds) if fault["kind"] != "pole"
+def overlay(
+    actor: BoundActor,
+    stack: ConstraintStack,
+    placement: Placement,
+    second: float,
+    *,
+    with_mesh: bool,
+) -> ActorOverlay:
+    """Pose one actor for the page. The mesh is large, so it is sent only if it is wanted."""
+    seconds = np.array([second])
+    skeleton = actor.figure.model.skeleton
+    pose = stack.pose(seconds)
+    to_stage = placement.matrices(seconds)[0]
+    joints_stage = to_stage @ skeleton.world(pose)[0]
+    positions = joints_stage[:, :3, 3].round(_DECIMALS)
+
+    shaded = MeshOverlay(vertices=[], faces=[], shades=[])
+    mesh = actor.figure.mesh
+    if with_mesh and mesh:
+        vertices = skin_one_pose(mesh.vertices, joints_stage, pose.morphs)
+        shaded = _shade(mesh, vertices, actor.visibility.shown(seconds)[0])
+    return {
+        "bones": _bones(skeleton, positions).tolist(),
+        "goals": [_goal(marker, positions, to_stage) for marker in stack.markers(second)],
+        **shaded,
     }
-    goals = [
-        {
-            "tip": places[goal.tip].tolist(),
-            "target": transforms.apply(to_stage, target[0]).tolist(),
-            "pole": goal.pole and transforms.apply(to_stage, goal.pole(seconds, pose)[0]).tolist(),
-            "missed": goal.index in missed,
-        }
-        for goal, target in actor.corrected.solving.run(seconds)[1].items()
-        if goal.weight(actor.tempo.beats(seconds))[0] > 0
-    ]
-    facts = {
-        "bones": places[np.stack([skeleton.parents[joints], joints], 1)].tolist(),
-        "goals": goals,
-    }
-    if not (with_mesh and actor.mesh):
-        return facts | {"vertices": [], "faces": [], "shades": []}
-    vertices = skin_one_pose(actor.mesh.vertices, world, pose.morphs)
-    faces = actor.mesh.faces[actor.shown(seconds)[0, actor.mesh.face_parts]]
-    faces = faces[
-        np.argsort(-length(vertices[faces].mean(1) - PHONE.eye))
-    ]  # The page paints them in this order.
+
+
+def _bones(skeleton: Skeleton, positions: Floats) -> Floats:
+    """Give (B, 2, 3): a line from each joint of the skin to its parent, if that is one too."""
+    has_parent_bone = (skeleton.parents >= 0) & skeleton.bones[skeleton.parents]
+    children = np.flatnonzero(skeleton.bones & has_parent_bone)
+    return np.stack([positions[skeleton.parents[children]], positions[children]], 1)
+
+
+def _goal(marker: Marker, positions: Floats, to_stage: Floats) -> GoalOverlay:
+    pole = None if marker.pole is None else transforms.apply(to_stage, marker.pole).tolist()
+    return GoalOverlay(
+        tip=positions[marker.tip].tolist(),
+        target=transforms.apply(to_stage, marker.target).tolist(),
+        pole=pole,
+        missed=marker.missed,
+    )
+
+
+def _shade(mesh: Mesh, vertices: Floats, parts_shown: Bools) -> MeshOverlay:
+    faces = mesh.faces[parts_shown[mesh.face_parts]]
+    distances = length(vertices[faces].mean(1) - PHONE.eye)
+    faces = faces[np.argsort(-distances)]  # The page paints them in this order.
     a, b, c = vertices[faces].swapaxes(0, 1)
-    shades = 66 + 28 * np.abs(dot(unit(np.cross(b - a, c - a)), _LIGHT))
-    return facts | {
-        "vertices": vertices.round(3).tolist(),
-        "faces": faces.tolist(),
-        "shades": shades.astype(int).tolist(),
-    }
+    normals = unit(np.cross(b - a, c - a))
+    shades = _DARKEST + _LIGHT_GAIN * np.abs(dot(normals, _LIGHT))
+    return MeshOverlay(
+        vertices=vertices.round(_DECIMALS).tolist(),
+        faces=faces.tolist(),
+        shades=shades.astype(int).tolist(),
+    )

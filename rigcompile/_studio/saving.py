@@ -9,27 +9,41 @@ from rigcompile._errors import RigError
 from rigcompile._io.files import read_bytes
 from rigcompile._io.saving import replacing
 from rigcompile._io.text import decode
-from rigcompile._scene.document import Keys, apply_settings, parse_toml
+from rigcompile._scene.overrides import apply_settings
+from rigcompile._scene.toml import KeyPath, parse_toml
+from rigcompile._studio.messages import Value
 
 
-def save_values(path: Path, seen: bytes, values: dict[Keys, Any]) -> None:
-    """`seen` is the content that the values were checked against. If the file has moved on, nothing is written."""
+def save_values(path: Path, seen: bytes, values: dict[KeyPath, Value]) -> None:
+    """Set some values in a scene file.
+
+    `seen` is the content that they were checked against. If the file has changed since, nothing
+    is written.
+    """
     decoded = decode(seen)
-    text = decoded.text
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    for keys, value in values.items():
-        table: Any = document
-        for key in keys[:-1]:
-            table = table[key]
-        table[keys[-1]] = value
-    edited, expected = tomlkit.dumps(document), parse_toml(text)
+    edited = _edit(decoded.text.replace("\r\n", "\n"), values)
+
+    # tomlkit can put a new key under the wrong header, so its result is read back and compared.
+    expected = parse_toml(decoded.text)
     apply_settings(expected, values)
     if parse_toml(edited) != expected:
         raise RigError(
-            f"these values cannot be saved without rearranging {path.name}. Type them into it instead."
+            f"these values cannot be saved without rearranging {path.name}. "
+            "Type them into it instead."
         )
-    newline = "\r\n" if "\r\n" in text else "\n"
+
+    newline = "\r\n" if "\r\n" in decoded.text else "\n"
     with replacing(path) as file:
         file.write(decoded.encode(edited.replace("\n", newline)))
         if read_bytes(path) != seen:
             raise RigError(f"{path.name} has just been changed by another program. Save again.")
+
+
+def _edit(text: str, values: dict[KeyPath, Value]) -> str:
+    document = tomlkit.parse(text)
+    for (*parents, key), value in values.items():
+        table: Any = document
+        for parent in parents:
+            table = table[parent]
+        table[key] = value
+    return tomlkit.dumps(document)

@@ -7,7 +7,6 @@ import webbrowser
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -24,46 +23,56 @@ from starlette.responses import (
     Response,
 )
 from starlette.routing import Route
-from watchfiles import awatch
 
 from rigcompile._errors import RigError, located
-from rigcompile._io.files import read_bytes, stamp
+from rigcompile._io.files import read_bytes
 from rigcompile._preview.page import WEB, page
+from rigcompile._studio.messages import Value
 from rigcompile._studio.session import Session
+from rigcompile._studio.watching import Watcher
 
-_WEB = Path(__file__).with_name("web")
-_HEAD = '<link rel="stylesheet" href="/web/style.css" /><script type="module" src="/web/studio.js"></script>'
-_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
-_MEDIA = {".js": "text/javascript", ".css": "text/css"}  # Windows' registry often has other ideas.
-_LONGEST_WAIT = 20  # seconds
+_WEB_FOLDERS = (WEB, Path(__file__).with_name("web"))  # the player's modules, and the studio's
+_HEAD = (
+    '<link rel="stylesheet" href="/web/style.css" />'
+    '<script type="module" src="/web/studio.js"></script>'
+)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' registry is often wrong.
 
 
-class _Edit(BaseModel):
-    value: int | float | str
-    was: int | float | str | None = None
+class _EditBody(BaseModel):
+    value: Value
+    was: Value | None = None
 
 
-class _Ask(BaseModel):
+class _RequestBody(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
-    edits: dict[str, _Edit] = {}
-    time: float = 0
-    mesh: bool = False
-    seen: int = -1
+
+    edits: dict[str, _EditBody] = {}
+    time: float = 0  # the playhead
+    mesh: bool = False  # whether an overlay has the mesh
+    seen: int = -1  # the version of the files that the page has
 
 
 class Studio:
+    """The web application for one scene."""
+
     def __init__(self, scene: Path, port: int) -> None:
-        self._session, self._token = Session(scene), secrets.token_urlsafe(24)
+        self._session = Session(scene)
+        self._token = secrets.token_urlsafe(24)
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
-        self._version, self._changed, self.stopping = 0, asyncio.Event(), asyncio.Event()
-        routes = [
-            Route("/", self._page),
-            Route("/web/{name}", self._web),
-            Route("/audio", self._audio),
-            Route("/api/{action}", self._api, methods=["POST"]),
-        ]
+        self.watcher = Watcher(lambda: self._session.files)
         self.app = Starlette(
-            routes=routes,
+            routes=[
+                Route("/", self._page),
+                Route("/web/{name}", self._web_file),
+                Route("/audio", self._audio),
+                Route("/api/{action}", self._api, methods=["POST"]),
+            ],
             middleware=[Middleware(BaseHTTPMiddleware, self._guard)],
             lifespan=self._watching,
         )
@@ -71,42 +80,32 @@ class Studio:
     async def _guard(
         self, request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        """Another site can neither reach it under a name of its own, nor send it anything."""
-        host, headers = request.headers.get("host"), request.headers
-        if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
+        """Keep another site from reaching it under a name of its own, or sending it anything."""
+        host = request.headers.get("host")
+        own_origin = f"http://{host}"
+        if host not in self._hosts or request.headers.get("origin", own_origin) != own_origin:
             return PlainTextResponse("Open the address that `rigcompile studio` printed.", 403)
-        if request.method not in ("GET", "HEAD") and not secrets.compare_digest(
-            headers.get("x-token", "").encode(), self._token.encode()
-        ):
-            return PlainTextResponse(
-                "This page is from an earlier run of the studio. Reload it.", 403
-            )
+
+        token = request.headers.get("x-token", "")
+        has_token = secrets.compare_digest(token.encode(), self._token.encode())
+        if request.method not in ("GET", "HEAD") and not has_token:
+            message = "This page is from an earlier run of the studio. Reload it."
+            return PlainTextResponse(message, 403)
+
         response = await proceed(request)
-        response.headers.update(
-            {
-                "Content-Security-Policy": _POLICY,
-                "Cache-Control": "no-store",
-                "Cross-Origin-Resource-Policy": "same-origin",
-            }
-        )
+        response.headers.update(_HEADERS)
         return response
 
     async def _page(self, _: Request) -> Response:
         return HTMLResponse(page(self._session.path.name, _HEAD, {"token": self._token}))
 
-    async def _web(self, request: Request) -> Response:
-        files = {
-            path.name: path
-            for folder in (WEB, _WEB)
-            for path in folder.iterdir()
-            if path.suffix in _MEDIA
-        }
+    async def _web_file(self, request: Request) -> Response:
+        # The name is looked up, never joined to a folder, so it cannot lead out of one.
+        files = {path.name: path for folder in _WEB_FOLDERS for path in folder.iterdir()}
         path = files.get(request.path_params["name"])
-        return (
-            FileResponse(path, media_type=_MEDIA[path.suffix])
-            if path
-            else Response(status_code=404)
-        )
+        if not path or path.suffix not in _MEDIA_TYPES:
+            return Response(status_code=404)
+        return FileResponse(path, media_type=_MEDIA_TYPES[path.suffix])
 
     async def _audio(self, _: Request) -> Response:
         audio = self._session.audio
@@ -114,24 +113,20 @@ class Studio:
 
     async def _api(self, request: Request) -> Response:
         try:
-            ask = _Ask.model_validate_json(await request.body())
+            body = _RequestBody.model_validate_json(await request.body())
         except ValidationError:
             return PlainTextResponse("That request cannot be read.", 400)
-        session, edits, name = (
-            self._session,
-            ask.model_dump()["edits"],
-            request.path_params["action"],
-        )
+        name = request.path_params["action"]
         if name == "wait":
-            if ask.seen == self._version:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), _LONGEST_WAIT)
-            return JSONResponse({"version": self._version})
-        actions: dict[str, Callable[[], Any]] = {
+            return JSONResponse({"version": await self.watcher.wait(body.seen)})
+
+        session = self._session
+        edits = body.model_dump()["edits"]
+        actions: dict[str, Callable[[], object]] = {
             "controls": session.controls,
-            "draft": lambda: session.draft(edits, ask.time),
+            "draft": lambda: session.draft(edits, body.time),
             "build": lambda: session.build(edits),
-            "overlay": lambda: session.overlay(ask.time, ask.mesh),
+            "overlay": lambda: session.overlay(body.time, body.mesh),
             "save": lambda: session.save(edits),
             "export": lambda: session.export(edits),
         }
@@ -144,45 +139,24 @@ class Studio:
 
     @asynccontextmanager
     async def _watching(self, _: Starlette) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._watch())
+        task = asyncio.create_task(self.watcher.run())
         yield
-        self.stopping.set()
+        self.watcher.stop()
         await task
 
-    async def _watch(self) -> None:
-        """Folders are watched, because editors save by replacing a file. The set grows with the scene."""
-        stamps: dict[Path, object] = {}
-        while not self.stopping.is_set():
-            folders = self._folders()
-            async for _ in awatch(
-                *folders,
-                recursive=False,
-                stop_event=self.stopping,
-                rust_timeout=300,
-                yield_on_timeout=True,
-                watch_filter=None,
-            ):
-                now = {path: stamp(path) for path in self._session.files}
-                if any(stamps.get(path, value) != value for path, value in now.items()):
-                    self._version += 1
-                    self.wake()
-                stamps = now
-                if self._folders() != folders:
-                    break
 
-    def _folders(self) -> set[Path]:
-        return {
-            Path.cwd(),
-            *(path.absolute().parent for path in self._session.files if path.parent.is_dir()),
-        }
+class _Server(uvicorn.Server):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(uvicorn.Config(studio.app, log_level="warning"))
+        self._studio = studio
 
-    def wake(self) -> None:
-        """Answer the pages that are waiting for a change."""
-        self._changed.set()
-        self._changed = asyncio.Event()
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._studio.watcher.wake()  # Otherwise a waiting page would hold up Ctrl-C.
+        await super().shutdown(sockets)
 
 
 def serve(scene: Path, port: int, open_browser: bool) -> None:
+    """Run the studio until Ctrl-C. Port 0 takes any free one."""
     with located(str(scene)):
         read_bytes(scene)
         if scene.suffix.lower() != ".toml":
@@ -195,21 +169,13 @@ def serve(scene: Path, port: int, open_browser: bool) -> None:
         raise RigError(
             f"cannot listen on port {port}: {error.strerror}. Choose another with --port."
         ) from None
+
     with listener:
-        port = listener.getsockname()[1]
-        studio = Studio(scene, port)
-        print(f"The studio is at http://127.0.0.1:{port}/  Press Ctrl-C to stop.", flush=True)
+        _, port = listener.getsockname()
+        address = f"http://127.0.0.1:{port}/"
+        server = _Server(Studio(scene, port))
+        print(f"The studio is at {address}  Press Ctrl-C to stop.", flush=True)
         if open_browser:
-            webbrowser.open(f"http://127.0.0.1:{port}/")
+            webbrowser.open(address)
         with suppress(KeyboardInterrupt):
-            _Server(uvicorn.Config(studio.app, log_level="warning"), studio).run([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, studio: Studio) -> None:
-        super().__init__(config)
-        self._studio = studio
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._studio.wake()  # Otherwise a waiting page would hold up Ctrl-C.
-        await super().shutdown(sockets)
+            server.run([listener])

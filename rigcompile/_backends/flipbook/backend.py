@@ -1,0 +1,148 @@
+"""The flipbook's two schemes, which differ in when their arcs are written."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from rigcompile._backends.flipbook.encoding import EncodedActor, encode_actor, too_many_arcs
+from rigcompile._backends.flipbook.grid import Grid
+from rigcompile._backends.flipbook.groups import EARLIEST, PARKING, Groups, Scheme, origins
+from rigcompile._backends.flipbook.text import write_groups, write_header
+from rigcompile._backends.interface import Backend, ChartSettings, Output
+from rigcompile._backends.target_chart import TargetChart
+from rigcompile._chart.notes import read_notes
+from rigcompile._chart.reader import Group
+from rigcompile._draw.drawings import Drawings, Progress
+from rigcompile._draw.strokes import Medium
+from rigcompile._stage.space import CHART_ORIGIN, TRACE_WIDTH
+
+_PARKING_AFTER_EVENTS = 60_000  # ms
+_PARKING_AFTER_AUDIO = 10_000
+_NEAR_WARNING = (
+    "the near scheme needs hidegroup. ArcCreate's play app obeys it only after the chart has been "
+    "saved in the ArcCreate editor; until then it shows several frames at once."
+)
+
+
+@dataclass(frozen=True)
+class _Flipbook(Backend[EncodedActor]):
+    settings: ChartSettings
+    scheme: ClassVar[Scheme]
+
+    @property
+    def grid(self) -> Grid:
+        """The numbers that this chart can hold."""
+        settings = self.settings
+        return Grid(settings.base_bpm, settings.note_speed, settings.dialect == "arccreate")
+
+    @property
+    def medium(self) -> Medium:
+        """A trace's width, and the chart's coordinates."""
+        _, x_step, y_step = self.grid.steps.tolist()
+        x_origin, y_origin = CHART_ORIGIN.tolist()
+        return Medium(TRACE_WIDTH, (x_origin, y_origin), (x_step, y_step))
+
+    def encode(self, drawings: Drawings, threads: int, progress: Progress) -> EncodedActor:
+        """Give each of an actor's pictures a timing group."""
+        return encode_actor(drawings, self.settings, self.grid, threads=threads, progress=progress)
+
+    def assemble(self, actors: dict[str, EncodedActor], target_chart: TargetChart) -> Output:
+        """Choose when each group's arcs are written, and write the chart's text."""
+        settings = self.settings
+        arc_count = sum(actor.cost.arcs for actor in actors.values())
+        if arc_count > settings.max_arcs:
+            raise too_many_arcs(arc_count, settings.max_arcs)
+
+        start = max(EARLIEST, min(actor.start for actor in actors.values()))
+        end = max(actor.end for actor in actors.values())
+        all_groups = [actor.groups for actor in actors.values()]
+        others = target_chart.groups_of_others(settings.scene_name)
+        times = origins(all_groups, self.scheme, _parking(target_chart, end), _occupied(others))
+        pieces: list[bytes] = []
+        for groups, group_times in zip(all_groups, times, strict=True):
+            pieces += write_groups(groups, group_times, self.grid)
+
+        warnings = target_chart.warnings(start, end)
+        warnings += _base_bpm_warnings(others, settings.base_bpm)
+        warnings += target_chart.audio_warnings(end)
+        if self.scheme == "near":
+            warnings.append(_NEAR_WARNING)
+        return Output(
+            chart=self._whole_chart(pieces, target_chart),
+            base_bpm=settings.base_bpm,
+            needs_hidegroup=self.scheme == "near",
+            start=start,
+            end=end,
+            arcs_per_frame=_max_arcs_at_once(all_groups),
+            replaced=len(target_chart.groups_of(settings.scene_name)),
+            actors={name: actor.cost for name, actor in actors.items()},
+            warnings=tuple(warnings),
+        )
+
+    def _whole_chart(self, pieces: list[bytes], target_chart: TargetChart) -> bytes:
+        settings = self.settings
+        if target_chart.chart:
+            return target_chart.merged_with(
+                b"".join(pieces), settings.scene_name, settings.base_bpm
+            )
+        timings = []
+        for beat, bpm in settings.tempo.changes:
+            second = float(settings.tempo.seconds(beat))
+            timings.append((round(settings.beat_zero + 1000 * second), bpm))
+        return b"".join([write_header(settings.base_bpm, timings), *pieces])
+
+
+class ParkedFlipbook(_Flipbook):
+    """Writes its arcs past the end of the song, so it works in every player."""
+
+    scheme = "parked"
+
+
+class NearFlipbook(_Flipbook):
+    """Writes each group's arcs just after its last showing, and hides it before they arrive."""
+
+    scheme = "near"
+
+
+def _parking(target_chart: TargetChart, end: int) -> int:
+    """Find a chart millisecond that the song never reaches."""
+    if target_chart.audio_end is not None:
+        return round(max(target_chart.audio_end, end) + _PARKING_AFTER_AUDIO)
+    last_event = 0.0
+    if target_chart.chart:
+        # An author can park groups too, and some park them further off than our arcs could follow.
+        last_event = min(target_chart.chart.last_event, 10 * PARKING)
+    return round(max(PARKING, max(last_event, end) + _PARKING_AFTER_EVENTS))
+
+
+def _occupied(groups: list[Group]) -> list[tuple[int, int]]:
+    """List the stretches of milliseconds in which these groups have their arcs, in order."""
+    arc_times = [read_notes(group).arcs[..., 0] for group in groups]
+    stretches = [(int(times.min()), int(times.max())) for times in arc_times if len(times)]
+    return sorted(stretches)
+
+
+def _base_bpm_warnings(others: list[Group], base_bpm: float) -> list[str]:
+    clashing = {group.timings[0][1] for group in others} - {base_bpm}
+    if not clashing:
+        return []
+    return [
+        f"another animation in this chart was built for a base bpm of {min(clashing):g}, and this "
+        f"one for {base_bpm:g}. A project has only one: build both with the same --base-bpm."
+    ]
+
+
+def _max_arcs_at_once(actors: list[Groups]) -> int:
+    """Count the most arcs that are on screen at any millisecond."""
+    sizes = []
+    for groups in actors:
+        showings_a_group = np.diff(groups.showing_starts)
+        sizes.append(np.repeat(np.diff(groups.arc_starts), showings_a_group))
+    arriving = np.concatenate(sizes)
+    starts, ends = np.concatenate([groups.showings for groups in actors]).T
+
+    # At one instant, the drawings that leave are counted before those that arrive.
+    changes = np.concatenate([arriving, -arriving])
+    order = np.lexsort((changes, np.concatenate([starts, ends])))
+    return int(np.cumsum(changes[order]).max(initial=0))

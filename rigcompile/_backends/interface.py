@@ -1,0 +1,65 @@
+"""What a back end is, what it is given, and what it returns."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from rigcompile._backends.target_chart import TargetChart
+from rigcompile._draw.drawings import Drawings, Progress
+from rigcompile._draw.strokes import Medium
+from rigcompile._tempo import Tempo
+
+Encoded = TypeVar("Encoded")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartSettings:
+    """The keys of `[song]` that concern a back end, with their defaults worked out."""
+
+    scene_name: str
+    tempo: Tempo
+    beat_zero: float  # its chart millisecond
+    base_bpm: float
+    note_speed: float
+    dialect: str
+    reuse: bool
+    max_arcs: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActorCost:
+    """What one actor adds to a chart."""
+
+    arcs: int
+    groups: int
+    arcs_per_frame: int
+    note_speeds: tuple[float, float] | None  # the slowest and the fastest that show all of it
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Output:
+    """What a back end has made, and what it costs."""
+
+    chart: bytes  # the whole .aff file
+    base_bpm: float
+    needs_hidegroup: bool  # whether a player that ignores hidegroup shows it wrongly
+    start: int  # the chart milliseconds that it covers
+    end: int
+    arcs_per_frame: int  # the most on screen at once
+    replaced: int  # how many groups of an earlier build it takes the place of
+    actors: dict[str, ActorCost]
+    warnings: tuple[str, ...]
+
+
+class Backend(Protocol[Encoded]):
+    """One way of putting drawings into a chart. Its class is called with the `ChartSettings`."""
+
+    @property
+    def medium(self) -> Medium:
+        """The line width and the resolution that drawings should be made for."""
+
+    def encode(self, drawings: Drawings, threads: int, progress: Progress) -> Encoded:
+        """Turn one actor's strokes into the back end's own form. The result may be cached."""
+
+    def assemble(self, actors: dict[str, Encoded], target_chart: TargetChart) -> Output:
+        """Put every actor into the target chart."""

@@ -1,0 +1,49 @@
+"""What an animation goes into: the author's chart, or a new one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rigcompile._chart.cameras import CameraTrack
+from rigcompile._chart.mark import Mark
+from rigcompile._chart.merge import edited_groups, merge
+from rigcompile._chart.reader import Chart, Group
+from rigcompile._errors import located
+
+
+@dataclass(frozen=True, eq=False)
+class TargetChart:
+    """The author's chart and song, as far as they are given."""
+
+    chart: Chart | None
+    path: Path | None
+    audio_end: float | None  # in chart milliseconds
+
+    def groups_of(self, scene_name: str) -> list[Group]:
+        """List the groups that an earlier build of a scene left."""
+        scene = Mark.of(scene_name, "").scene
+        groups = self.chart.groups if self.chart else []
+        return [group for group in groups if group.mark and group.mark.scene == scene]
+
+    def groups_of_others(self, scene_name: str) -> list[Group]:
+        """List the generated groups of every other scene."""
+        scene = Mark.of(scene_name, "").scene
+        groups = self.chart.groups if self.chart else []
+        return [group for group in groups if group.mark and group.mark.scene != scene]
+
+    def merged_with(self, groups_text: bytes, scene_name: str, base_bpm: float) -> bytes:
+        """Give the author's chart with these groups in place of the scene's earlier ones."""
+        assert self.chart
+        with located(str(self.path)):
+            return merge(self.chart, groups_text, Mark.of(scene_name, ""), base_bpm)
+
+    def warnings(self, start: int, end: int) -> list[str]:
+        """Find what in the chart does not suit an animation between two chart milliseconds."""
+        if not self.chart:
+            return []
+        return [*CameraTrack(self.chart).warnings(start, end), *edited_groups(self.chart)]
+
+    def audio_warnings(self, end: int) -> list[str]:
+        """Warn if the song is over before an animation is."""
+        if self.audio_end is not None and end > self.audio_end + 1:
+            return [f"the audio ends at {self.audio_end:,.0f} ms, before the animation does."]
+        return []

@@ -1,0 +1,164 @@
+"""Binding a scene's actors. The result is frozen, and holds no name that could still be wrong."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats
+from rigcompile._bind.clips import ClipFinder
+from rigcompile._bind.constraints import bind_constraints
+from rigcompile._bind.models import Models
+from rigcompile._bind.motion import bind_motion
+from rigcompile._bind.scope import ORIGIN_POINT, Scope
+from rigcompile._deform.figure import Figure, make_figure
+from rigcompile._errors import RigError
+from rigcompile._graph.motion import Motion
+from rigcompile._ik.constraints import Constraints
+from rigcompile._maths.curves import Curve
+from rigcompile._scene.diagnostics import Diagnostics, Origin
+from rigcompile._scene.scene import ActorEntry
+from rigcompile._scene.schema import ActorSpec
+from rigcompile._stage.placement import Staging
+from rigcompile._tempo import Tempo
+
+
+@dataclass(frozen=True, eq=False)
+class Visibility:
+    """When each part of a mesh is shown."""
+
+    part_count: int
+    toggles: tuple[tuple[Bools, Curve], ...]  # parts, and when they are shown; a later one wins
+    tempo: Tempo
+
+    def shown(self, seconds: Floats) -> Bools:
+        """Tell for (F,) times which parts are shown: (F, parts)."""
+        shown = np.ones((len(seconds), self.part_count), bool)
+        for parts, curve in self.toggles:
+            shown[:, parts] = curve(self.tempo.beats(seconds))[:, None]
+        return shown
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BoundActor:
+    """One actor with its names resolved. Each later stage takes the fields that it needs."""
+
+    name: str
+    spec: ActorSpec  # for the keys that name nothing, such as `style` and `span`
+    figure: Figure
+    visibility: Visibility
+    favoured: tuple[bool, ...]  # by part
+    motion: Motion
+    constraints: Constraints
+    staging: Staging
+    last_key: float | None  # the beat of the last change in anything; None if nothing is keyed
+    matches: Mapping[str, dict[str, str]]  # by motion file: our joints and theirs
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """All that is wrong with one actor."""
+
+    messages: tuple[str, ...]
+
+
+def bind_actor(
+    entry: ActorEntry, models: Models, tempo: Tempo, origin: Origin
+) -> BoundActor | Mistakes:
+    """Resolve every name in an actor's tables against its model."""
+    diagnostics = Diagnostics(origin)
+    model = None
+    with diagnostics.at("actor", entry.name, "model"):
+        model = models.of_actor(entry.name, origin.path.name)
+    if not model:
+        return Mistakes(tuple(diagnostics.messages))
+
+    scope = Scope(
+        name=entry.name,
+        spec=entry.spec,
+        model=model,
+        models=models,
+        tempo=tempo,
+        origin=origin,
+        diagnostics=diagnostics,
+    )
+    favoured = scope.parts(entry.spec.favor, "favor")
+    visibility = _bind_visibility(scope, len(favoured))
+    figure = _bind_figure(scope, visibility)
+    staging = _bind_staging(scope)
+    clips = ClipFinder(scope)
+    motion = bind_motion(scope, clips)
+    samples = motion.samples if motion else model.skeleton.rest
+    constraints = bind_constraints(scope, samples, figure.rest_vertices)
+    if not motion or diagnostics.messages:
+        return Mistakes(tuple(diagnostics.messages))
+    return BoundActor(
+        name=entry.name,
+        spec=entry.spec,
+        figure=figure,
+        visibility=visibility,
+        favoured=tuple(favoured.tolist()),
+        motion=motion,
+        constraints=constraints,
+        staging=staging,
+        last_key=max(0.0, *scope.key_beats) if scope.key_beats else None,
+        matches=clips.matches,
+    )
+
+
+def find_circles(actors: Mapping[str, BoundActor], origin: Origin) -> list[str]:
+    """Report actors whose targets follow each other in a circle, so none can be posed first."""
+    follows = {name: actor.constraints.follows for name, actor in actors.items()}
+    diagnostics = Diagnostics(origin)
+    try:
+        TopologicalSorter(follows).prepare()
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        goal = follows[circle[0]][circle[1]]
+        diagnostics.add(
+            ("actor", circle[0], "ik", goal),
+            f"these actors' targets follow each other in a circle: {' -> '.join(circle)}. "
+            "Give one a fixed target.",
+        )
+    return diagnostics.messages
+
+
+def _bind_visibility(scope: Scope, part_count: int) -> Visibility:
+    toggles = []
+    for glob, value in scope.spec.show.items():
+        parts = scope.parts([glob], "show", glob)
+        toggles.append((parts, scope.curve(value, ("show", glob), stand_in=True)))
+    return Visibility(part_count, tuple(toggles), scope.tempo)
+
+
+def _bind_figure(scope: Scope, visibility: Visibility) -> Figure:
+    """Leave out the parts that are hidden, and those that are never shown."""
+    hidden = np.zeros(visibility.part_count, bool)
+    for parts, curve in visibility.toggles:
+        hidden[parts] = not curve.values.any()
+    hidden |= scope.parts(scope.spec.hide, "hide")
+    with scope.at("hide" if scope.spec.hide else "show"):
+        if scope.model.mesh and hidden.all():
+            hidden[:] = False  # The whole model stands in, while other mistakes are sought.
+            raise RigError("that hides the whole model. Narrow the pattern.")
+    dual_quaternions = scope.spec.skinning == "dual_quaternion"
+    return make_figure(scope.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)
+
+
+def _bind_staging(scope: Scope) -> Staging:
+    spec = scope.spec
+
+    def optional_curve(key: str, stand_in: object) -> Curve | None:
+        value = getattr(spec, key)
+        return None if value is None else scope.curve(value, (key,), stand_in)
+
+    return Staging(
+        place=spec.place,
+        size=scope.curve(spec.size, ("size",), stand_in=1.0),
+        depth=spec.depth,
+        yaw=optional_curve("yaw", 0.0),
+        rotation=optional_curve("rotation", ORIGIN_POINT),
+        position=optional_curve("position", ORIGIN_POINT),
+        mirror=spec.mirror,
+    )

@@ -1,0 +1,120 @@
+"""Finding the clips that an actor's names refer to, in its own model or in other files."""
+
+from dataclasses import replace
+
+from rigcompile._bind.scope import Scope
+from rigcompile._errors import RigError, unknown
+from rigcompile._retarget.matching import match
+from rigcompile._retarget.transfer import Retargeter
+from rigcompile._rig.clip import STILL, Clip
+from rigcompile._rig.model import Model
+from rigcompile._scene.schema_graph import ClipSpec, RetargetSpec
+
+REST = "rest"  # names the stored pose, unless a clip has that name
+_RANGE_SLACK = 0.01  # seconds; `inspect` rounds a clip's length
+
+
+class ClipFinder:
+    """Resolves each of an actor's clips once, since retargeting one is slow."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._by_table: dict[str, Clip] = {}
+        # By motion file: our joints and theirs, for `explain`.
+        self.matches: dict[str, dict[str, str]] = {}
+        # The model whose clips plain names refer to.
+        self.model = scope.model
+        if scope.spec.motion:
+            with scope.at("motion"):
+                self.model = self._retarget(scope.spec.motion, scope.spec)
+
+    def is_rest(self, name: str | int) -> bool:
+        """Tell whether a name means the stored pose."""
+        return name == REST and all(clip.name.casefold() != REST for clip in self.model.clips)
+
+    def stored(self, name: str | int) -> Clip:
+        """Find a clip of the model by its name, a part of its name, or its index."""
+        if isinstance(name, str) and not self.model.clips_like(name):
+            raise self._unknown(name)
+        return self.model.find_clip(name)
+
+    def label(self, clip: Clip) -> str:
+        """Name a clip of the model for reports."""
+        return self.model.clip_labels[self.model.clips.index(clip)]
+
+    def table_of(self, clip: Clip) -> str | None:
+        """Find the table for a clip of the model, under any spelling of the clip's name."""
+        for name, table in reversed(self._scope.spec.clip.items()):
+            if table.source is None and not table.file and self.model.clips_like(name) == [clip]:
+                return name
+        return None
+
+    def of_table(self, name: str) -> Clip:
+        """Find the clip of a `clip.NAME` table, retargeted and trimmed."""
+        if name not in self._by_table:
+            table = self._scope.spec.clip[name]
+            clip = self._whole_clip(name, table)
+            if table.range and clip is not STILL:
+                with self._scope.at("clip", name, "range"):
+                    clip = _trim(clip, *table.range)
+            self._by_table[name] = clip
+        return self._by_table[name]
+
+    def _whole_clip(self, name: str, table: ClipSpec) -> Clip:
+        model = None
+        with self._scope.at("clip", name, "file"):
+            model = self._retarget(table.file, table, "clip", name) if table.file else self.model
+        if model and table.source is not None:
+            with self._scope.at("clip", name, "source"):
+                return model.find_clip(table.source)
+        elif model:
+            with self._scope.at("clip", name):
+                # Another file's only clip needs no name.
+                return model.find_clip(0 if table.file and len(model.clips) == 1 else name)
+        return STILL
+
+    def _retarget(self, file: str, table: RetargetSpec, *path: str) -> Model:
+        """Give the actor's model with a file's clips in place of its own."""
+        scope = self._scope
+        ours = scope.model
+        theirs = scope.models.of_motion_file(file)
+        if not theirs.clips:
+            raise RigError(f"{theirs.name} has no clips. Give a file with an animation in it.")
+
+        given_pairs = {}
+        for our_joint, their_joint in table.map.items():
+            with scope.at(*path, "map", our_joint):
+                given_pairs[scope.joint(our_joint)] = theirs.skeleton.find(their_joint, theirs.name)
+        matched = match(ours, theirs, given_pairs)
+        self.matches[theirs.name] = matched.describe(ours.skeleton, theirs.skeleton)
+
+        # What a clip's table leaves out comes from the actor's.
+        gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
+        hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
+        retargeter = Retargeter(ours, theirs, matched, gain=gain, hands=hands)
+        clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
+        return replace(ours, name=theirs.name, clips=clips)
+
+    def _unknown(self, name: str) -> RigError:
+        scope = self._scope
+        tables = {*scope.spec.clip, *scope.spec.blend, *scope.spec.machine}
+        if not self.model.clips and tables <= {name}:
+            return RigError(
+                f'no clip named "{name}": {self.model.name} has none. '
+                "Take one from another file with --motion."
+            )
+        labels = set(self.model.clip_labels)
+        kind = "clip, blend or machine" if scope.origin.is_scene_file else "clip"
+        owner = self.model.name if tables <= labels else f"actor {scope.name}"
+        return unknown(kind, name, labels | tables, owner)
+
+
+def _trim(clip: Clip, first: float, last: float) -> Clip:
+    start = max(first, clip.start)
+    end = min(last, clip.end)
+    if start >= end or first < min(clip.start, 0) or last > clip.end + _RANGE_SLACK:
+        raise RigError(
+            f"the clip runs from {clip.start:.4g} to {clip.end:.4g} seconds. "
+            "Keep the range within that."
+        )
+    return clip.trimmed(start, end)

@@ -1,0 +1,38 @@
+"""The models and motions that a scene names, as they came from the disk."""
+
+from dataclasses import dataclass
+
+from rigcompile._errors import RigError, unknown
+from rigcompile._rig.model import Model
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Why a file could not be read. Binding reports it at each key that names the file."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Models:
+    """Every model of one scene. It holds pairs, not dicts, so that a cache can compare it."""
+
+    by_actor: tuple[tuple[str, Model | Unreadable], ...]
+    by_motion_file: tuple[tuple[str, Model | Unreadable], ...]
+
+    def of_actor(self, name: str, scene_name: str) -> Model:
+        """Find an actor's model."""
+        models = dict(self.by_actor)
+        if name not in models:
+            raise unknown("actor", name, models, scene_name)
+        return _readable(models[name])
+
+    def of_motion_file(self, name: str) -> Model:
+        """Find the model in a file that clips are taken from."""
+        return _readable(dict(self.by_motion_file)[name])
+
+
+def _readable(model: Model | Unreadable) -> Model:
+    if isinstance(model, Unreadable):
+        raise RigError(model.reason)
+    return model

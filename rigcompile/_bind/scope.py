@@ -1,0 +1,96 @@
+"""Resolving the names in one actor's tables: joints, parts and parameters.
+
+A name that cannot be resolved is noted, and something harmless stands in for it, so that one run
+finds every mistake.
+"""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rigcompile._arrays import Bools
+from rigcompile._bind.models import Models
+from rigcompile._errors import RigError, unknown
+from rigcompile._maths.curves import Curve, Trigger
+from rigcompile._rig.model import Model
+from rigcompile._scene.diagnostics import Diagnostics, Origin
+from rigcompile._scene.schema import ActorSpec
+from rigcompile._scene.toml import KeyPath
+from rigcompile._scene.values import Animated, Check, Parameter
+from rigcompile._tempo import Tempo
+
+ORIGIN_POINT = (0.0, 0.0, 0.0)
+_MAX_INDEX_DIGITS = 9
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scope:
+    """One actor's part of a scene, while it is being bound. Key paths start at its table."""
+
+    name: str
+    spec: ActorSpec
+    model: Model
+    models: Models
+    tempo: Tempo
+    origin: Origin
+    diagnostics: Diagnostics
+    # Every beat at which something changes. They tell how long a scene without a span runs.
+    key_beats: list[float] = field(default_factory=list)
+
+    def at(self, *path: str | int) -> AbstractContextManager[None]:
+        """Note a mistake inside the block as one at this key, and carry on after the block."""
+        return self.diagnostics.at("actor", self.name, *path)
+
+    def describe(self, *path: str | int) -> str:
+        """Name a key for a message that is raised later."""
+        return self.origin.describe(("actor", self.name, *path))
+
+    def joint(self, name: str | int) -> int:
+        """Find a joint by its name or its index."""
+        skeleton = self.model.skeleton
+        # The keys of a table are always text, even where they are meant as indices.
+        if isinstance(name, str) and name.isdecimal() and name not in skeleton.names:
+            name = int(name[:_MAX_INDEX_DIGITS])
+        return skeleton.find(name, self.model.name)
+
+    def parts(self, globs: list[str], *path: str) -> Bools:
+        """Tell for each part of the mesh whether one of these globs matches it."""
+        matched = np.zeros(len(self.model.mesh.parts) if self.model.mesh else 0, bool)
+        for glob in globs:
+            with self.at(*path):
+                matched |= self.model.find_parts(glob)
+        return matched
+
+    def curve(self, value: Animated, path: KeyPath, stand_in: object = 0.0) -> Curve:
+        """Resolve a constant, keys, or the name of a parameter."""
+        with self.at(*path):
+            curve = self._parameter(value) if isinstance(value, Parameter) else value
+            if curve.varies:
+                self.key_beats.append(curve.beats[-1])
+            return curve
+        return Curve.constant(stand_in)
+
+    def _parameter(self, wanted: Parameter) -> Curve:
+        if wanted.name not in self.spec.param:
+            raise unknown("parameter", wanted.name, self.spec.param, f"actor {self.name}")
+        curve: Curve | Trigger = self.spec.param[wanted.name]
+        if isinstance(curve, Trigger):
+            raise RigError(f"{wanted.name} is a trigger, which only a transition's `when` can use.")
+        # A boolean can stand for a number, to switch a layer on and off.
+        if curve.values.dtype.kind == "b" and _accepts(wanted.check, 1.0):
+            return Curve(curve.beats, curve.values.astype(float), ("step",) * len(curve.beats))
+        try:
+            for value in curve.values.tolist():
+                wanted.check(value)
+        except ValueError as error:
+            raise RigError(f"the parameter {wanted.name} cannot be used here: {error}.") from None
+        return curve
+
+
+def _accepts(check: Check, value: object) -> bool:
+    try:
+        check(value)
+    except ValueError:
+        return False
+    return True

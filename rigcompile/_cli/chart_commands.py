@@ -1,0 +1,97 @@
+"""The commands that work on charts alone. A function's docstring is its help."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rigcompile
+from rigcompile._cli import printing
+from rigcompile._cli.arguments import AsJson, BaseBpm, ChartPath, NoteSpeed, option, output_option
+from rigcompile._io.saving import check_output
+from rigcompile._limits import DEFAULT_NOTE_SPEED, FASTEST_BPM, SLOWEST_BPM
+
+ChartOutput = Annotated[Path, output_option("The .aff chart to write.")]
+
+
+def preview(
+    chart: ChartPath,
+    output: Annotated[
+        Path, output_option("A .gif, an .html player, or a .png: a sheet, unless --time is given.")
+    ],
+    *,
+    time: Annotated[float | None, option("MS", "Draw this one instant.")] = None,
+    start: Annotated[float | None, option("MS", "Default: the first frame.")] = None,
+    duration: Annotated[float | None, option("MS", "Default: all, or 20 s for a GIF.")] = None,
+    aspect: Annotated[str, option("W:H", "The screen's shape; a tablet is 4:3.")] = "16:9",
+    note_speed: NoteSpeed = DEFAULT_NOTE_SPEED,
+    base_bpm: BaseBpm = None,
+    width: Annotated[int | None, option("PIXELS", "Of the whole picture.")] = None,
+    crop: Annotated[
+        bool | None, typer.Option(help="Show only the part with ink. Default: for a sheet.")
+    ] = None,
+) -> None:
+    """Draw what a player shows, from the chart alone."""
+    rigcompile.preview(
+        chart,
+        output,
+        time=time,
+        start=start,
+        duration=duration,
+        aspect=aspect,
+        note_speed=note_speed,
+        base_bpm=base_bpm,
+        width=width,
+        crop=crop,
+    )
+    print(f"Wrote {output}")
+
+
+def check(
+    chart: ChartPath,
+    *,
+    player: Annotated[
+        str | None, option("NAME", "Fail on what official, arccreate or arcade rejects.")
+    ] = None,
+    note_speed: NoteSpeed = DEFAULT_NOTE_SPEED,
+    base_bpm: BaseBpm = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a chart's syntax, cost, gaps and ghosts. Exits with 1 on a fault."""
+    facts = rigcompile.check(chart, player=player, note_speed=note_speed, base_bpm=base_bpm)
+    print(json.dumps(facts, indent=2) if as_json else printing.check_summary(facts))
+    raise typer.Exit(0 if facts["ok"] else 1)
+
+
+def remove(
+    chart: ChartPath,
+    output: ChartOutput,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Only this scene's. Default: all.")
+    ] = None,
+) -> None:
+    """Take generated groups out of a chart."""
+    facts = rigcompile.remove(chart, output, name=name)
+    printing.warn(facts["warnings"])
+    printing.tell_backup(facts["backup"])
+    print(f"Wrote {output}, without {facts['groups']:,} generated groups")
+
+
+def stress(
+    output: ChartOutput,
+    most: Annotated[int, option("N", "The most arcs a frame.", min=50, max=25_600)] = 1600,
+    bpm: Annotated[
+        float, option("B", "The project's base bpm.", min=SLOWEST_BPM, max=FASTEST_BPM)
+    ] = 120,
+) -> None:
+    """Write a test chart with rising arc counts, to find a device's limit."""
+    from rigcompile._backends.flipbook.stress import stress_chart
+    from rigcompile._chart.saving import save_chart
+
+    text, steps = stress_chart(most, bpm)
+    backup = save_chart(check_output(output, ".aff"), text, None)
+    printing.tell_backup(backup)
+    print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. Set the base bpm to {bpm:g}.")
+    for start, count in steps:
+        print(f"  from {start:6,} ms  {count:6,} arcs a frame")

@@ -1,0 +1,152 @@
+"""The commands that take a model or a scene. A function's docstring is its help.
+
+`build`, `bake` and `explain` find the scene's options in `context.obj`: see `SceneCommand`.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import rigcompile
+from rigcompile._cli import printing
+from rigcompile._cli.arguments import (
+    AsJson,
+    ModelPath,
+    SourcePath,
+    argument,
+    option,
+    output_option,
+)
+from rigcompile._cli.chart_commands import preview
+from rigcompile._errors import RigError
+from rigcompile._io.saving import check_output, replacing
+
+
+def demo(
+    folder: Annotated[Path, argument("[DIR]", "Default: demo.")] = Path("demo"),
+) -> None:
+    """Write the bundled scene, its chart and an animated preview."""
+    from rigcompile._cli.demo import copy_demo
+
+    chart = folder / "demo.aff"
+    _build(copy_demo(folder), chart, {}, as_json=False)
+    preview(chart, folder / "demo.gif")
+
+
+def inspect(
+    model: ModelPath,
+    as_json: AsJson = False,
+    allow_outside: Annotated[
+        bool, typer.Option("--allow-outside", help="Let it use files outside its folder.")
+    ] = False,
+) -> None:
+    """List a model's clips, meshes, morph targets and joints."""
+    facts = rigcompile.load(model, allow_outside=allow_outside).describe()
+    printing.warn(facts["warnings"])
+    print(json.dumps(facts, indent=2) if as_json else printing.model_summary(facts))
+
+
+def build(
+    context: typer.Context,
+    source: SourcePath,
+    output: Annotated[Path, output_option("An .aff chart, or an .arcpkg for ArcCreate.")],
+    as_json: AsJson = False,
+) -> None:
+    """Compile a chart."""
+    _build(source, output, context.obj, as_json=as_json)
+
+
+def _build(source: Path, output: Path, options: Mapping[str, Any], *, as_json: bool) -> None:
+    check_output(output, ".aff", ".arcpkg")
+    with printing.progress_bars() as progress:
+        result = rigcompile.build(source, progress=progress, **options)
+    result.write(output)
+    report = result.report
+    printing.warn(report["warnings"])
+    printing.tell_backup(result.backup)
+    print(json.dumps(report, indent=2) if as_json else printing.build_summary(report, output))
+
+
+def bake(
+    context: typer.Context,
+    source: SourcePath,
+    output: Annotated[
+        Path, output_option("An .npz of arrays, or a .glb with the motion as one clip.")
+    ],
+    *,
+    at: Annotated[
+        str | None, option("T,T,...", "Beats for a scene; seconds of the clip for a model.")
+    ] = None,
+    rest: Annotated[
+        bool, typer.Option("--rest", help="The pose stored in the file, with no clip.")
+    ] = False,
+    space: Annotated[str, option("model|stage", "The space of the results.")] = "model",
+    actor: Annotated[str | None, option("NAME", "Which of a scene's actors.")] = None,
+) -> None:
+    """Write the posed vertices and joints."""
+    times: Any = None if at is None else at.split(",")
+    baked = rigcompile.bake(source, at=times, rest=rest, space=space, actor=actor, **context.obj)
+    baked.write(output)
+    frames, vertices, _ = baked.vertices.shape
+    joints = len(baked.parents)
+    print(f"Wrote {output}: {frames:,} frames of {vertices:,} vertices and {joints:,} joints")
+
+
+def init(
+    model: ModelPath,
+    output: Annotated[Path, output_option("Default: scene.toml.")] = Path("scene.toml"),
+) -> None:
+    """Write a commented scene file that already builds."""
+    from rigcompile._cli.starter import starter_scene
+
+    if check_output(output, ".toml").exists():
+        raise RigError(f"{output} is there already. Delete it, or choose another name with -o.")
+    text = starter_scene(rigcompile.load(model).describe(), model, output)
+    with replacing(output) as file:
+        file.write(text.encode("utf-8", "replace"))
+    chart = output.with_suffix(".aff")
+    print(f"Wrote {output}. Build it with: rigcompile build {output} -o {chart}")
+
+
+def explain(context: typer.Context, source: SourcePath, as_json: AsJson = False) -> None:
+    """Show when each state plays, how joints were matched, and where IK misses."""
+    facts = rigcompile.explain(source, **context.obj)
+    print(json.dumps(facts, indent=2) if as_json else printing.explanation_summary(facts))
+
+
+def schema() -> None:
+    """Print the JSON Schema of scene files, for an editor to check and complete them."""
+    from rigcompile._scene.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=2))
+
+
+def studio(
+    scene: Annotated[Path, argument("SCENE.toml")],
+    port: Annotated[int, option("N", "0 takes any free one.", min=0, max=65535)] = 0,
+    browser: Annotated[bool, typer.Option(help="Whether to open the page.")] = True,
+) -> None:
+    """Tune a scene live in the browser."""
+    from rigcompile._studio.server import serve
+
+    serve(scene, port, browser)
+
+
+def bench(
+    model: Annotated[Path | None, argument("[MODEL]", "Default: synthetic meshes.")] = None,
+    plot: Annotated[Path | None, option("OUT.png", "Also draw the results.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure skinning throughput on this computer."""
+    from rigcompile._cli import bench
+
+    if plot:
+        check_output(plot, ".png")
+    facts = bench.measure(model)
+    if plot:
+        with replacing(plot) as file:
+            bench.draw_bar_chart(facts).save(file, "PNG")
+    print(json.dumps(facts, indent=2) if as_json else printing.bench_table(facts))

@@ -1,1 +1,0 @@
-"""The pipeline, and the only package that sees every stage."""

@@ -1,0 +1,44 @@
+"""How many arcs each actor may have in one frame. None is where the author set no limit."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from rigcompile._bind.actors import BoundActor
+from rigcompile._draw.drawings import SampledPoses
+from rigcompile._errors import RigError
+from rigcompile._scene.schema import SongSpec
+
+_MIN_BUDGET = 8  # arcs a frame; fewer show nothing that anyone could recognise
+
+
+def own_budgets(actors: dict[str, BoundActor]) -> dict[str, int | None]:
+    """Give each actor the budget that its own table sets."""
+    return {name: actor.spec.budget for name, actor in actors.items()}
+
+
+def share_total_budget(
+    song: SongSpec, own: dict[str, int | None], poses: dict[str, SampledPoses]
+) -> dict[str, int | None]:
+    """Share the song's total budget between all the drawings that will be written.
+
+    All get the same, except that no actor gets more than its own budget. What that saves goes to
+    the others.
+    """
+    total = song.total_budget
+    assert total is not None
+    caps = np.array([own[name] or total for name in poses])
+    written = [each.poses if song.reuse else each.sequence for each in poses.values()]
+    counts = np.array(list(map(len, written)))
+
+    def cost(budget: int) -> int:
+        return int(np.minimum(caps, budget) @ counts)
+
+    if cost(_MIN_BUDGET) > total:
+        raise RigError(
+            f"a total budget of {total:,} arcs is too small for {counts.sum():,} drawings, which "
+            f"need at least {cost(_MIN_BUDGET):,}. Raise it, lower --fps or shorten the animation."
+        )
+    candidates = range(_MIN_BUDGET, max(total, _MIN_BUDGET) + 1)
+    largest = candidates[bisect_right(candidates, total, key=cost) - 1]
+    return dict(zip(poses, np.minimum(caps, largest).tolist(), strict=True))

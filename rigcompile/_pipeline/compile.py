@@ -1,0 +1,110 @@
+"""A scene to a chart: the stages, in order.
+
+Each stage takes frozen values and gives frozen values, by actor's name. docs/architecture.md
+tells where a new format, style, solver or back end goes.
+"""
+
+from dataclasses import dataclass
+
+from rigcompile._backends.interface import Output
+from rigcompile._bind.actors import BoundActor
+from rigcompile._draw.drawings import Progress, no_progress
+from rigcompile._ik.stack import ConstraintStack
+from rigcompile._pipeline.bind import bind_actors, song_tempo
+from rigcompile._pipeline.budgets import own_budgets, share_total_budget
+from rigcompile._pipeline.cache import NO_CACHE, Cache
+from rigcompile._pipeline.constrain import constrain_actors
+from rigcompile._pipeline.draw import draw_actors
+from rigcompile._pipeline.emit import emit_files, open_backend
+from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.place import place_actors
+from rigcompile._pipeline.read import read_models, read_target_chart
+from rigcompile._pipeline.report import report_build
+from rigcompile._pipeline.sample import sample_actors
+from rigcompile._pipeline.schedule import Schedule, choose_frames, schedule_actors, shown_actors
+from rigcompile._reports import BuildReport
+from rigcompile._scene.scene import Scene
+from rigcompile._stage.placement import Placement
+from rigcompile._tempo import Tempo
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Compilation:
+    """A compiled scene, with the values on the way that the studio shows. None is on disk yet."""
+
+    output: Output
+    report: BuildReport
+    tempo: Tempo
+    actors: dict[str, BoundActor]
+    schedules: dict[str, Schedule]
+    frames: dict[str, Frames]  # of the actors that were drawn
+    placements: dict[str, Placement]
+    stacks: dict[str, ConstraintStack]
+
+
+def compile_scene(
+    scene: Scene,
+    *,
+    progress: Progress = no_progress,
+    cache: Cache = NO_CACHE,
+    instant: float | None = None,
+) -> Compilation:
+    """Compile a scene into the files of a chart. `Build.write` then saves them.
+
+    Args:
+        scene: What the author asked for.
+        progress: Told how many of an actor's poses have been drawn.
+        cache: Remembers each stage's results, so that the studio redoes only what has changed.
+        instant: For the studio's draft, a chart millisecond: only the frame shown then is drawn.
+    """
+    # Read: files to models, through the table of formats.
+    models = read_models(scene, cache)
+    target_chart = read_target_chart(scene)
+
+    # Bind: the scene's names to graphs and goals.
+    tempo = song_tempo(scene, target_chart.chart, cache)
+    cast = bind_actors(scene, models, tempo, cache)
+
+    # Schedule: cues and conditions to exact spans, and the times of frames.
+    schedules = schedule_actors(cast, scene.song, tempo, cache)
+    frames = choose_frames(schedules, instant, cache)
+    actors = shown_actors(cast, schedules)
+
+    # Place: before IK, so that IK can aim at the camera or at another actor.
+    placements = place_actors(actors, schedules, cache)
+
+    # Constrain: blended poses to final poses, through the list of modifiers.
+    stacks = constrain_actors(actors, schedules, frames, placements, cache=cache)
+
+    # Sample: frames to distinct poses, so that each is skinned and drawn once.
+    poses = sample_actors(actors, frames, placements, stacks, cache=cache)
+    budgets = own_budgets(actors)
+    if scene.song.total_budget:
+        # A draft's one frame gets only its part of what all the frames share.
+        all_poses = poses
+        if instant is not None:
+            all_frames = choose_frames(schedules, None, cache)
+            all_poses = sample_actors(actors, all_frames, placements, stacks, cache=cache)
+        budgets = share_total_budget(scene.song, budgets, all_poses)
+
+    # Draw: poses to strokes, through the table of styles.
+    backend = open_backend(scene, target_chart, tempo, cache)
+    drawings = draw_actors(actors, poses, budgets, backend.medium, cache=cache)
+
+    # Emit: strokes to files, through the table of back ends.
+    output = emit_files(
+        backend, drawings, target_chart, threads=scene.song.threads, progress=progress, cache=cache
+    )
+
+    return Compilation(
+        output=output,
+        report=report_build(
+            scene, output, actors, drawings=drawings, frames=frames, stacks=stacks, cache=cache
+        ),
+        tempo=tempo,
+        actors=actors,
+        schedules=schedules,
+        frames=frames,
+        placements=placements,
+        stacks=stacks,
+    )

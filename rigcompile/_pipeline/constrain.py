@@ -1,0 +1,118 @@
+"""The constrain stage: each actor's modifiers, stacked on its blended motion."""
+
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from math import ceil
+
+import numpy as np
+
+from rigcompile._arrays import Floats
+from rigcompile._bind.actors import BoundActor
+from rigcompile._ik.fixed_step import FixedStep
+from rigcompile._ik.modifiers import ModifierContext
+from rigcompile._ik.stack import ConstraintStack, SettledLoop, stack_modifiers
+from rigcompile._maths import transforms
+from rigcompile._pipeline.cache import Cache
+from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.schedule import Schedule
+from rigcompile._rig.skeleton import Skeleton
+from rigcompile._stage.camera import PHONE
+from rigcompile._stage.placement import Placement
+
+_WARM_UP = 8.0  # seconds in which a loop's springs settle
+
+
+@dataclass(frozen=True)
+class _FollowedActor:
+    name: str
+    skeleton: Skeleton
+    placement: Placement
+    stack: ConstraintStack
+
+
+@dataclass(frozen=True)
+class _StageSurroundings:
+    """The camera and other actors, as one placed actor sees them."""
+
+    placement: Placement
+    followed: tuple[_FollowedActor, ...]
+
+    def camera(self, seconds: Floats) -> Floats:
+        """Locate the camera in the actor's model space."""
+        return transforms.apply(self._to_model(seconds), PHONE.eye)
+
+    def joint(self, actor: str, joint: int, seconds: Floats) -> Floats:
+        """Carry another actor's joint through the stage into this one's model space."""
+        other = next(followed for followed in self.followed if followed.name == actor)
+        joint_their_model = other.skeleton.world_of(other.stack.pose(seconds), joint)
+        joint_stage = other.placement.matrices(seconds) @ joint_their_model
+        return np.asarray(self._to_model(seconds) @ joint_stage)
+
+    def _to_model(self, seconds: Floats) -> Floats:
+        return transforms.inverse(self.placement.matrices(seconds))
+
+
+def constrain_actors(
+    actors: dict[str, BoundActor],
+    schedules: dict[str, Schedule],
+    frames: dict[str, Frames],
+    placements: dict[str, Placement],
+    *,
+    cache: Cache,
+) -> dict[str, ConstraintStack]:
+    """Give each of these actors its final motion, after those that it follows.
+
+    Args:
+        actors: Some actors, and all that they follow.
+        schedules: Theirs.
+        frames: Those that will be asked for. Springs and feet are worked out that far at first.
+        placements: At least those of the actors that follow, are followed or watch the camera.
+        cache: For each actor's result.
+    """
+    follows = {name: actor.constraints.follows for name, actor in actors.items()}
+    stacks: dict[str, ConstraintStack] = {}
+    for name in TopologicalSorter(follows).static_order():
+        surroundings = None
+        if actors[name].constraints.needs_stage:
+            followed = tuple(
+                _FollowedActor(
+                    other, actors[other].figure.model.skeleton, placements[other], stacks[other]
+                )
+                for other in follows[name]
+            )
+            surroundings = _StageSurroundings(placements[name], followed)
+        last_second = float(frames[name].seconds[-1]) if name in frames else 0.0
+        stacks[name] = cache(constrain_actor)(
+            actors[name], schedules[name], surroundings, last_second
+        )
+    return stacks
+
+
+def constrain_actor(
+    actor: BoundActor,
+    schedule: Schedule,
+    surroundings: _StageSurroundings | None,
+    last_second: float,
+) -> ConstraintStack:
+    """Stack one actor's modifiers. The result holds at any time, also after `last_second`."""
+    motion = actor.motion
+    period = schedule.period
+    if period and actor.constraints.has_memory and not actor.constraints.follows:
+        # A loop is played long enough to settle, and its last cycle then stands for all.
+        loop = SettledLoop(period * ceil(_WARM_UP / period), period)
+        grid = FixedStep.on_cycles(period, loop.start + period)
+    else:
+        loop = None
+        grid = FixedStep.on_beats(motion.tempo, min(0, schedule.window.start), last_second)
+    context = ModifierContext(
+        actor=actor.name,
+        model=actor.figure.model,
+        constraints=actor.constraints,
+        tempo=motion.tempo,
+        grid=grid,
+        surroundings=surroundings,
+        body=motion.body,
+        samples=motion.samples,
+        pinned_travel=motion.pinned_travel,
+    )
+    return stack_modifiers(motion.pose, context, loop)

@@ -1,0 +1,62 @@
+"""The draw stage: choosing each actor's style from the table of styles, and setting it up."""
+
+from rigcompile._bind.actors import BoundActor
+from rigcompile._draw.choice import choose_style
+from rigcompile._draw.drawings import Drawings, SampledPoses
+from rigcompile._draw.flatten import Flattened
+from rigcompile._draw.strokes import Medium, StyleOptions
+from rigcompile._draw.styles import DEFAULT_BUDGET, load_style
+from rigcompile._pipeline.cache import Cache
+
+
+def draw_actors(
+    actors: dict[str, BoundActor],
+    poses: dict[str, SampledPoses],
+    budgets: dict[str, int | None],
+    medium: Medium,
+    *,
+    cache: Cache,
+) -> dict[str, Drawings]:
+    """Give the drawings of each actor that has poses."""
+    return {
+        name: draw_actor(actors[name], poses[name], medium, budget=budgets[name], cache=cache)
+        for name in poses
+    }
+
+
+def draw_actor(
+    actor: BoundActor, poses: SampledPoses, medium: Medium, *, budget: int | None, cache: Cache
+) -> Drawings:
+    """Give the strokes of each distinct pose of one actor, in stage space.
+
+    Args:
+        actor: For its figure, and its keys about drawing.
+        poses: The distinct poses, and the one that each frame shows.
+        medium: The back end's line width and resolution.
+        budget: The most segments in any one drawing, or None if the author set no limit.
+        cache: For the style's two steps of preparation.
+    """
+    spec = actor.spec
+    name = cache(choose_style)(actor.figure, spec.style, budget or DEFAULT_BUDGET)
+    style = load_style(name)
+    # Only a style that the author asked for by name may go without a limit.
+    if style.needs_budget or name != spec.style:
+        budget = budget or DEFAULT_BUDGET
+    options = StyleOptions(
+        budget=budget,
+        detail=spec.detail,
+        favoured=actor.favoured,
+        steady=spec.steady,
+        hidden_lines=spec.hidden_lines,
+        medium=medium,
+    )
+    analysis = cache(style.analyse)(actor.figure)
+    drawer = cache(style.configure)(analysis, options)
+    flat = style.flat if spec.flat is None else spec.flat
+    return Drawings(
+        actor=actor.name,
+        style=name,
+        drawer=Flattened(drawer) if flat else drawer,
+        sampled=poses,
+        linger=spec.linger,
+    )

@@ -1,0 +1,79 @@
+"""The read stage: every file that a scene names. No later stage touches the disk."""
+
+from pathlib import Path
+
+from rigcompile._backends.target_chart import TargetChart
+from rigcompile._bind.models import Models, Unreadable
+from rigcompile._chart.reader import Chart, read_chart
+from rigcompile._errors import RigError, located
+from rigcompile._formats.rigid import box
+from rigcompile._formats.table import read_model
+from rigcompile._io.audio import audio_length
+from rigcompile._io.files import stamp
+from rigcompile._pipeline.cache import Cache
+from rigcompile._rig.model import Model
+from rigcompile._scene.scene import Scene
+from rigcompile._scene.schema import BoxSpec
+
+
+def read_models(scene: Scene, cache: Cache) -> Models:
+    """Read each model and motion once. A file that cannot be read is reported by binding."""
+    by_path: dict[Path, Model | Unreadable] = {}
+    if scene.model:
+        by_path[scene.origin.path] = scene.model
+
+    def read(name: str | BoxSpec) -> Model | Unreadable:
+        if isinstance(name, BoxSpec):
+            return cache(_make_box)(name)
+        path = scene.path_of(name)
+        if path not in by_path:
+            try:
+                by_path[path] = cache(_read_version)(path, stamp(path), scene.song.allow_outside)
+            except RigError as error:
+                by_path[path] = Unreadable(str(error))
+        return by_path[path]
+
+    motion_files = [name for actor in scene.actors for name in actor.spec.motion_files]
+    return Models(
+        by_actor=tuple((actor.name, read(actor.spec.model)) for actor in scene.actors),
+        by_motion_file=tuple((name, read(name)) for name in motion_files),
+    )
+
+
+def read_target_chart(scene: Scene) -> TargetChart:
+    """Read the author's chart and the length of their song, where the scene gives them."""
+    chart = read_authors_chart(scene)
+    audio_end = None
+    if scene.audio_path:
+        with located(scene.origin.describe(("song", "audio"))), located(str(scene.audio_path)):
+            audio_end = 1000 * audio_length(scene.audio_path) - _audio_offset(chart)
+    return TargetChart(chart, scene.chart_path, audio_end)
+
+
+def read_authors_chart(scene: Scene) -> Chart | None:
+    """Read the chart that the animation goes into, if there is one."""
+    if not scene.chart_path:
+        return None
+    try:
+        return read_chart(scene.chart_path)
+    except RigError as error:
+        raise RigError(f"{scene.origin.describe(('song', 'chart'))}: {error}") from None
+
+
+def _read_version(path: Path, version: object, allow_outside: bool) -> Model:
+    """Read a model. `version` is there for the cache, to tell that the file has changed."""
+    return read_model(path, allow_outside)
+
+
+def _make_box(spec: BoxSpec) -> Model:
+    return box("the box", list(spec.box))
+
+
+def _audio_offset(chart: Chart | None) -> int:
+    if not chart or "AudioOffset" not in chart.header:
+        return 0
+    text, line = chart.header["AudioOffset"]
+    try:
+        return int(text)
+    except ValueError:
+        raise RigError(f"the chart's AudioOffset, at line {line}, is not a whole number.") from None

@@ -1,0 +1,95 @@
+"""The report of a build: what was written, and what may not be as its author meant."""
+
+import numpy as np
+
+from rigcompile._backends.interface import Output
+from rigcompile._bind.actors import BoundActor
+from rigcompile._draw.drawings import Drawings
+from rigcompile._ik.modifiers import Review
+from rigcompile._ik.stack import ConstraintStack
+from rigcompile._pipeline.cache import Cache
+from rigcompile._pipeline.frames import Frames
+from rigcompile._reports import ActorReport, BuildReport
+from rigcompile._scene.scene import Scene
+
+_FAR_ROAMING = 0.75  # of the figure's size
+
+
+def report_build(
+    scene: Scene,
+    output: Output,
+    actors: dict[str, BoundActor],
+    *,
+    drawings: dict[str, Drawings],
+    frames: dict[str, Frames],
+    stacks: dict[str, ConstraintStack],
+    cache: Cache,
+) -> BuildReport:
+    """Gather the costs and the warnings of all the stages."""
+    reports = {}
+    warnings: list[str] = []
+    for name, cost in output.actors.items():
+        actor = actors[name]
+        review = cache(review_frames)(stacks[name], frames[name])
+        reports[name] = ActorReport(
+            plays=actor.motion.base.name,
+            style=drawings[name].style,
+            fps=frames[name].rate,
+            frames=len(frames[name]),
+            arcs_per_frame=cost.arcs_per_frame,
+            arcs=cost.arcs,
+            groups=cost.groups,
+            note_speeds=list(cost.note_speeds) if cost.note_speeds else None,
+            misses=[miss.copy() for miss in review.misses],
+        )
+        warnings += actor.figure.model.warnings
+        warnings += _motion_warnings(actor, in_scene_file=scene.origin.is_scene_file)
+        warnings += [*review.warnings, *cost.warnings]
+    warnings += output.warnings
+
+    return BuildReport(
+        frames=max(report["frames"] for report in reports.values()),
+        arcs_per_frame=output.arcs_per_frame,
+        arcs=sum(report["arcs"] for report in reports.values()),
+        groups=sum(report["groups"] for report in reports.values()),
+        replaced=output.replaced,
+        bytes=len(output.chart),
+        base_bpm=output.base_bpm,
+        note_speed=scene.song.note_speed,
+        scheme=scene.song.scheme,
+        start=output.start,
+        end=output.end,
+        actors=reports,
+        warnings=list(dict.fromkeys(warnings)),
+    )
+
+
+def review_frames(stack: ConstraintStack, frames: Frames) -> Review:
+    """Find where an actor's modifiers go wrong in these frames."""
+    return stack.review(frames.seconds)
+
+
+def _motion_warnings(actor: BoundActor, *, in_scene_file: bool) -> list[str]:
+    model = actor.figure.model
+    warnings = []
+    if _is_drawn_small_for_roaming(actor):
+        warnings.append(
+            f"{actor.name} roams far, so it is drawn small to stay on screen. To keep it on one "
+            'spot at full size, give --root-motion stay, or root_motion = "stay".'
+        )
+    has_clips = model.clips or actor.spec.motion
+    if not has_clips and not in_scene_file and model.skeleton.in_skin.any():
+        warnings.append(
+            f"{model.name} has no clips, so it stands still. Give it a dance with --motion FILE."
+        )
+    return warnings
+
+
+def _is_drawn_small_for_roaming(actor: BoundActor) -> bool:
+    motion = actor.motion
+    if actor.spec.root_motion != "pin" or actor.staging.place == "stage" or not motion.root_motion:
+        return False
+    body = actor.figure.model.skeleton.world_of(motion.samples, motion.body)
+    roaming = np.ptp(body[:, [0, 2], 3], axis=0).max()
+    size = np.ptp(actor.figure.rest_vertices, axis=0).max()
+    return bool(roaming > _FAR_ROAMING * size > 0)

@@ -1,0 +1,81 @@
+"""Where an actor stands: the matrices from its model space to stage space."""
+
+from dataclasses import dataclass, field
+
+from typing import Literal
+
+import numpy as np
+
+from rigcompile._arrays import Floats
+from rigcompile._maths import quaternions, transforms
+from rigcompile._maths.curves import Curve
+from rigcompile._stage.fitting import Place
+from rigcompile._tempo import Tempo
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Staging:
+    """Where the author wants an actor. What is None is chosen when it is fitted."""
+
+    place: Place | Literal["stage"]  # "stage" is not fitted
+    size: Curve
+    depth: float | None
+    yaw: Curve | None  # degrees
+    rotation: Curve | None  # degrees about x, then y, then z
+    position: Curve | None  # in stage space
+    mirror: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Facing:
+    """How an actor is rotated before it is fitted: stood up, tumbled, yawed and mirrored."""
+
+    tempo: Tempo
+    upright: Floats  # (3, 3)
+    middle: Floats  # (3,): the middle of the figure at rest, which it tumbles about
+    rotation: Curve | None
+    yaw: Curve
+    mirror: bool
+    # (4, 4): the move that puts the yaw's axis at the origin
+    to_pivot: Floats = field(default_factory=lambda: np.eye(4))
+
+    def tumble(self, seconds: Floats) -> Floats:
+        """Give the (F, 4, 4) matrices that stand the figure up and apply its `rotation`."""
+        degrees = self.rotation(self.tempo.beats(seconds)) if self.rotation else np.zeros((1, 3))
+        rotation = quaternions.from_euler(np.radians(degrees))
+        linear = quaternions.to_matrix(rotation) @ self.upright
+        return transforms.affine(linear, self.middle - linear @ self.middle)
+
+    def matrices(self, seconds: Floats) -> Floats:
+        """Give the (F, 4, 4) matrices of all four steps."""
+        degrees = self.yaw(self.tempo.beats(seconds))
+        yaw = transforms.rotation_y(np.radians(degrees))
+        mirror = np.diag([-1.0 if self.mirror else 1.0, 1, 1])
+        return np.asarray(transforms.affine(mirror @ yaw) @ self.to_pivot @ self.tumble(seconds))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Placement:
+    """An actor fitted to its place."""
+
+    facing: Facing
+    to_feet: Floats  # (4, 4): the move that puts the middle of its footprint at the origin
+    size: Curve
+    max_size: float
+    max_scale: float  # stage units a model unit, at the largest size
+    tilt: Floats  # (3, 3): towards the camera
+    position: Curve
+    fitted: bool  # False where model space is stage space
+
+    def matrices(self, seconds: Floats) -> Floats:
+        """Give the (F, 4, 4) matrices from model space to stage space."""
+        beats = self.facing.tempo.beats(seconds)
+        scale = self.max_scale / self.max_size * self.size(beats)
+        to_stage = transforms.affine(self.tilt * scale[:, None, None], self.position(beats))
+        return np.asarray(to_stage @ self.to_feet @ self.facing.matrices(seconds))
+
+    def plane_depths(self, seconds: Floats) -> Floats:
+        """Give the (F,) depths at which a flat drawing of it lies."""
+        if self.fitted:
+            return -self.position(self.facing.tempo.beats(seconds))[:, 2]
+        return -transforms.apply(self.matrices(seconds), self.facing.middle)[:, 2]
