@@ -22,7 +22,6 @@ _HANDICAPS = {
     "utf_16_le": 2.0,  # Nearly any even number of bytes reads as a run of Chinese characters.
     "utf_16_be": 2.0,
 }
-_MAX_MESS = 3.0  # a byte; UTF-16 in any other encoding is half NULs, and measures 4
 _MESS_STEP = 0.25  # A few names give little evidence, so a smaller difference is a tie.
 _SAMPLE_BYTES = 16_384  # Names come first: this holds about a hundred joints of a BVH file.
 _BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -69,7 +68,8 @@ def decode(data: bytes) -> Decoded:
         threshold=inf,  # Its limit counts by the character, and would refuse a row of emoji.
         preemptive_behaviour=False,  # A comment that names an encoding is often out of date.
     )
-    readable = [match for match in matches if _mess_per_byte(match) < _MAX_MESS]
+    # No text begins with NULs. UTF-16 does, when it is read a byte at a time.
+    readable = [match for match in matches if "\0" not in str(match)[:4]]
     if not readable:
         raise RigError("it is UTF-16 text that is damaged or cut short. Save it again.")
     best = min(readable, key=_rank)
@@ -84,10 +84,6 @@ def decode(data: bytes) -> Decoded:
 def decode_text(data: bytes) -> str:
     """Read bytes as text, where it will not be written back."""
     return decode(data).text
-
-
-def _mess_per_byte(match: "CharsetMatch") -> float:
-    return match.chaos * (1 - match.multi_byte_usage)
 
 
 def _rank(match: "CharsetMatch") -> tuple[float, float]:
