@@ -18,7 +18,7 @@ import numpy as np
 from arcfutil import aff
 
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import group, origins
+from rigcompile._backends.flipbook.groups import build_groups, choose_origins
 from rigcompile._backends.flipbook.text import write_groups
 from rigcompile._chart.mark import Mark
 
@@ -61,8 +61,8 @@ def random_groups():
     ends_stage = rng.uniform((-8, 0, -12), (8, 8, -2), (FRAMES * ARCS_PER_FRAME, 2, 3))
     drawings = GRID.snap(ends_stage, np.full(FRAMES, ARCS_PER_FRAME))
     frame_edges_ms = 10 + 40 * np.arange(FRAMES + 1)
-    groups = group(Mark.of("a", "b"), drawings, np.arange(FRAMES), frame_edges_ms)
-    (origins_ms,) = origins([groups], "parked", PARKING_MS, [])
+    groups = build_groups(Mark.of("a", "b"), drawings, np.arange(FRAMES), frame_edges_ms)
+    (origins_ms,) = choose_origins([groups], "parked", PARKING_MS, [])
     return groups, origins_ms
 
 

@@ -54,9 +54,9 @@ def in_range(flag: str, value: float | None, low: float, high: float) -> None:
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
+def located(location: str) -> Iterator[None]:
     """Put a location, such as a file's name or a key path, before any `RigError` in the block."""
     try:
         yield
     except RigError as error:
-        raise RigError(f"{place}: {error}") from None
+        raise RigError(f"{location}: {error}") from None

@@ -32,15 +32,9 @@ def check(
     if player is not None and player not in PLAYERS:
         raise RigError(f"--player: {unknown('player', player, PLAYERS)}")
     check_player_settings(note_speed, base_bpm)
-    path = Path(chart)
-    parsed = read_chart(path)
-    return check_chart(
-        parsed,
-        size=path.stat().st_size,
-        base_bpm=base_bpm or parsed.base_bpm,
-        note_speed=note_speed,
-        player=player,
-    )
+    parsed = read_chart(Path(chart))
+    base_bpm = base_bpm or parsed.base_bpm
+    return check_chart(parsed, base_bpm=base_bpm, note_speed=note_speed, player=player)
 
 
 def remove(

@@ -20,7 +20,7 @@ _INDEX_FILE = "index.yml"
 _YAML_ESCAPE = re.compile(r"\\(?:U(?P<code_point>[0-9A-F]{8})|.)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Package:
     """What goes into an .arcpkg beside the chart.
 

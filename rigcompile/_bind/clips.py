@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError, unknown
-from rigcompile._retarget.matching import match
+from rigcompile._retarget.matching import match_skeletons
 from rigcompile._retarget.transfer import Retargeter
 from rigcompile._rig.clip import STILL, Clip
 from rigcompile._rig.model import Model
@@ -85,13 +85,13 @@ class ClipFinder:
         for our_joint, their_joint in table.map.items():
             with scope.at(*path, "map", our_joint):
                 given_pairs[scope.joint(our_joint)] = theirs.skeleton.find(their_joint, theirs.name)
-        matched = match(ours, theirs, given_pairs)
+        matched = match_skeletons(ours, theirs, given_pairs)
         self.matches[theirs.name] = matched.describe(ours.skeleton, theirs.skeleton)
 
         # What a clip's table leaves out comes from the actor's.
         gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
         hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
-        retargeter = Retargeter(ours, theirs, matched, gain=gain, hands=hands)
+        retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
         clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
         return replace(ours, name=theirs.name, clips=clips)
 

@@ -8,7 +8,7 @@ from rigcompile._errors import RigError
 from rigcompile._humanoid.roles import find_roles
 from rigcompile._ik import targets
 from rigcompile._ik.constraints import Goal
-from rigcompile._ik.limbs import find_two_bones, hinge_axis, unbranched
+from rigcompile._ik.limbs import find_two_bones, hinge_axis, limb_above
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import unit
 from rigcompile._rig.model import Model
@@ -99,7 +99,7 @@ def _find_chain(
     if root is not None:
         _require_above(skeleton, [root], tip, skeleton.lineage(tip)[:-1])
         return root, None
-    limb = unbranched(skeleton, tip)
+    limb = limb_above(skeleton, tip)
     if not limb:
         raise RigError(
             f"{skeleton.label(tip)} has no limb of its own above it. Give the chain's `root`."

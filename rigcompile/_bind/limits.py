@@ -10,7 +10,7 @@ from rigcompile._errors import RigError
 from rigcompile._humanoid.roles import find_roles
 from rigcompile._humanoid.shape import ARM, LEG, SIDES
 from rigcompile._ik.chains import Chain
-from rigcompile._ik.limbs import bones_at, hinge_axis, main_child
+from rigcompile._ik.limbs import hinge_axis, limb_bones, main_child
 from rigcompile._ik.limits import JointLimit
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length, perpendicular, reject, unit
@@ -79,8 +79,8 @@ def _axes_when_straight(model: Model, joint: int, at_rest: _JointAxes, samples: 
     """Find the axes of an elbow or a knee, whose angles are measured from a straight limb."""
     skeleton = model.skeleton
     root, tip = _limb_around(model, joint)
-    uppers, lowers = bones_at(Chain(skeleton, skeleton.rest, root, [tip]), joint)
-    straighten = quaternions.between(lowers[0], uppers[0])
+    uppers, lowers = limb_bones(Chain(skeleton, skeleton.rest, root, [tip]), joint)
+    straighten = quaternions.shortest_arc(lowers[0], uppers[0])
     neutral = quaternions.multiply(straighten, at_rest.neutral)
 
     to_joint = quaternions.inverse(neutral)

@@ -14,7 +14,7 @@ from rigcompile._graph.clips import ClipNode
 from rigcompile._graph.layers import Layer
 from rigcompile._graph.motion import Motion, MotionTrack
 from rigcompile._graph.nodes import Node
-from rigcompile._graph.root_motion import RootMotion, RootPath, find_mover
+from rigcompile._graph.root_motion import RootMotion, RootPath, find_root_joint
 from rigcompile._humanoid.hips import hips_and_body
 from rigcompile._maths.curves import Curve
 from rigcompile._rig.pose import Pose, PoseSource
@@ -87,9 +87,9 @@ def _bind_root_motion(scope: Scope, clips: ClipFinder, hips: int, body: int) -> 
     return RootMotion(
         model=scope.model,
         hips=hips,
-        mover=find_mover(scope.model.skeleton, body, played),
-        turns=spec.root_motion == "accumulate",
-        stays=spec.root_motion == "stay",
+        root_joint=find_root_joint(scope.model.skeleton, body, played),
+        extracts_yaw=spec.root_motion == "accumulate",
+        extracts_roaming=spec.root_motion == "stay",
     )
 
 

@@ -10,7 +10,7 @@ from rigcompile._bind.clips import REST, ClipFinder
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError
 from rigcompile._graph.blends import Blend, direct_weights
-from rigcompile._graph.clips import ClipNode, Timing
+from rigcompile._graph.clips import ClipNode, ClipTiming
 from rigcompile._graph.conditions import Condition
 from rigcompile._graph.machines import Machine, Sequence, Transition
 from rigcompile._graph.nodes import Node
@@ -149,7 +149,7 @@ class NodeBuilder:
                     "a keyed speed cannot be negative. "
                     "For a clip that plays backwards, give a constant."
                 )
-        timing = Timing(
+        timing = ClipTiming(
             beats=table.beats or self._spec.beats,
             speed=speed,
             loop=table.loop,
@@ -209,7 +209,7 @@ class NodeBuilder:
             start=self.node(table.start, ("machine", name, "start")),
             transitions=transitions,
             tempo=self._scope.tempo,
-            place=self._scope.describe("machine", name),
+            location=self._scope.describe("machine", name),
         )
 
     def _transition(self, machine: MachineSpec, index: int, path: KeyPath) -> Transition:

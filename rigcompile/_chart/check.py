@@ -18,7 +18,7 @@ _MAX_SAMPLES = 20_000  # the instants at which the arcs on screen are counted
 
 
 def check_chart(
-    chart: Chart, size: int, base_bpm: float, note_speed: float, player: str | None
+    chart: Chart, *, base_bpm: float, note_speed: float, player: str | None
 ) -> CheckReport:
     """Check a chart of `size` bytes.
 
@@ -40,7 +40,7 @@ def check_chart(
         groups=len(chart.groups) - 1,  # The body is no timing group.
         generated_groups=len(generated_groups),
         most_on_screen=_max_arcs_on_screen(playback),
-        bytes=size,
+        bytes=len(chart.data),
         animations=len(animations),
         gaps=[flaw for flaw in flaws if flaw["kind"] == "gap"],
         ghosts=[flaw for flaw in flaws if flaw["kind"] == "ghost"],

@@ -147,7 +147,7 @@ class Group:
         return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Chart:
     """A parsed .aff file.
 

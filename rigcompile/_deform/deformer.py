@@ -46,7 +46,9 @@ class Deformer:
         """
         active = np.asarray(morphs.any(axis=0))
         deltas = points.deltas[active[points.deltas.morphs]]
-        return Deformer(points.positions, points.bindings, points.weights, deltas, dual=points.dual)
+        return Deformer(
+            points.positions, points.bindings, points.weights, deltas, dual=points.dual_quaternions
+        )
 
     def __call__(
         self, matrices: Floats, morphs: Floats, out: Floats | None = None, threads: int = 1

@@ -26,7 +26,7 @@ def make_figure(model: Model, hidden: tuple[bool, ...], *, dual_quaternions: boo
     skeleton = model.skeleton
     if model.mesh:
         mesh = model.mesh.only(~np.array(hidden))
-        mesh = replace(mesh, vertices=replace(mesh.vertices, dual=dual_quaternions))
+        mesh = replace(mesh, vertices=replace(mesh.vertices, dual_quaternions=dual_quaternions))
         rest_vertices = skin_one_pose(mesh.vertices, skeleton.rest_world, skeleton.rest.morphs)
     else:
         mesh = None

@@ -46,7 +46,7 @@ _ARGUMENT_COUNTS: dict[float, int] = {_MOVE: 7, _HOLD: 1}
 _MAX_DEGREES_PER_KEY = 90  # Keys blend the short way round, so they must be under 180 apart.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Script:
     """A script's model, whose one clip is "script", and its settings for the song.
 

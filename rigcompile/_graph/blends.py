@@ -19,7 +19,7 @@ from rigcompile._rig.pose import Pose
 _MIN_TOTAL_WEIGHT = 0.1  # Direct weights that add up to less are topped up with the rest pose.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Blend(Node):
     """The weighted mean of N nodes that play at once."""
 

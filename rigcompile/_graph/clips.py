@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._graph import mixing, planar
 from rigcompile._graph.nodes import Node, Phase, Playing
-from rigcompile._graph.root_motion import RootMotion, displaced
+from rigcompile._graph.root_motion import RootMotion, apply_root_motion
 from rigcompile._maths.curves import Curve
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
@@ -19,8 +19,8 @@ _STILL_DURATION = 1.0  # seconds in a cycle of a clip that is a single pose
 _SEAM_TOLERANCE = 3e-10  # cycles
 
 
-@dataclass(frozen=True, eq=False)
-class Timing:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClipTiming:
     """How a clip's time line is laid on the song's."""
 
     beats: float | None  # in one cycle; None keeps the clip's own length
@@ -30,7 +30,7 @@ class Timing:
     lands: float  # ...comes this many beats after it is entered.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ClipNode(Node):
     """A node that plays one clip on a model."""
 
@@ -38,7 +38,7 @@ class ClipNode(Node):
     clip: Clip
     model: Model
     tempo: Tempo
-    timing: Timing
+    timing: ClipTiming
     root_motion: RootMotion | None  # None leaves the root motion in the poses, as stored
     reference: Pose | None  # If given, the node yields additive poses: differences from this.
 
@@ -88,13 +88,13 @@ class ClipNode(Node):
             landing_cycles=landing_cycles,
         )
 
-    def sample(self, shares: Floats) -> Pose:
+    def sample(self, fractions: Floats) -> Pose:
         """Evaluate the clip at (F,) fractions of its cycle, with its root motion taken out."""
-        times = self.clip.start + shares * self.clip.duration
+        times = self.clip.start + fractions * self.clip.duration
         pose = self.model.evaluate(self.clip, times)
         if self.root_motion and (self._cycle_delta.any() or self._roaming is not None):
-            undo = planar.integrate(-self.root_delta_at(shares))
-            pose = displaced(self.model.skeleton, pose, self.root_motion.mover, undo)
+            undo = planar.integrate(-self.root_delta_at(fractions))
+            pose = apply_root_motion(self.model.skeleton, pose, self.root_motion.root_joint, undo)
         if self.reference is None:
             return pose
         additive = mixing.difference(pose, self.reference)
@@ -137,7 +137,7 @@ class ClipNode(Node):
     @cached_property
     def _roaming(self) -> Floats | None:
         """The (N, 3) roaming over one cycle, if that is taken out too."""
-        if self.root_motion and self.root_motion.stays and self.cyclic:
+        if self.root_motion and self.root_motion.extracts_roaming and self.cyclic:
             return self.root_motion.roaming(self.clip)
         return None
 

@@ -47,7 +47,7 @@ def joint_mask(skeleton: Skeleton, tops: dict[int, float], feather: int) -> Floa
     return mask[:-1]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
     """A motion that is played over another, through a mask."""
 

@@ -48,7 +48,7 @@ class Sequence(_NodeWithStates):
         return Timeline(self.switches[0], lambda _: next(remaining, None), self.tempo)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Transition:
     """A rule by which a state machine leaves some states for another."""
 
@@ -79,7 +79,7 @@ class Transition:
         return node in self.sources
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Machine(_NodeWithStates):
     """A state machine, whose states are nodes."""
 
@@ -87,7 +87,7 @@ class Machine(_NodeWithStates):
     start: Node
     transitions: list[Transition]
     tempo: Tempo
-    place: str  # where the scene defines it, for errors that show only when it runs
+    location: str  # where the scene defines it, for errors that show only when it runs
 
     def play(self, since: float, phase: Phase) -> Playing:
         """Start the machine afresh at this time."""
@@ -137,8 +137,8 @@ class _MachineRun:
         loop = [*visited[visited.index(target) :], target]
         names = " -> ".join(node.name for node in loop)
         raise RigError(
-            f"{self._machine.place}: at beat {beat:g} the states {names} follow each other in no "
-            "time, for ever. Give one of those transitions an `exit`, an `after` or a narrower "
+            f"{self._machine.location}: at beat {beat:g} the states {names} follow each other in "
+            "no time, for ever. Give one of those transitions an `exit`, an `after` or a narrower "
             "`when`."
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._graph.expressions import MorphOverrides
 from rigcompile._graph.nodes import Node, Playing
-from rigcompile._graph.root_motion import RootMotion, RootPath, displaced
+from rigcompile._graph.root_motion import RootMotion, RootPath, apply_root_motion
 from rigcompile._rig.pose import Pose, PoseSource
 from rigcompile._tempo import Tempo
 
@@ -45,7 +45,9 @@ class Motion:
         pose = self.morph_overrides.apply(self.layered(seconds), self.tempo.beats(seconds))
         if self.root_motion and self.accumulates:
             skeleton = self.root_motion.model.skeleton
-            return displaced(skeleton, pose, self.root_motion.mover, self.root_path(seconds))
+            return apply_root_motion(
+                skeleton, pose, self.root_motion.root_joint, self.root_path(seconds)
+            )
         return pose
 
     def pinned_travel(self, seconds: Floats) -> Floats:

@@ -23,7 +23,7 @@ Phase: TypeAlias = Callable[[Floats], Floats]
 _MIN_RATE = 1e-30  # cycles a second; keeps the period of a stopped clip finite
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Span:
     """An interval in which one state plays. Its times are in seconds."""
 

@@ -34,20 +34,20 @@ _SWAY_SIGMA = 0.4  # seconds; the standard deviation of the blur that tells roam
 _MIN_MOTION = 1e-5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RootMotion:
     """How to extract the root motion from one model's clips."""
 
     model: Model
     hips: int  # the joint that it is measured on
-    mover: int  # the joint that it is taken out of, and put back on
-    turns: bool  # whether a cycle's net yaw is extracted too
-    stays: bool  # whether roaming within a cycle is
+    root_joint: int  # the joint that it is taken out of, and put back on
+    extracts_yaw: bool  # whether a cycle's net yaw is extracted too
+    extracts_roaming: bool  # whether roaming within a cycle is
 
     def cycle_delta(self, clip: Clip) -> Floats:
         """Find the (3,) delta that takes the hips from a clip's first frame to its last."""
         first, last = self._hips_matrices(clip, np.array([clip.start, clip.end]))
-        yaw = _yaw_between(first, last) if self.turns else 0.0
+        yaw = _yaw_between(first, last) if self.extracts_yaw else 0.0
 
         first_position = complex(first[2, 3], first[0, 3])  # z + ix
         last_position = complex(last[2, 3], last[0, 3])
@@ -97,7 +97,7 @@ def _yaw_between(first: Floats, last: Floats) -> float:
     return yaw
 
 
-def find_mover(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
+def find_root_joint(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
     """Find the joint that carries the root motion.
 
     It is the highest of the body's ancestors that a clip translates, or else the body itself.
@@ -113,7 +113,7 @@ def find_mover(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
     return next((joint for joint in skeleton.lineage(body) if joint in translated), body)
 
 
-def displaced(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pose:
+def apply_root_motion(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pose:
     """Move a joint, and all below it, by (F, 3) planar transforms in model space.
 
     Returns:

@@ -93,21 +93,21 @@ def _best_limb(chain: list[int], positions: Floats, sideways: Floats) -> tuple[i
         root, mid, tip = limb
         spanned = chain.index(tip) - chain.index(root) + 1
         skipped = spanned - _LIMB_JOINTS
-        return balance(positions, root, mid, tip) * _SKIP_PENALTY**skipped
+        return limb_score(positions, root, mid, tip) * _SKIP_PENALTY**skipped
 
     return max(combinations(chain[first:], 3), key=score)
 
 
-def balance(places: Floats, root: int, mid: int, tip: int) -> float:
+def limb_score(positions: Floats, root: int, mid: int, tip: int) -> float:
     """Score how much three joints look like a limb: two long bones of about one length.
 
     Args:
-        places: The (J, 3) positions of all joints.
+        positions: The (J, 3) positions of all joints.
         root: The shoulder or the hip.
         mid: The elbow or the knee.
         tip: The wrist or the ankle.
     """
-    bone_lengths = length(places[[mid, tip]] - places[[root, mid]])
+    bone_lengths = length(positions[[mid, tip]] - positions[[root, mid]])
     return float(bone_lengths.min() - bone_lengths.max() / 2)
 
 

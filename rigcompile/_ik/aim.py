@@ -17,6 +17,7 @@ def solve_aim(
     weights: dict[int, float],
     forward: Floats,
     target: Floats,
+    *,
     max_angle: float | None = None,
 ) -> None:
     """Rotate a chain's joints, from the root down, so that its tip looks at a target.
@@ -57,7 +58,7 @@ def _clamp_target(chain: Chain, forward: Floats, target: Floats, max_angle: floa
     """Move (F, 3) targets into a cone about the line of sight, keeping their distance."""
     eye, gaze = line_of_sight(chain, forward)
     to_target = target - eye
-    rotvec = quaternions.to_rotvec(quaternions.between(gaze, to_target))
+    rotvec = quaternions.to_rotvec(quaternions.shortest_arc(gaze, to_target))
     angle = length(rotvec)
 
     fraction = np.minimum(max_angle / np.maximum(angle, _MIN_ANGLE), 1)

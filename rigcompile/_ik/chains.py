@@ -45,6 +45,7 @@ class Chain:
         pose: Pose,
         root: int,
         tips: list[int],
+        *,
         limits: Mapping[int, Limit] | None = None,
     ) -> None:
         self.skeleton = skeleton
@@ -98,7 +99,7 @@ class Chain:
         translation = self._translations[joint]
         return transforms.compose(translation, self.rotations[joint], self._scales[joint])
 
-    def ends(self) -> Floats:
+    def tip_positions(self) -> Floats:
         """Compute the (F, tips, 3) positions of the tips in model space."""
         world = self.world()
         return np.stack([world[tip][:, :3, 3] for tip in self.tips], axis=1)
@@ -143,7 +144,7 @@ class Chain:
         """
         start_parent = self.offset_from(joint, world, start)
         end_parent = self.offset_from(joint, world, end)
-        rotation = quaternions.between(start_parent, end_parent)
+        rotation = quaternions.shortest_arc(start_parent, end_parent)
         if weight != 1:
             rotation = quaternions.from_rotvec(weight * quaternions.to_rotvec(rotation))
         self.rotate(joint, rotation)
@@ -160,7 +161,7 @@ class Chain:
         change_parent = quaternions.multiply(model_to_parent, changed_parent)
         self.rotate(joint, change_parent)
 
-    def write(self, pose: Pose, weight: Floats) -> None:
+    def blend_into(self, pose: Pose, weight: Floats) -> None:
         """Blend the chain's rotations into a pose, in place, by (F,) weights from 0 to 1."""
         frames = np.flatnonzero(weight)
         for joint, solved in self.rotations.items():

@@ -12,7 +12,7 @@ from rigcompile._arrays import Floats, runs
 from rigcompile._maths.easing import EASES
 from rigcompile._maths.vectors import length
 
-LOW = 0.05  # An ankle this near to its standing height may be on the ground.
+CONTACT_HEIGHT = 0.05  # An ankle this near to its standing height may be on the ground.
 _MAX_SPEED = 0.55  # of a planted foot, in leg lengths a second; a walk is twice as fast
 
 # How far the animated foot may be from its anchor: on the way there, and once it has settled.
@@ -95,7 +95,7 @@ def find_contacts(times: Floats, positions: Floats, heights: Floats) -> Contacts
     anchors = []
     slips = []
     skids = 0
-    for landing, lift_off in runs(heights < LOW):
+    for landing, lift_off in runs(heights < CONTACT_HEIGHT):
         low = slice(landing, lift_off)
         plants = _find_plants(times[low], positions[low], speeds[low])
         for plant in plants:

@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile._arrays import Floats, in_blocks
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.constraints import Leg
-from rigcompile._ik.contacts import LOW, Contacts, find_contacts
+from rigcompile._ik.contacts import CONTACT_HEIGHT, Contacts, find_contacts
 from rigcompile._ik.fixed_step import Simulation
 from rigcompile._ik.modifiers import Modifier, ModifierContext, Review
 from rigcompile._ik.two_bone import solve_two_bone
@@ -99,8 +99,10 @@ class FootPlanter(Modifier):
 
         # A foot that is nearly on the ground is drawn down to it.
         heights = tracks[..., 1]
-        lifting = EASES["smooth"]((2 * heights / LOW - 1).clip(0, 1))
-        lift = self._leg_length * np.where(heights > LOW, heights, LOW * lifting)
+        lifting = EASES["smooth"]((2 * heights / CONTACT_HEIGHT - 1).clip(0, 1))
+        lift = self._leg_length * np.where(
+            heights > CONTACT_HEIGHT, heights, CONTACT_HEIGHT * lifting
+        )
 
         # On a slope the ankle stands off the floor along its normal, which is further straight up.
         stretch = np.hypot(1, length(self._floor.slope))
@@ -144,9 +146,9 @@ class FootPlanter(Modifier):
         solve_two_bone(chain, leg.knee, leg.hinge, target_model)
 
         normal = unit(np.insert(-self._floor.slope, 1, 1))
-        tilt_model = quaternions.to_rotvec(quaternions.between(_UP, normal)) @ self._to_upright
-        # The tilt fades out as the ankle rises from LOW to five times that.
-        nearness = 1 - EASES["smooth"]((ankle_height / LOW / 4 - 0.25).clip(0, 1))
+        tilt_model = quaternions.to_rotvec(quaternions.shortest_arc(_UP, normal)) @ self._to_upright
+        # The tilt fades out as the ankle rises from CONTACT_HEIGHT to five times that.
+        nearness = 1 - EASES["smooth"]((ankle_height / CONTACT_HEIGHT / 4 - 0.25).clip(0, 1))
         tilt = quaternions.from_rotvec(nearness * tilt_model)
         chain.orient(leg.ankle, quaternions.multiply(tilt, sole))
-        chain.write(pose, np.ones(len(pose)))
+        chain.blend_into(pose, np.ones(len(pose)))

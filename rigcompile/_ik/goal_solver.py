@@ -95,7 +95,7 @@ class GoalSolver(Modifier):
         limits = self.context.constraints.limits
         chain = Chain(self.skeleton, active.pose, highest_root, tips, limits=limits)
         SOLVERS[goals[0].solver](chain, Task(goals, targets[frames], weights[frames], active))
-        chain.write(active.pose, weights[frames].max(1))
+        chain.blend_into(active.pose, weights[frames].max(1))
         moments.pose[frames] = active.pose
 
     def _measure(self, seconds: Floats) -> Floats:

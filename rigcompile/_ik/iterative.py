@@ -11,7 +11,7 @@ from rigcompile._arrays import Floats
 from rigcompile._ik.ccd import ccd_step
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.fabrik import fabrik_step, point_bones
-from rigcompile._ik.jacobian import descend
+from rigcompile._ik.jacobian import solve_jacobian
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import TINY, length
 
@@ -29,7 +29,7 @@ _MAX_SHORTENING = 0.25  # A target that is nearer than the tip by more adds no m
 
 
 def solve_iterative(
-    chain: Chain, solver: str, hinges: dict[int, Floats], targets: Floats, weights: Floats
+    chain: Chain, solver: str, hinges: dict[int, Floats], targets: Floats, *, weights: Floats
 ) -> None:
     """Rotate a chain's joints to bring its tips to their targets. No frame is left worse off.
 
@@ -44,7 +44,7 @@ def solve_iterative(
     original = chain[np.arange(len(targets))]
     chain_length = chain.length()
     root_position = chain.world()[chain.root][:, :3, 3]
-    tip_distances = length(chain.ends() - root_position[:, None])
+    tip_distances = length(chain.tip_positions() - root_position[:, None])
     target_distances = length(targets - root_position[:, None])
 
     bends = _pre_bend_angles(tip_distances, target_distances, chain_length, weights)
@@ -59,7 +59,7 @@ def solve_iterative(
 
     if solver in _STEPS:
         for _ in range(_MAX_ITERATIONS):
-            misses = length(targets - chain.ends())[:, 0]
+            misses = length(targets - chain.tip_positions())[:, 0]
             frames = np.flatnonzero((misses > TOLERANCE * chain_length) & ~out_of_reach)
             if not len(frames):
                 break
@@ -69,7 +69,7 @@ def solve_iterative(
 
     # CCD and FABRIK give the pose its shape, but crawl near full reach and against limits.
     # The Jacobian finishes it.
-    descend(chain, targets, weights, TOLERANCE)
+    solve_jacobian(chain, targets, weights, TOLERANCE)
 
     worse = _cost(chain, targets, weights) > _cost(original, targets, weights)
     chain[worse] = original[worse]
@@ -108,5 +108,5 @@ def _pre_bend_angles(
 
 def _cost(chain: Chain, targets: Floats, weights: Floats) -> Floats:
     """Sum the squares of the weighted distances from the tips to their targets: (F,)."""
-    weighted_misses = length(targets - chain.ends()) * weights
+    weighted_misses = length(targets - chain.tip_positions()) * weights
     return np.asarray(np.square(weighted_misses).sum(axis=1))

@@ -51,7 +51,7 @@ def jacobian(chain: Chain) -> Floats:
     return derivatives
 
 
-def descend(chain: Chain, targets: Floats, weights: Floats, tolerance: float) -> None:
+def solve_jacobian(chain: Chain, targets: Floats, weights: Floats, tolerance: float) -> None:
     """Rotate a chain's free joints to bring its tips towards their targets.
 
     A step that makes a frame worse is dropped and that frame's damping is raised, so the result
@@ -68,7 +68,7 @@ def descend(chain: Chain, targets: Floats, weights: Floats, tolerance: float) ->
     divisor = np.where(chain_length > TINY, chain_length, np.inf)
     error_scales = weights[..., None] / divisor[:, None, None]
 
-    errors = (targets - chain.ends()) * error_scales
+    errors = (targets - chain.tip_positions()) * error_scales
     costs = np.square(errors).sum(axis=(1, 2))
     damping = np.full(len(targets), _INITIAL_DAMPING)
 
@@ -78,7 +78,7 @@ def descend(chain: Chain, targets: Floats, weights: Floats, tolerance: float) ->
             break
 
         trial = _try_step(chain[frames], errors[frames], error_scales[frames], damping[frames])
-        trial_errors = (targets[frames] - trial.ends()) * error_scales[frames]
+        trial_errors = (targets[frames] - trial.tip_positions()) * error_scales[frames]
         trial_costs = np.square(trial_errors).sum(axis=(1, 2))
 
         better = trial_costs < costs[frames] * (1 - _MIN_IMPROVEMENT)

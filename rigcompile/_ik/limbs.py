@@ -7,7 +7,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._errors import RigError
 from rigcompile._humanoid.roles import find_roles
-from rigcompile._humanoid.shape import ARM, LEG, SIDES, balance
+from rigcompile._humanoid.shape import ARM, LEG, SIDES, limb_score
 from rigcompile._ik.chains import Chain
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length, perpendicular, reject, unit
@@ -45,7 +45,7 @@ def find_two_bones(
             return pair
 
     # A given root may lie above a fork.
-    limb = unbranched(skeleton, tip, mid) if root is None else ancestors
+    limb = limb_above(skeleton, tip, mid) if root is None else ancestors
     pairs = _candidate_pairs(limb, root, mid)
     if not pairs:
         nearest = " > ".join(skeleton.label(joint) for joint in ancestors[-3:])
@@ -59,7 +59,7 @@ def find_two_bones(
 
     def score(pair: tuple[int, int]) -> float:
         # Rounded, so that equal bones tie.
-        return round(balance(positions, pair[0], pair[1], tip), 9)
+        return round(limb_score(positions, pair[0], pair[1], tip), 9)
 
     # Reversed, so that a tie goes to the pair that is nearest to the tip.
     return max(reversed(pairs), key=score)
@@ -84,7 +84,7 @@ def _candidate_pairs(path: list[int], root: int | None, mid: int | None) -> list
     ]
 
 
-def unbranched(skeleton: Skeleton, tip: int, at_least: int | None = None) -> list[int]:
+def limb_above(skeleton: Skeleton, tip: int, at_least: int | None = None) -> list[int]:
     """List the joints above a tip, parents first, that are below where another limb branches off.
 
     Args:
@@ -127,7 +127,7 @@ def main_child(skeleton: Skeleton, joint: int) -> int | None:
     return max(children, key=rank, default=None)
 
 
-def hinge_axis(model: Model, samples: Pose, root: int, mid: int, tip: int) -> Floats:
+def hinge_axis(model: Model, samples: Pose, root: int, *, mid: int, tip: int) -> Floats:
     """Find the axis that a limb's middle joint bends about.
 
     Sample poses are tried first, and then the rest pose. A limb that is straight in all of them
@@ -138,7 +138,7 @@ def hinge_axis(model: Model, samples: Pose, root: int, mid: int, tip: int) -> Fl
     """
     skeleton = model.skeleton
     for poses in (samples, skeleton.rest):
-        upper, lower = bones_at(Chain(skeleton, poses, root, [tip]), mid)
+        upper, lower = limb_bones(Chain(skeleton, poses, root, [tip]), mid)
         axis = _observed_axis(upper, lower)
         if axis is not None:
             return axis
@@ -181,7 +181,7 @@ def _is_elbow(model: Model, joint: int) -> bool:
     return any(roles.get(side + "LowerArm") == joint for side in SIDES)
 
 
-def bones_at(chain: Chain, mid: int) -> tuple[Floats, Floats]:
+def limb_bones(chain: Chain, mid: int) -> tuple[Floats, Floats]:
     """Find the two bones that meet at `mid`, in the space of its parent.
 
     Returns:

@@ -14,7 +14,7 @@ from rigcompile._maths.vectors import dot, length
 _MIN_ANGLE = 1e-12  # radians; any less is rounding error
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class JointLimit:
     """The rotations that one joint may take. Angles are in radians, and None means no bound.
 

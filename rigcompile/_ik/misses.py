@@ -41,7 +41,7 @@ def measure_goal(goal: Goal, targets: Floats, solved: Moments) -> Floats:
     chain = Chain(solved.skeleton, solved.pose, goal.root, [goal.tip])
     tip, gaze = line_of_sight(chain, goal.forward)
     if goal.aims:
-        rotation = quaternions.between(gaze, targets - tip)
+        rotation = quaternions.shortest_arc(gaze, targets - tip)
         error = np.degrees(length(quaternions.to_rotvec(rotation)))
     else:
         error = length(targets - tip)

@@ -10,7 +10,7 @@ from rigcompile._ik.aim import solve_aim
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.constraints import Goal
 from rigcompile._ik.iterative import TOLERANCE, solve_iterative
-from rigcompile._ik.jacobian import descend
+from rigcompile._ik.jacobian import solve_jacobian
 from rigcompile._ik.targets import Moments
 from rigcompile._ik.two_bone import solve_two_bone
 
@@ -40,7 +40,7 @@ def _two_bone(chain: Chain, task: Task) -> None:
     if chain.limits and not goal.soften:
         # A limit may have held the limb back from a target that it can reach another way.
         chain.free = [goal.root, goal.mid]
-        descend(chain, task.targets, np.ones_like(task.weights), TOLERANCE)
+        solve_jacobian(chain, task.targets, np.ones_like(task.weights), TOLERANCE)
     if goal.orientation:
         chain.orient(goal.tip, goal.orientation.at(task.moments))
 
@@ -53,7 +53,7 @@ def _aim(chain: Chain, task: Task) -> None:
 def _iterative(chain: Chain, task: Task) -> None:
     # A goal that is fading in, beside a stronger one, pulls less far and less hard.
     relative_weights = task.weights / task.weights.max(1)[:, None]
-    tips = chain.ends()
+    tips = chain.tip_positions()
     targets = tips + relative_weights[..., None] * (task.targets - tips)
     hinges = {joint: axis for goal in task.goals for joint, axis in goal.hinges.items()}
     solve_iterative(chain, task.goals[0].solver, hinges, targets, weights=relative_weights)

@@ -18,7 +18,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._ik.chains import Chain, Limit
-from rigcompile._ik.limbs import bones_at
+from rigcompile._ik.limbs import limb_bones
 from rigcompile._ik.limits import JointLimit
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import dot, length, perpendicular, reject, unit
@@ -63,6 +63,7 @@ def solve_two_bone(
     mid: int,
     hinge: Floats,
     target: Floats,
+    *,
     pole: Floats | None = None,
     twist: Floats | float = 0.0,
     soften: float = 0.0,
@@ -88,7 +89,7 @@ def solve_two_bone(
     world = chain.world()
     target_rs = chain.offset_from(root, world, target)
 
-    upper_ms, lower_ms = bones_at(chain, mid)
+    upper_ms, lower_ms = limb_bones(chain, mid)
     bend_axis_ms = _bend_axis(upper_ms, lower_ms, hinge, chain.limits.get(mid))
     ms_to_model = world[chain.parent(mid)][:, :3, :3]
     model_to_rs = transforms.inverse3(world[chain.parent(root)][:, :3, :3])
@@ -101,8 +102,8 @@ def solve_two_bone(
 
     # Swing the root until the tip is in the right direction. A limit may have cut the bend short,
     # so the tip is measured again.
-    tip_rs = chain.offset_from(root, world, chain.ends()[:, 0])
-    swing_rs = quaternions.between(tip_rs, target_rs)
+    tip_rs = chain.offset_from(root, world, chain.tip_positions()[:, 0])
+    swing_rs = quaternions.shortest_arc(tip_rs, target_rs)
 
     # Twist about the line to the target, which leaves the tip where it is.
     twist_axis_rs = unit(target_rs)
@@ -207,7 +208,7 @@ def _search_bend_angle(arc: _BendArc, distance: Floats) -> Floats:
 
 def _mid_rotation(arc: _BendArc, upper_ms: Floats, lower_ms: Floats, bend_ms: Floats) -> Floats:
     """Find the (F, 4) rotations that replace the middle joint's animated bend with a new one."""
-    straighten_ms = quaternions.between(lower_ms, upper_ms)
+    straighten_ms = quaternions.shortest_arc(lower_ms, upper_ms)
     rotation_ms = quaternions.multiply(bend_ms, straighten_ms)
     # A bone of no length makes no angle with the other, so the joint is left alone.
     has_two_bones = (length(arc.upper_rs) > 0) & (length(arc.lower_straight_rs) > 0)

@@ -21,12 +21,12 @@ class BlendSpace:
     A point outside the samples' convex hull is treated as the nearest point of the hull.
 
     Args:
-        places: The distinct positions of N samples, (N, 1) or (N, 2).
+        positions: The distinct positions of N samples, (N, 1) or (N, 2).
     """
 
-    def __init__(self, places: Floats) -> None:
-        self._positions = places
-        self._triangles, self._hull_edges = _triangulate(places)
+    def __init__(self, positions: Floats) -> None:
+        self._positions = positions
+        self._triangles, self._hull_edges = _triangulate(positions)
 
     def weights(self, points: Floats) -> Floats:
         """Find each sample's weight at (F, D) points: (F, N), none negative, rows summing to 1."""

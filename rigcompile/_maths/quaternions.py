@@ -65,7 +65,7 @@ def from_euler(angles: Floats, order: str = "xyz") -> Floats:
     return rotation
 
 
-def between(a: Floats, b: Floats) -> Floats:
+def shortest_arc(a: Floats, b: Floats) -> Floats:
     """Find the shortest-arc rotation from one (..., 3) direction to another.
 
     It is the identity if either has no length.
@@ -113,15 +113,15 @@ def unwound(q: Floats) -> Floats:
     return np.concatenate([q[:1], q[1:] * signs[..., None]])
 
 
-def slerp_signed(a: Floats, b: Floats, share: Floats) -> Floats:
+def slerp_signed(a: Floats, b: Floats, t: Floats) -> Floats:
     """Interpolate at a constant angular speed, along the arc that the two signs choose.
 
     Args:
         a: The rotation at 0.
         b: The rotation at 1.
-        share: (...) the fraction of the way from `a` to `b`.
+        t: (...) the fraction of the way from `a` to `b`.
     """
-    t = np.asarray(share)[..., None]
+    t = np.asarray(t)[..., None]
     # atan2 keeps its precision for nearly equal rotations, where acos does not.
     half_arc = np.arctan2(length(a - b), length(a + b))
     arc_over_pi = (2 / np.pi * half_arc)[..., None]
@@ -131,9 +131,9 @@ def slerp_signed(a: Floats, b: Floats, share: Floats) -> Floats:
     return normalize(from_a + from_b)
 
 
-def slerp(a: Floats, b: Floats, share: Floats) -> Floats:
+def slerp(a: Floats, b: Floats, t: Floats) -> Floats:
     """Interpolate as `slerp_signed` does, but the short way round whatever the signs."""
-    return slerp_signed(a, aligned(b, a), share)
+    return slerp_signed(a, aligned(b, a), t)
 
 
 def to_matrix(q: Floats) -> Floats:

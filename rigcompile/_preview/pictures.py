@@ -42,7 +42,7 @@ class _Shot(NamedTuple):
     notes: VisibleNotes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class View:
     """A chart as a player shows it, from which pictures are made. Times are chart milliseconds.
 

@@ -41,7 +41,7 @@ def join_hands(ours: Model, pose: Pose, match: Match, their_positions: Floats) -
     arms = limb_joints(match.our_roles, ARM)
     chains = [Chain(ours.skeleton, pose, shoulder, [wrist]) for shoulder, _, wrist in arms]
     left, right = chains
-    midpoint = (left.ends() + right.ends())[:, 0] / 2
+    midpoint = (left.tip_positions() + right.tip_positions())[:, 0] / 2
     half_gap = gap * left.length()[:, None] / 2
     targets = (midpoint + half_gap, midpoint - half_gap)
 
@@ -50,7 +50,7 @@ def join_hands(ours: Model, pose: Pose, match: Match, their_positions: Floats) -
         hinge = hinge_axis(ours, pose, root=shoulder, mid=elbow, tip=wrist)
         solve_two_bone(chain, elbow, hinge, target)
         chain.orient(wrist, hand_orientation)
-        chain.write(pose, weight)
+        chain.blend_into(pose, weight)
 
 
 def _wrist_gap(positions: Floats, roles: dict[str, int]) -> Floats:

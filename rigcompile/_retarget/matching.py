@@ -60,7 +60,7 @@ def limb_joints(roles: dict[str, int], limb: Sequence[str]) -> list[list[int]]:
     return [[roles[side + bone] for bone in limb] for side in SIDES]
 
 
-def match(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
+def match_skeletons(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
     """Find which of their joints drives each of ours.
 
     The `given` pairs, from our joints to theirs, come first. Then come the spine and the neck by

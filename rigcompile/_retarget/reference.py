@@ -139,7 +139,7 @@ def align_limbs(ours: ReferencePose, theirs: ReferencePose, pairs: dict[int, int
         elif joint in pairs and _can_align(role, ours, theirs):
             our_bone = _bone_vector(ours, joint, _CHILD_ROLES[role])
             their_bone = _bone_vector(theirs, pairs[joint], _CHILD_ROLES[role])
-            swing = quaternions.between(quaternions.rotate(rotation, our_bone), their_bone)
+            swing = quaternions.shortest_arc(quaternions.rotate(rotation, our_bone), their_bone)
             rotation = quaternions.multiply(swing, rotation)
         rotations[joint] = rotation
     return rotations[:-1]

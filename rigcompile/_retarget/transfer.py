@@ -32,7 +32,7 @@ _VALUES_PER_MATRIX = 16
 _MAX_MATRIX_VALUES = 4 * _limits.ACCESSOR_VALUES  # over all the joints and keys of a clip
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Retargeter:
     """Makes clips for one model out of another's.
 

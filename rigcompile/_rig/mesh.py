@@ -83,7 +83,7 @@ class MorphDeltas:
         return MorphDeltas(self.vertices[entries], self.morphs[entries], self.offsets[entries])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SkinnedVertices:
     """Vertices in the bind pose, with the morph targets and skin weights that move them.
 
@@ -111,7 +111,7 @@ class SkinnedVertices:
     deltas: MorphDeltas
     bound_joints: Ints
     inverse_binds: Floats
-    dual: bool = False
+    dual_quaternions: bool = False
 
     def __len__(self) -> int:
         """Count the vertices."""
@@ -143,7 +143,7 @@ class SkinnedVertices:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Mesh:
     """The triangles and lines between skinned vertices, and their colours.
 

@@ -30,7 +30,7 @@ class Constraint(Protocol):
         """Return the pose with the driven joints set."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
     """Everything read from one file: a skeleton, the mesh that it moves, and animation clips.
 

@@ -1,7 +1,6 @@
 """Where an actor stands: the matrices from its model space to stage space."""
 
 from dataclasses import dataclass, field
-
 from typing import Literal
 
 import numpy as np

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import rigcompile
 from rigcompile import RigError, _limits
-from rigcompile._graph.clips import ClipNode, Timing
+from rigcompile._graph.clips import ClipNode, ClipTiming
 from rigcompile._graph.conditions import Condition
 from rigcompile._graph.machines import Machine, Transition
 from rigcompile._graph.root_motion import RootMotion, RootPath
@@ -27,10 +27,20 @@ def clips(tmp_path):
     """Three of the puppet's clips that travel."""
     model = rigcompile.load(puppet().save(tmp_path / "puppet.glb"))._model
     hips = model.skeleton.names.index("Hips")
-    root_motion = RootMotion(model, hips, hips, turns=True, stays=False)
-    timing = Timing(None, Curve.constant(1.0), loop=True, offset=0, lands=0)
+    root_motion = RootMotion(
+        model=model, hips=hips, root_joint=hips, extracts_yaw=True, extracts_roaming=False
+    )
+    timing = ClipTiming(beats=None, speed=Curve.constant(1.0), loop=True, offset=0, lands=0)
     return [
-        ClipNode(name, model.find_clip(name), model, TEMPO, timing, root_motion, reference=None)
+        ClipNode(
+            name=name,
+            clip=model.find_clip(name),
+            model=model,
+            tempo=TEMPO,
+            timing=timing,
+            root_motion=root_motion,
+            reference=None,
+        )
         for name in ("Go", "Side", "Corner")
     ]
 
@@ -45,11 +55,25 @@ def eager_threads():
 
 def rule(source, target, fade=CUT, when=None, after=None):
     condition = Condition(when, {}) if when else None
-    return Transition((source,), target, fade, condition, exit=None, after=after, snap=None)
+    return Transition(
+        sources=(source,),
+        target=target,
+        fade=fade,
+        when=condition,
+        exit=None,
+        after=after,
+        snap=None,
+    )
 
 
 def machine(*rules):
-    return Machine("m", rules[0].sources[0], list(rules), TEMPO, "machine.m")
+    return Machine(
+        name="m",
+        start=rules[0].sources[0],
+        transitions=list(rules),
+        tempo=TEMPO,
+        location="machine.m",
+    )
 
 
 def enter(node):

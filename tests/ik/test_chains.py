@@ -90,7 +90,9 @@ def test_the_jacobian_matches_finite_differences(mia):
                 joint, Rotation.from_rotvec(1e-7 * np.eye(3)[axis]).as_quat()
             )
             assert_allclose(
-                (moved.ends() - chain.ends()) / 1e-7, jacobian(chain)[..., index, axis], atol=1e-6
+                (moved.tip_positions() - chain.tip_positions()) / 1e-7,
+                jacobian(chain)[..., index, axis],
+                atol=1e-6,
             )
 
 

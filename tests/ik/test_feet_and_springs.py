@@ -92,7 +92,7 @@ def test_a_walk_in_place_warns_instead_of_locking(mia):
 
 @pytest.fixture
 def pendulum(tmp_path):
-    """A hanging bone of length 1, whose parent starts to move sideways at 0.1 a second at time 1."""
+    """A hanging bone of length 1, whose parent moves sideways at 0.1 a second from time 1."""
     doc = Document()
     top = doc.node("Top", mesh=doc.mesh())
     doc.node("End", doc.node("Bone", top), translation=[0, -1, 0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._backends.flipbook.encoding import EncodedActor, encode_actor, too_many_arcs
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import EARLIEST, PARKING, Groups, Scheme, origins
+from rigcompile._backends.flipbook.groups import EARLIEST, PARKING, Groups, Scheme, choose_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.target_chart import TargetChart
@@ -58,7 +58,9 @@ class _Flipbook(Backend[EncodedActor]):
         end = max(actor.end for actor in actors.values())
         all_groups = [actor.groups for actor in actors.values()]
         others = target_chart.groups_of_others(settings.scene_name)
-        times = origins(all_groups, self.scheme, _parking(target_chart, end), _occupied(others))
+        times = choose_origins(
+            all_groups, self.scheme, _parking(target_chart, end), _occupied(others)
+        )
         pieces: list[bytes] = []
         for groups, group_times in zip(all_groups, times, strict=True):
             pieces += write_groups(groups, group_times, self.grid)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import Groups, group
+from rigcompile._backends.flipbook.groups import Groups, build_groups
 from rigcompile._backends.interface import ActorCost, ChartSettings
 from rigcompile._chart.mark import Mark
 from rigcompile._draw.drawings import Drawings, Progress
@@ -37,7 +37,7 @@ class _Pictures:
 def encode_actor(
     drawings: Drawings, settings: ChartSettings, grid: Grid, *, threads: int, progress: Progress
 ) -> EncodedActor:
-    """Draw an actor, and give each picture a group, or without reuse each frame."""
+    """Draw an actor, and give each picture a build_groups, or without reuse each frame."""
     pictures = _snap(drawings, settings, grid, threads=threads, progress=progress)
     if not any(len(arcs) for arcs in pictures.arcs):
         raise _nothing_to_draw(drawings)
@@ -49,7 +49,7 @@ def encode_actor(
         sequence = np.arange(len(sequence))
     edges = drawings.sampled.edges
     mark = Mark.of(settings.scene_name, drawings.actor)
-    groups = group(mark, arcs, sequence, edges, linger=drawings.linger)
+    groups = build_groups(mark, arcs, sequence, edges, linger=drawings.linger)
 
     note_speeds = speeds_on_screen(pictures.hull, settings.note_speed)
     off_screen = (

@@ -25,7 +25,7 @@ _PARKING_GAP = 12  # Arcs less than 10 ms apart can link across groups.
 _NEAR_GAP = 2  # An origin needs a timing 1 ms before it, after the one that ends the last showing.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Groups:
     """One actor's G timing groups, as flat arrays.
 
@@ -55,7 +55,9 @@ class Groups:
         return np.asarray(self.showings[last_showings, 1])
 
 
-def group(mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints, linger: int = 1) -> Groups:
+def build_groups(
+    mark: Mark, drawings: list[Ints], sequence: Ints, edges: Ints, *, linger: int = 1
+) -> Groups:
     """Make one timing group for each drawing that is shown, however often that is.
 
     Frame n shows `drawings[sequence[n]]` from `edges[n]` until `edges[n + linger]`. Showings of one
@@ -111,7 +113,7 @@ def _drop_unshowable_frames(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
     return sequence[kept], kept_edges
 
 
-def origins(
+def choose_origins(
     actors: list[Groups], scheme: Scheme, parking: int, taken: list[tuple[int, int]]
 ) -> list[Ints]:
     """Choose each group's origin: the even time at which its depth is zero.

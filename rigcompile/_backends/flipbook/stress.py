@@ -5,7 +5,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import PARKING, group, origins
+from rigcompile._backends.flipbook.groups import PARKING, build_groups, choose_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._chart.mark import Mark
 
@@ -44,17 +44,17 @@ _DASH_RADII = (0, 0.2)  # added at a dash's two ends, as a fraction of the spira
 _DASH_ANGLES = (0, 0.2)  # added at a dash's two ends, in radians
 
 
-def stress_chart(most: int, bpm: float) -> tuple[bytes, list[tuple[int, int]]]:
+def stress_chart(max_arcs: int, bpm: float) -> tuple[bytes, list[tuple[int, int]]]:
     """Write a chart of steps, each of which shows its arc count above a turning spiral.
 
     Args:
-        most: No step has more arcs a frame than this.
+        max_arcs: No step has more arcs a frame than this.
         bpm: The chart's base bpm.
 
     Returns:
         The chart's text, and each step's start in milliseconds with its arcs a frame.
     """
-    step_count = (most // _FIRST_ARC_COUNT).bit_length()
+    step_count = (max_arcs // _FIRST_ARC_COUNT).bit_length()
     arc_counts = [_FIRST_ARC_COUNT * 2**step for step in range(step_count)]
     grid = Grid(round(bpm, 2), _limits.DEFAULT_NOTE_SPEED)
 
@@ -69,8 +69,8 @@ def stress_chart(most: int, bpm: float) -> tuple[bytes, list[tuple[int, int]]]:
     sequence = (first_drawings[:, None] + loop).ravel()
     edges = _START + np.arange(len(sequence) + 1) * 1000 // _FPS
 
-    groups = group(Mark.of("stress", "spiral"), drawings, sequence, edges)
-    (group_origins,) = origins([groups], "parked", PARKING, taken=[])
+    groups = build_groups(Mark.of("stress", "spiral"), drawings, sequence, edges)
+    (group_origins,) = choose_origins([groups], "parked", PARKING, taken=[])
     header = write_header(grid.base_bpm, tempos=[])
     body = b"".join(write_groups(groups, group_origins, grid))
 

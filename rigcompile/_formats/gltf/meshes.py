@@ -17,7 +17,7 @@ from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.weld import weld
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _PrimitiveInstance:
     """One copy of a primitive on a node. It becomes one part of the mesh."""
 

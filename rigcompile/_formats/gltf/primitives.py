@@ -29,7 +29,7 @@ class SkinWeights(NamedTuple):
     weights: Floats  # (V, K), rows sum to 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PrimitiveGeometry:
     """The vertices of one primitive, with either triangles or lines."""
 
