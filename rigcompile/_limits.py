@@ -13,20 +13,20 @@ NODES = 20_000
 VERTICES = 5_000_000
 TRIANGLES = 10_000_000
 MORPH_TARGETS = 10_000
-MORPH_OFFSETS = 20_000_000
-ACCESSOR_VALUES = 100_000_000
-KEYS = 25_000_000
+MORPH_OFFSETS = 20_000_000  # vertices moved, summed over all morph targets
+ACCESSOR_VALUES = 100_000_000  # numbers in one array of a file
+KEYS = 25_000_000  # of one clip, over all its channels
 TEXTURE_PIXELS = 8192 * 8192
 
 # What a scene may ask for.
-FRAMES = 250_000
-TRANSITIONS = 20_000
-NESTING = 32
+FRAMES = 250_000  # of one actor
+TRANSITIONS = 20_000  # taken by one machine or sequence
+NESTING = 32  # levels of blends and machines
 BLEND_MEMBERS = 1000
 OVERLAPPING_FADES = 100
 CONDITION_LENGTH = 1000  # characters
 CONDITION_TERMS = 100
-SECONDS = 10_000
+SECONDS = 10_000  # from beat 0
 BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
 
@@ -36,7 +36,8 @@ COORDINATE = 1e18
 SLOWEST_BPM = 1
 FASTEST_BPM = 10_000
 
-# The note speeds that a player can set, and the one that depth is true at unless another is given.
+# The note speeds that a player can set. A figure's depth scales with the speed, so a chart is
+# built for one of them.
 SLOWEST_NOTE_SPEED = 1
 FASTEST_NOTE_SPEED = 10
 DEFAULT_NOTE_SPEED = 4.5

@@ -9,8 +9,9 @@ from rigcompile._api.inputs import Input, open_input
 from rigcompile._backends.interface import Output
 from rigcompile._backends.package import Package
 from rigcompile._chart.saving import save_chart
-from rigcompile._draw.drawings import no_progress
+from rigcompile._draw.drawings import Progress, no_progress
 from rigcompile._io.saving import check_output, replacing
+from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import compile_scene
 from rigcompile._reports import BuildReport
 from rigcompile._scene.scene import Scene
@@ -58,6 +59,11 @@ def _beside(chart: Path | None, *names: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
+def _hashable(progress: Progress) -> Progress:
+    """Wrap a caller's function, which a cache may not be able to hash."""
+    return lambda actor, done, total: progress(actor, done, total)
+
+
 def build(
     source: Input, *, progress: Callable[[str, int, int], None] | None = None, **options: Any
 ) -> Build:
@@ -69,5 +75,5 @@ def build(
         **options: Those of `rigcompile build`, with `_` for `-`.
     """
     scene = open_input(source, options)
-    compilation = compile_scene(scene, progress=progress or no_progress)
+    compilation = compile_scene(scene, cache=Cache(), progress=_hashable(progress or no_progress))
     return Build(scene, compilation.output, compilation.report)

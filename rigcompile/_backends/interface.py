@@ -20,8 +20,8 @@ class ChartSettings:
     beat_zero: float  # its chart millisecond
     base_bpm: float
     note_speed: float
-    dialect: str
-    reuse: bool
+    dialect: str  # "arccreate" if only that player need read it, or else "portable"
+    reuse: bool  # whether frames that look the same may share what is written
     max_arcs: int
 
 
@@ -52,7 +52,12 @@ class Output:
 
 
 class Backend(Protocol[Encoded]):
-    """One way of putting drawings into a chart. Its class is called with the `ChartSettings`."""
+    """One way of putting drawings into a chart. Its class is called with the `ChartSettings`.
+
+    It must be hashable, for the cache. It must give its groups the scene's `Mark` and put them in
+    with `TargetChart`, so that a later build can replace them. And it must keep to `max_arcs` and
+    to each actor's `linger`.
+    """
 
     @property
     def medium(self) -> Medium:

@@ -33,7 +33,7 @@ class Notes:
 
     arcs: Floats  # (A, 2, 3)
     colours: Floats  # (A,)
-    floor: Floats  # (N, 2, 3): holds, and taps, which end where they start
+    floor: Floats  # (H, 2, 3): holds, and taps, which end where they start
     sky: Floats  # (S, 3): arctaps
 
 
@@ -58,6 +58,7 @@ def read_notes(group: Group) -> Notes:
     arcs = _to_stage(arc_ends).reshape(-1, 2, 3)
     floor = _to_stage(floor_ends).reshape(-1, 2, 3)
     sky = _to_stage(arctaps)
+    # A number that could not be read is NaN.
     readable_arcs = np.isfinite(arcs).all((1, 2))
     readable_floor = np.isfinite(floor).all((1, 2))
     readable_sky = np.isfinite(sky).all(1)
@@ -97,7 +98,8 @@ def _points_along(
 ) -> list[_ChartPoint]:
     """Find the points at fractions of an arc's duration.
 
-    The easing `si` curves x alone, `siso` curves x and y each in its own way, and `b` curves both.
+    An easing is a name for x and then one for y: `siso` is `si` along x and `so` along y, and `si`
+    leaves y straight. `b` curves both, and `s` neither.
     """
     easing = arc.word(ARC_EASING)
     x_name = easing[:2]

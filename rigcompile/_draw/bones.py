@@ -103,4 +103,10 @@ def _keep_longest_bones(stick_figure: Wire, options: StyleOptions) -> Wire:
     return Wire(stick_figure.vertices, stick_figure.edges[: options.budget])
 
 
-BONES = Style(analyse=_stick_figure, configure=_keep_longest_bones, flat=False, needs_budget=True)
+BONES = Style(
+    analyse=_stick_figure,
+    configure=_keep_longest_bones,
+    flat=False,
+    needs_budget=True,
+    draws_from="skeleton",
+)

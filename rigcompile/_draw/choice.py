@@ -3,6 +3,7 @@
 from rigcompile._arrays import Floats
 from rigcompile._deform.figure import Figure
 from rigcompile._draw.edges import wire_edges
+from rigcompile._draw.styles import load_style
 from rigcompile._rig.mesh import Mesh
 
 
@@ -10,14 +11,15 @@ def choose_style(figure: Figure, wanted: str, budget: int) -> str:
     """Name the style in which to draw a figure: the wanted one, if the figure allows it.
 
     Args:
-        figure: Without a mesh it can only be drawn as bones, and without faces it has no contour.
+        figure: If it lacks the mesh or the faces that a style draws from, it gets bones or wire.
         wanted: A name in `STYLES`, or "auto" for wire if every edge fits and contour otherwise.
         budget: The most segments in a drawing.
     """
     mesh = figure.mesh
-    if mesh is None or wanted == "bones":
-        return "bones"
-    if not len(mesh.faces):
+    draws_from = "faces" if wanted == "auto" else load_style(wanted).draws_from
+    if mesh is None:
+        return wanted if draws_from == "skeleton" else "bones"
+    if not len(mesh.faces) and draws_from == "faces":
         return "wire"
     if wanted != "auto":
         return wanted

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Literal, Protocol, TypeVar
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
@@ -14,7 +14,7 @@ Analysis = TypeVar("Analysis")
 class StagePoses:
     """The N distinct poses of one actor, in stage space, in order of first appearance."""
 
-    joints: Floats  # (N, J, 3, 4) float32
+    joints: Floats  # (N, J, 3, 4) float32: each joint's matrix to stage space
     morphs: Floats  # (N, M)
     shown: Bools  # (N, parts)
     planes: Floats  # (N,): the depth at which a flat drawing lies
@@ -27,7 +27,7 @@ class StagePoses:
 
 @dataclass(frozen=True, eq=False)
 class Strokes:
-    """The drawings of some consecutive poses, as line segments."""
+    """The strokes of some consecutive poses, cut into their straight segments."""
 
     ends: Floats  # (S, 2, 3) in stage space, drawing by drawing
     counts: Ints  # how many segments belong to each drawing
@@ -47,7 +47,7 @@ class StyleOptions:
     """How one actor is to be drawn. A style ignores the options that do not concern it."""
 
     budget: int | None  # the most segments in a drawing; None only if the style needs no budget
-    detail: float | None  # from 0 to 1; None for as much as there is room for
+    detail: float | None  # from 0 to 1; None for as much as its size on screen has room for
     favoured: tuple[bool, ...]  # by part: whether it gets full detail, and its lines come first
     steady: bool  # whether strokes are chosen with regard to the frames around them
     hidden_lines: bool  # whether a wireframe keeps the lines that its own faces hide
@@ -55,13 +55,16 @@ class StyleOptions:
 
 
 class Drawer(Protocol):
-    """A style that is set up for one figure and one set of options."""
+    """A style that is set up for one figure and one set of options.
+
+    It skins just the vertices that it needs, with a `StageSkinner`.
+    """
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw each pose, in order and in blocks. `threads` does not change the drawings."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Style(Generic[Analysis]):
     """One way of drawing a figure.
 
@@ -73,9 +76,11 @@ class Style(Generic[Analysis]):
         configure: Does the work that depends on the options too, such as decimating.
         flat: Whether its drawings are flattened on to a plane by default.
         needs_budget: False if it can draw without a limit on the number of segments.
+        draws_from: The least that a figure must have. One with less gets a style that suits it.
     """
 
     analyse: Callable[[Figure], Analysis]
     configure: Callable[[Analysis, StyleOptions], Drawer]
     flat: bool
     needs_budget: bool
+    draws_from: Literal["skeleton", "edges", "faces"]

@@ -138,5 +138,9 @@ def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
 
 
 WIRE: Style[Figure] = Style(
-    analyse=lambda figure: figure, configure=_configure, flat=False, needs_budget=False
+    analyse=lambda figure: figure,
+    configure=_configure,
+    flat=False,
+    needs_budget=False,
+    draws_from="edges",
 )

@@ -1,11 +1,14 @@
 """CCD: cyclic coordinate descent (Wang and Chen, 1991)."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._ik.chains import Chain
 
 # The fraction of its swing that the root makes. It rises evenly to 1 at the joint above the tip.
+# At full weight the root would do most of the work, and swing the whole chain like one rod.
 _ROOT_WEIGHT = 0.4
 
 
@@ -21,7 +24,8 @@ def ccd_step(chain: Chain, target: Floats) -> None:
     weights = np.linspace(1, _ROOT_WEIGHT, len(chain.free)).tolist()
 
     tip_to_joint = np.tile(np.eye(4), (len(target), 1, 1))
-    for joint, child, weight in zip(chain.free[::-1], chain.joints[::-1], weights, strict=False):
+    bones_from_tip = reversed(list(pairwise(chain.joints)))
+    for (joint, child), weight in zip(bones_from_tip, weights, strict=True):
         tip_to_joint = chain.local(child) @ tip_to_joint
         tip_to_model = world[joint] @ tip_to_joint
         chain.swing(joint, world, start=tip_to_model[:, :3, 3], end=target, weight=weight)

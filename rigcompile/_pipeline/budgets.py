@@ -1,6 +1,7 @@
 """How many arcs each actor may have in one frame. None is where the author set no limit."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,21 +13,22 @@ from rigcompile._scene.schema import SongSpec
 _MIN_BUDGET = 8  # arcs a frame; fewer show nothing that anyone could recognise
 
 
-def own_budgets(actors: dict[str, BoundActor]) -> dict[str, int | None]:
-    """Give each actor the budget that its own table sets."""
-    return {name: actor.spec.budget for name, actor in actors.items()}
-
-
-def share_total_budget(
-    song: SongSpec, own: dict[str, int | None], poses: dict[str, SampledPoses]
+def choose_budgets(
+    song: SongSpec,
+    actors: dict[str, BoundActor],
+    sample_all_frames: Callable[[], dict[str, SampledPoses]],
 ) -> dict[str, int | None]:
-    """Share the song's total budget between all the drawings that will be written.
+    """Give each actor its own budget, or its part of the song's total.
 
-    All get the same, except that no actor gets more than its own budget. What that saves goes to
-    the others.
+    A total is shared by all the drawings of a whole build, even if only a draft is being made. All
+    get the same, except that no actor gets more than its own budget. What that saves goes to the
+    others.
     """
+    own = {name: actor.spec.budget for name, actor in actors.items()}
     total = song.total_budget
-    assert total is not None
+    if total is None:
+        return own
+    poses = sample_all_frames()
     caps = np.array([own[name] or total for name in poses])
     written = [each.poses if song.reuse else each.sequence for each in poses.values()]
     counts = np.array(list(map(len, written)))

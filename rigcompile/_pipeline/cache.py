@@ -17,7 +17,8 @@ class Cache:
     after it are remembered too. Threads may share a cache: at worst, some work is done twice.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int | None = None) -> None:
+        """Keep the `size` results that were used last, or by default all."""
         self._call = lru_cache(size)(operator.call)
 
     def __call__(self, stage: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -5,17 +5,18 @@ tells where a new format, style, solver or back end goes.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from rigcompile._backends.interface import Output
 from rigcompile._bind.actors import BoundActor
 from rigcompile._draw.drawings import Progress, no_progress
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.bind import bind_actors, song_tempo
-from rigcompile._pipeline.budgets import own_budgets, share_total_budget
-from rigcompile._pipeline.cache import NO_CACHE, Cache
+from rigcompile._pipeline.budgets import choose_budgets
+from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.draw import draw_actors
-from rigcompile._pipeline.emit import emit_files, open_backend
+from rigcompile._pipeline.emit import emit_chart, open_backend
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
@@ -45,16 +46,16 @@ class Compilation:
 def compile_scene(
     scene: Scene,
     *,
+    cache: Cache,
     progress: Progress = no_progress,
-    cache: Cache = NO_CACHE,
     instant: float | None = None,
 ) -> Compilation:
-    """Compile a scene into the files of a chart. `Build.write` then saves them.
+    """Compile a scene into a chart. `Build.write`, in `_api/build.py`, then saves it.
 
     Args:
         scene: What the author asked for.
-        progress: Told how many of an actor's poses have been drawn.
         cache: Remembers each stage's results, so that the studio redoes only what has changed.
+        progress: Told how many of an actor's poses have been drawn.
         instant: For the studio's draft, a chart millisecond: only the frame shown then is drawn.
     """
     # Read: files to models, through the table of formats.
@@ -67,8 +68,9 @@ def compile_scene(
 
     # Schedule: cues and conditions to exact spans, and the times of frames.
     schedules = schedule_actors(cast, scene.song, tempo, cache)
+    all_frames = choose_frames(schedules, None, cache)
     frames = choose_frames(schedules, instant, cache)
-    actors = shown_actors(cast, schedules)
+    actors = shown_actors(cast, schedules)  # the cast, without those whose span is not compiled
 
     # Place: before IK, so that IK can aim at the camera or at another actor.
     placements = place_actors(actors, schedules, cache)
@@ -77,22 +79,16 @@ def compile_scene(
     stacks = constrain_actors(actors, schedules, frames, placements, cache=cache)
 
     # Sample: frames to distinct poses, so that each is skinned and drawn once.
-    poses = sample_actors(actors, frames, placements, stacks, cache=cache)
-    budgets = own_budgets(actors)
-    if scene.song.total_budget:
-        # A draft's one frame gets only its part of what all the frames share.
-        all_poses = poses
-        if instant is not None:
-            all_frames = choose_frames(schedules, None, cache)
-            all_poses = sample_actors(actors, all_frames, placements, stacks, cache=cache)
-        budgets = share_total_budget(scene.song, budgets, all_poses)
+    sample = partial(sample_actors, actors, placements=placements, stacks=stacks, cache=cache)
+    poses = sample(frames)
+    budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames))
 
-    # Draw: poses to strokes, through the table of styles.
+    # Draw: poses to strokes, through the table of styles. They are made as `emit_chart` reads them.
     backend = open_backend(scene, target_chart, tempo, cache)
     drawings = draw_actors(actors, poses, budgets, backend.medium, cache=cache)
 
-    # Emit: strokes to files, through the table of back ends.
-    output = emit_files(
+    # Emit: strokes to a chart, through the table of back ends, which `scheme` chooses from.
+    output = emit_chart(
         backend, drawings, target_chart, threads=scene.song.threads, progress=progress, cache=cache
     )
 

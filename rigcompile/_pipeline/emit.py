@@ -1,4 +1,4 @@
-"""The emit stage: choosing a back end from the table, and having it turn drawings into files."""
+"""The emit stage: choosing a back end from the table, and having it turn drawings into a chart."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def open_backend(
     return cache(load_backend(song.scheme))(settings)
 
 
-def emit_files(
+def emit_chart(
     backend: Backend[Any],
     drawings: dict[str, Drawings],
     target_chart: TargetChart,

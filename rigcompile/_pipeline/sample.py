@@ -53,7 +53,10 @@ def sample_actor(
     It works in blocks and keeps only what is new, so a long loop costs the memory of one cycle.
     """
     hashes = np.zeros(0, np.int64)
-    kept: list[tuple[Floats, ...]] = []
+    new_joints = []
+    new_morphs = []
+    new_shown = []
+    new_planes = []
     units = None
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
         seconds = frames.seconds[block]
@@ -69,16 +72,19 @@ def sample_actor(
         new = _first_appearances(block_hashes, hashes)
         hashes = np.concatenate([hashes, block_hashes])
 
-        planes = placement.plane_depths(seconds)
-        kept.append((joints[new].astype(np.float32), pose.morphs[new], shown[new], planes[new]))
+        new_joints.append(joints[new].astype(np.float32))
+        new_morphs.append(pose.morphs[new])
+        new_shown.append(shown[new])
+        # The plane needs no hash of its own: it cannot move without the joints.
+        new_planes.append(placement.plane_depths(seconds)[new])
 
+    # This numbers the poses by their first appearance, which is the order in which they were kept.
     _, sequence = distinct_rows(hashes[:, None])
-    joints, morphs, shown, planes = map(np.concatenate, zip(*kept, strict=True))
     poses = StagePoses(
-        joints=joints,
-        morphs=morphs,
-        shown=shown,
-        planes=planes,
+        joints=np.concatenate(new_joints),
+        morphs=np.concatenate(new_morphs),
+        shown=np.concatenate(new_shown),
+        planes=np.concatenate(new_planes),
         neighbours=_neighbours(sequence, cyclic=frames.closes_loop),
         scale=placement.max_scale,
     )
@@ -98,6 +104,7 @@ def _joint_units(joints: Floats) -> Floats:
 
 def _hash_rows(values: Floats) -> Ints:
     """Round each row to the tolerance, and hash it to 64 bits."""
+    # An even factor would lose a value's highest bit when the sum wraps round.
     odd_factors = np.random.default_rng(0).integers(1, 1 << 62, values.shape[1]) | 1
     steps = np.rint((values / _TOLERANCE).clip(-1e18, 1e18))  # The clip keeps them in an int64.
     return np.asarray(steps.astype(np.int64) @ odd_factors)

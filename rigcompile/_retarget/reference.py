@@ -17,14 +17,15 @@ from rigcompile._maths.vectors import dot, length, reject, unit
 from rigcompile._rig.model import Model
 
 _FINGER_CHAINS = [[finger + bone for bone in bones] for finger, bones in FINGERS.items()]
-# For each role whose bone is aligned, the role at the end of that bone.
+# For each role whose bone is aligned, the role at the end of that bone: for example,
+# "leftUpperArm" -> "leftLowerArm".
 _CHILD_ROLES = {
     side + bone: side + child
     for side in SIDES
     for chain in (ARM, LEG, ("Hand", "MiddleProximal"), *_FINGER_CHAINS)
     for bone, child in pairwise(chain)
 }
-_LONG_BONES = (*ARM[:2], *LEG[:2])
+_LONG_BONES = ("UpperArm", "LowerArm", "UpperLeg", "LowerLeg")
 _STANCE_ROLES = {"head", *(side + bone for side in SIDES for bone in LEG)}
 
 _MIN_STANDING_COSINE = 0.7  # between the legs and the trunk of a figure that stands
@@ -88,7 +89,8 @@ def _find_stance(model: Model, roles: dict[str, int]) -> tuple[Floats, Floats]:
         up = _standing_direction(positions)
         if up is None:
             continue
-        if model.rest_is_pose and up @ model.upright[1] > _MIN_UPRIGHT_COSINE:
+        declared_up = model.upright[1]
+        if model.rest_is_pose and up @ declared_up > _MIN_UPRIGHT_COSINE:
             return matrices, model.upright
         return matrices, _upright_rotation(positions, up)
     return skeleton.rest_world, model.upright
@@ -107,7 +109,7 @@ def _standing_direction(positions: dict[str, Floats]) -> Floats | None:
 
 def _upright_rotation(positions: dict[str, Floats], up: Floats) -> Floats:
     """Find the (3, 3) rotation that takes `up` to +y, and the figure's left to +x."""
-    # A natural stance leans a little, and should go on doing so.
+    # Take the axis that the figure leans from, not the lean itself, so that it keeps its lean.
     if np.abs(up).max() > _MIN_SNAP_COSINE:
         up = np.rint(up)
     across_hips = positions["leftUpperLeg"] - positions["rightUpperLeg"]
@@ -121,6 +123,11 @@ def align_limbs(ours: ReferencePose, theirs: ReferencePose, pairs: dict[int, int
 
     The trunk, shoulders and feet are left as they stand: riggers place those joints very
     differently.
+
+    Args:
+        ours: The character that will play the clip.
+        theirs: The skeleton that the clip was made for.
+        pairs: For each of our joints that is matched, theirs.
 
     Returns:
         (J, 4) for each of our joints, its whole change of orientation in upright space.

@@ -65,7 +65,7 @@ class Model:
     z_up: bool = False
     # False where the stored pose may be no pose at all, as a capture's zero angles often are.
     rest_is_pose: bool = True
-    # False where its clips play anywhere in a room, so that only the feet can tell the floor.
+    # False for a capture, whose clips may start anywhere in its room and at any height.
     clips_start_at_rest: bool = True
     # The file's own constraints, in the order in which they apply.
     constraints: tuple[Constraint, ...] = ()
@@ -163,7 +163,7 @@ class Model:
         node_names = self.skeleton.names
 
         def matches(name: str) -> bool:
-            # A name with brackets in it is not a glob that matches itself.
+            # As a glob, a name such as "Hair[1]" does not match itself.
             return name == glob or fnmatchcase(name.casefold(), glob.casefold())
 
         # A group is a node that neither holds a mesh nor is a skin's joint, and it stands for all

@@ -30,7 +30,11 @@ class Ruler:
 
 
 RULER = Style(
-    lambda figure: None, lambda _, options: Ruler(options.medium.line_width), False, False
+    analyse=lambda figure: None,
+    configure=lambda _, options: Ruler(options.medium.line_width),
+    flat=False,
+    needs_budget=False,
+    draws_from="skeleton",
 )
 
 

@@ -19,6 +19,10 @@ _CELL_SIZE = 2 * _SEARCH_RADIUS
 _CELLS_ACROSS = int(1 / _CELL_SIZE) + 3  # the unit cube, with room for rounding and for neighbours
 _END_OF_LIST = -1
 
+# What is added to a position in cells before it is rounded down.
+_NEAREST_CELL = 0.5
+_LOWEST_OF_EIGHT_AROUND = 0.0
+
 
 @kernel
 def match_points(  # noqa: PLR0917
@@ -26,7 +30,8 @@ def match_points(  # noqa: PLR0917
 ) -> None:
     """Match the points of some poses with those of their neighbours.
 
-    Only inner points have a choice to make. The others match themselves.
+    Only points inside the outline can be left out, so only they need a match. The others, of the
+    outline and the face, match themselves.
 
     Args:
         sketches: The P points of N poses.
@@ -50,7 +55,7 @@ def match_points(  # noqa: PLR0917
             cell_heads = np.full(_CELLS_ACROSS**3, _END_OF_LIST, np.int32)
             next_in_cell = np.empty(starts[other + 1] - base, np.int32)
             for index in range(len(next_in_cell)):
-                cell = _cell_index(rest_points, base + index, 0.5)
+                cell = _cell_index(rest_points, base + index, _NEAREST_CELL)
                 next_in_cell[index] = cell_heads[cell]
                 cell_heads[cell] = index
 
@@ -62,14 +67,14 @@ def match_points(  # noqa: PLR0917
 
 
 @inlined
-def _cell_index(rest_points: Floats, point: int, shift: float) -> int:
-    """Find a point's nearest cell with a shift of 0.5, or with 0 the lowest of the eight around."""
+def _cell_index(rest_points: Floats, point: int, rounding: float) -> int:
+    """Find a cell of the grid for a point: `_NEAREST_CELL` or `_LOWEST_OF_EIGHT_AROUND`."""
     cell = 0
     for axis in range(3):
         coordinate = rest_points[point, axis]
         # Indices are not checked, so neither a rounding error nor NaN may lead out of the grid.
         coordinate = coordinate if 0 <= coordinate <= 1 else 0.0
-        cell = cell * _CELLS_ACROSS + int(coordinate / _CELL_SIZE + shift)
+        cell = cell * _CELLS_ACROSS + int(coordinate / _CELL_SIZE + rounding)
     return cell
 
 
@@ -82,12 +87,13 @@ def _nearest_point(  # noqa: PLR0917
     nearest = NO_MATCH
     nearest_squared = _SEARCH_RADIUS**2
     # Cells are two search radii wide, so the eight around a point hold all that is near enough.
-    lowest_cell = _cell_index(rest_points, point, 0.0)
+    lowest_cell = _cell_index(rest_points, point, _LOWEST_OF_EIGHT_AROUND)
     for octant in range(8):
         step_x, step_y, step_z = octant >> 2, octant >> 1 & 1, octant & 1
-        index = cell_heads[lowest_cell + (step_x * _CELLS_ACROSS + step_y) * _CELLS_ACROSS + step_z]
+        cell = lowest_cell + (step_x * _CELLS_ACROSS + step_y) * _CELLS_ACROSS + step_z
+        index = cell_heads[cell]
         while index != _END_OF_LIST:
-            other = unsigned(base + index)
+            other = unsigned(base + index)  # As a subscript, it then needs no test for a sign.
             dx = rest_points[other, 0] - x
             dy = rest_points[other, 1] - y
             dz = rest_points[other, 2] - z

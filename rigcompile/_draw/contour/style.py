@@ -76,4 +76,6 @@ def _with_margin(window: slice, neighbours: Ints, margin: int) -> Ints:
     return np.flatnonzero(included[:-1])
 
 
-CONTOUR = Style(analyse=analyse_mesh, configure=Contour, flat=True, needs_budget=True)
+CONTOUR = Style(
+    analyse=analyse_mesh, configure=Contour, flat=True, needs_budget=True, draws_from="faces"
+)
