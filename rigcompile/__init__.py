@@ -11,9 +11,10 @@ from rigcompile._errors import RigError
 if TYPE_CHECKING:
     from rigcompile._api.bake import Baked, bake
     from rigcompile._api.build import Build, build
-    from rigcompile._api.charts import check, remove
+    from rigcompile._api.check import check
     from rigcompile._api.explain import explain
     from rigcompile._api.preview import preview
+    from rigcompile._api.remove import remove
     from rigcompile._api.rig import Rig, load
     from rigcompile._deform.skinner import Skinner
 
@@ -38,8 +39,8 @@ _MODULES = {
     "bake": "_api.bake",
     "Build": "_api.build",
     "build": "_api.build",
-    "check": "_api.charts",
-    "remove": "_api.charts",
+    "check": "_api.check",
+    "remove": "_api.remove",
     "explain": "_api.explain",
     "preview": "_api.preview",
     "Rig": "_api.rig",

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from rigcompile import _limits
-from rigcompile._api.charts import check_player_settings
+from rigcompile._api.check import check_player_settings
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import read_chart

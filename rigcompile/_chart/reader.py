@@ -7,7 +7,7 @@ from math import isnan, nan
 from pathlib import Path
 from typing import NamedTuple
 
-from rigcompile._chart.mark import SIGNATURE, Mark
+from rigcompile._chart.mark import Mark, is_signed, read_mark
 from rigcompile._errors import RigError, located
 from rigcompile._io.files import read_bytes
 from rigcompile._io.text import decode
@@ -134,17 +134,12 @@ class Group:
     @property
     def signed(self) -> bool:
         """Whether it was generated, even if the author has edited it since."""
-        return len(self.timings) >= 3 and abs(self.timings[0].beats - SIGNATURE) < 0.005
+        return is_signed(self)
 
     @cached_property
     def mark(self) -> Mark | None:
         """The scene and actor that it was generated for. None if any of it is the author's."""
-        if not self.signed or not self.only_traces:
-            return None
-        if self.last_line is None or "noinput" not in self.flags:
-            return None
-        scene_timing, actor_timing = self.timings[-2:]
-        return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2))
+        return read_mark(self)
 
 
 @dataclass(frozen=True, kw_only=True)
