@@ -1,7 +1,9 @@
 """The three pictures of a chart: one instant, a contact sheet and an animation."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -39,6 +41,7 @@ class _Shot(NamedTuple):
     """What there is to paint at one instant."""
 
     camera: Camera
+    enwidening: float
     notes: VisibleNotes
 
 
@@ -125,13 +128,16 @@ class View:
         starts, ends, _ = stills.T
         times = np.unique(np.concatenate([starts, ends, [start]]))
 
-        # The author's notes move on while a drawing stands still, so long waits get more pictures.
-        has_scrolling_notes = not all(group.is_frame for group in self.playback.groups)
-        if has_scrolling_notes:
-            extra_times = _scrolling_times(start, end)
-            previous_change = np.searchsorted(times, extra_times, side="right") - 1
-            waits = extra_times - times[previous_change]
-            times = np.union1d(times, extra_times[waits > 2 * _SCROLLING_STEP])
+        # The author's notes and the camera move on while a drawing stands still, so long waits get
+        # more pictures.
+        extra_times = _scrolling_times(start, end)
+        if all(group.is_frame for group in self.playback.groups):
+            states = self._camera_states(extra_times)
+            has_moved = np.diff(states, axis=0).any(axis=1)
+            extra_times = extra_times[1:][has_moved]
+        previous_change = np.searchsorted(times, extra_times, side="right") - 1
+        waits = extra_times - times[previous_change]
+        times = np.union1d(times, extra_times[waits > 2 * _SCROLLING_STEP])
 
         return np.asarray(times[(times >= start) & (times < end)])
 
@@ -145,19 +151,32 @@ class View:
         window = self._choose_window(shots)
         height = max(round(width / self._window_aspect(window)), 1)
 
-        # Shots with one camera share a canvas, which paints its background only once.
-        canvases = {shot.camera: Canvas(shot.camera, (width, height), window) for shot in shots}
-        return [canvases[shot.camera].paint(shot.notes) for shot in shots]
+        # Successive shots with one camera share a canvas, which paints its background only once.
+        pictures = []
+        for (camera, enwidening), run in groupby(shots, attrgetter("camera", "enwidening")):
+            canvas = Canvas(camera, (width, height), window, enwidening)
+            pictures += [canvas.paint(shot.notes) for shot in run]
+        return pictures
+
+    def _camera_states(self, times: Floats) -> Floats:
+        """Find (F, 7) rows: the six numbers of the camera's move, and then its enwidening."""
+        return np.column_stack([self.cameras.at(times), self.cameras.enwidening_at(times)])
 
     def _shots(self, times: Floats) -> list[_Shot]:
         """Find the camera and the visible notes at each time. Equal cameras are one object."""
-        moves, move_of_time = np.unique(self.cameras.at(times), axis=0, return_inverse=True)
+        states, state_of_time = np.unique(self._camera_states(times), axis=0, return_inverse=True)
+        moves = states[:, :-1]
+        enwidenings = states[:, -1]
+
         at_rest = Camera.default(self.aspect)
-        cameras = [at_rest.moved(move) for move in moves]
+        cameras = [
+            at_rest.enwidened(enwidening).moved(move)
+            for move, enwidening in zip(moves, enwidenings, strict=True)
+        ]
         visible = self.playback.visible_notes(times)
         return [
-            _Shot(cameras[move], notes)
-            for move, notes in zip(move_of_time.ravel(), visible, strict=True)
+            _Shot(cameras[state], enwidenings[state], notes)
+            for state, notes in zip(state_of_time.ravel(), visible, strict=True)
         ]
 
     def _choose_window(self, shots: list[_Shot]) -> Floats:
@@ -166,7 +185,7 @@ class View:
             return _WHOLE_SCREEN
 
         segments_screen = []
-        for camera, notes in shots:
+        for camera, _, notes in shots:
             segments_stage = np.concatenate([notes.arcs, notes.floor])
             segments_screen.append(camera.project(segments_stage))
         points_screen = np.concatenate(segments_screen).reshape(-1, 2).clip(-1, 1)

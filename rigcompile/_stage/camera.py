@@ -17,6 +17,11 @@ _PHONE_HALF_FOV_DEGREES = 25
 _TABLET_CLOSER = 1.0
 _TABLET_WIDER_DEGREES = 7.5
 
+# How far `enwidencamera` moves the camera up and back. ArcCreate does not blend the two.
+_WIDE_SCREEN_ENWIDENING = np.array([0.0, 4.5, 4.5])
+_SQUARE_SCREEN_ENWIDENING = np.array([0.0, 4.5, 3.0])
+_MIN_WIDE_ASPECT = 16 / 9 - 0.1
+
 # A point behind the camera counts as this far in front of it, so it lands far off screen.
 _MIN_DISTANCE = 1e-6
 
@@ -55,19 +60,25 @@ class Camera:
         return Camera(eye, np.array([right, up, forward]), tan_half_fov)
 
     def moved(self, change: Floats) -> "Camera":
-        """Move and rotate the camera.
+        """Move and rotate the camera, about the stage's axes: by pitch, then yaw, then roll.
 
         Args:
             change: (6,) a translation right, up and back in stage units, then a yaw to the left, a
-                pitch up and a roll in radians.
+                pitch up and a roll in radians. The roll is about the stage's z axis, not the line
+                of sight, and tips the camera's top to the right.
         """
         translation = change[:3]
         yaw, pitch, roll = change[3:]
-        rolled = quaternions.from_axis_angle(self.axes[2], -roll)
-        aimed = quaternions.from_euler(np.array([pitch, yaw]), "xy")
-        rotation = quaternions.multiply(aimed, rolled)
+        rotation = quaternions.from_euler(np.array([pitch, yaw, -roll]), "xyz")
         axes = quaternions.rotate(rotation, self.axes)
         return Camera(self.eye + translation, axes, self.tan_half_fov)
+
+    def enwidened(self, weight: float) -> "Camera":
+        """Move the camera up and back as ArcCreate's `enwidencamera` does, by a weight up to 1."""
+        aspect = self.tan_half_fov[0] / self.tan_half_fov[1]
+        is_wide = aspect > _MIN_WIDE_ASPECT
+        translation = _WIDE_SCREEN_ENWIDENING if is_wide else _SQUARE_SCREEN_ENWIDENING
+        return Camera(self.eye + weight * translation, self.axes, self.tan_half_fov)
 
     def project(self, points: Floats) -> Floats:
         """Project (..., 3) stage points to (..., 2) right and up, each from -1 to 1 on screen."""
