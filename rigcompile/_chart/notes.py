@@ -9,6 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._chart.reader import ARC_COLOUR, ARC_EASING, ARC_IS_TRACE, TAP, Group, Statement
+from rigcompile._chart.statements import read_number
 from rigcompile._maths.easing import EASES
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, TRACK_HALF_WIDTH
 
@@ -17,7 +18,7 @@ TRACE = -1  # in place of an arc's colour
 _PIECES_PER_CURVE = 12
 _ARC_START = (0, 2, 5)  # the arguments that are the time, x and y of an arc's start
 _ARC_END = (1, 3, 6)
-_ARCTAP_TIME = re.compile(r"arctap\(\s*(-?\d{1,12})")
+_ARCTAP_TIME = re.compile(r"arctap\s*\(([^,()]*)")
 
 _LANE_WIDTH = TRACK_HALF_WIDTH / 2  # stage units
 _MIDDLE_LANE = 2.5  # Lanes are 1 to 4.
@@ -72,7 +73,7 @@ def read_notes(group: Group) -> Notes:
 
 def _arc_colour(arc: Statement) -> float:
     """Read an arc's colour. One with arctaps is a trace, whatever it says."""
-    is_played = arc.word(ARC_IS_TRACE) == "false" and not arc.arctaps
+    is_played = arc.word(ARC_IS_TRACE).lower() == "false" and not arc.arctaps
     return arc.number(ARC_COLOUR) if is_played else TRACE
 
 
@@ -88,7 +89,7 @@ def _arctap_points(arc: Statement, start: _ChartPoint, end: _ChartPoint) -> list
     duration = end[0] - start[0]
     if not (arc.arctaps and duration > 0):
         return []
-    times = np.array(_ARCTAP_TIME.findall(arc.arctaps), float)
+    times = np.array([read_number(text) for text in _ARCTAP_TIME.findall(arc.arctaps)])
     fractions = ((times - start[0]) / duration).clip(0, 1)
     return _points_along(arc, start, end, fractions)
 

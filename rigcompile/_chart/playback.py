@@ -50,7 +50,7 @@ class GroupPlayback:
         self._hide_times, self._is_hidden = _hidegroup_events(group)
 
         self.is_frame = False
-        if group.only_traces and "noinput" in group.flags:
+        if group.only_traces and "noinput" in group.flags.lower():
             stops_early = (bpms == 0) & (self._timing_times < self.times.min())
             self.is_frame = bool(self.in_range(self._timing_times[stops_early]).any())
 
@@ -143,7 +143,7 @@ class Playback:
     def __init__(self, chart: Chart, base_bpm: float, note_speed: float) -> None:
         speed_per_bpm = depth_rate(note_speed) / base_bpm / 1000
         self.groups: list[GroupPlayback] = []
-        for group in chart.groups:
+        for group in chart.all_groups:
             if not group.timings:
                 continue
             notes = read_notes(group)

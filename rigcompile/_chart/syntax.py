@@ -80,6 +80,8 @@ def complaints(chart: Chart) -> list[Complaint]:
 
 
 def _check_header(chart: Chart) -> Iterator[Complaint]:
+    for line in chart.loose_lines:
+        yield Complaint(line, PLAYERS, "a statement needs a line of its own, and its ;")
     if not chart.has_header:
         yield Complaint(1, PLAYERS, "the header is missing: AudioOffset:0 and a line with -")
     if chart.encoding.startswith("utf-16"):

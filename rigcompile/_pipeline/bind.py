@@ -1,6 +1,7 @@
 """The bind stage: the song's tempo, and every actor with its names resolved."""
 
 from collections.abc import Iterable
+from math import isnan
 
 from rigcompile import _limits
 from rigcompile._bind.actors import BoundActor, Mistakes, bind_actor, find_circles
@@ -26,6 +27,12 @@ def song_tempo(scene: Scene, chart: Chart | None, cache: Cache) -> Tempo:
 
 def first_bpm(scene: Scene, chart: Chart, *, way_out: str) -> float:
     """Take the bpm of a chart's first timing. If it is no use, name the flag to give instead."""
+    if chart.first_timing and isnan(chart.first_bpm):
+        raise RigError(
+            f"{scene.chart_path}: line {chart.first_timing.line}: cannot read the first timing, "
+            "which gives the tempo and the base bpm. Write it like timing(0,174.00,4.00); "
+            "or give both --bpm and --base-bpm."
+        )
     if not _limits.SLOWEST_BPM <= chart.first_bpm <= _limits.FASTEST_BPM:
         raise RigError(
             f"{scene.chart_path}: its first timing has a bpm of {chart.first_bpm:g}. "

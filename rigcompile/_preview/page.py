@@ -13,6 +13,7 @@ WEB = Path(__file__).with_name("web")
 _MODULES = (
     "maths.js",
     "space.js",
+    "expressions.js",
     "reader.js",
     "notes.js",
     "playback.js",

@@ -16,7 +16,7 @@ const PIECES_PER_CURVE = 12;
 const ARC_COLOURS = 4;
 const TRACE_COLOUR = -1;
 const MIDDLE_LANE = 2.5; // The lanes are 1 to 4.
-const ARCTAP_TIME = new RegExp(String.raw`arctap\(${SPACE}*(-?\p{Nd}{1,12})`, "gu");
+const ARCTAP_TIME = new RegExp(String.raw`arctap${SPACE}*\(([^,()]*)`, "gu");
 
 const sineIn = (t) => (t < 1 ? 1 - Math.cos((t * Math.PI) / 2) : 1);
 const sineOut = (t) => Math.sin((t * Math.PI) / 2);
@@ -93,7 +93,7 @@ function readArc(statement) {
 
 /** Tell a trace from an arc of some colour. An arc that carries arctaps is always a trace. */
 function arcKind(args, arctaps) {
-  if (args.word(9) !== "false" || arctaps) return "trace";
+  if (args.word(9).toLowerCase() !== "false" || arctaps) return "trace";
   const colour = args.number(7) || 0; // One that cannot be read is the first.
   if (colour === TRACE_COLOUR) return "trace";
   const wrappedColour = colour - ARC_COLOURS * Math.floor(colour / ARC_COLOURS);
