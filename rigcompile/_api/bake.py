@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from rigcompile._api.inputs import Input, open_input
 from rigcompile._bind.clips import REST
 from rigcompile._errors import RigError, unknown
-from rigcompile._io.saving import check_output, replacing
+from rigcompile._io.saving import check_output, save
+from rigcompile._io.seals import sealed_file
 from rigcompile._pipeline.bake import BakePlan, bake_arrays, bake_glb, plan_bake
 from rigcompile._scene.scene import Scene
 
@@ -39,23 +40,21 @@ class Baked:
     """(J,): the parent's index, or -1."""
     _scene: Scene = field(repr=False)
     _plan: BakePlan = field(repr=False)
+    _inputs: set[Path] = field(repr=False)
 
     def write(self, path: str | PathLike[str]) -> Path:
         """Write the arrays as .npz, or the model with this clip as .glb; whole or not at all."""
         target = check_output(path, ".npz", ".glb")
-        model_path = self._plan.figure.model.gltf_path
-        if model_path and target.resolve() == model_path.resolve():
-            raise RigError(
-                f"{path} is the model itself, which would lose its other clips. "
-                "Choose another name."
-            )
-        with replacing(target) as file:
-            if target.suffix.lower() == ".glb":
-                file.write(bake_glb(self._plan, self._scene))
-            else:
-                keys = [each.name for each in fields(self) if not each.name.startswith("_")]
-                np.savez(file, **{key: getattr(self, key) for key in keys})
+        write = self._write_glb if target.suffix.lower() == ".glb" else self._write_npz
+        save([sealed_file(target, write)], inputs=self._inputs)
         return target
+
+    def _write_glb(self, file: BinaryIO) -> None:
+        file.write(bake_glb(self._plan, self._scene))
+
+    def _write_npz(self, file: BinaryIO) -> None:
+        keys = [each.name for each in fields(self) if not each.name.startswith("_")]
+        np.savez(file, **{key: getattr(self, key) for key in keys})
 
 
 def bake(
@@ -100,6 +99,7 @@ def bake(
         parents=skeleton.parents.copy(),
         _scene=scene,
         _plan=plan,
+        _inputs={path.absolute() for path in scene.files},
     )
 
 

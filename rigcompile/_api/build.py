@@ -1,20 +1,22 @@
 """Building a chart."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from rigcompile._api.inputs import Input, open_input
-from rigcompile._backends.interface import Output
-from rigcompile._backends.package import Package
-from rigcompile._chart.saving import save_chart
 from rigcompile._draw.drawings import Progress, no_progress
-from rigcompile._io.saving import check_output, replacing
+from rigcompile._io.saving import ChangedError, check_output
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import compile_scene
+from rigcompile._pipeline.save import is_out_of_date, save_compilation
 from rigcompile._reports import BuildReport
 from rigcompile._scene.scene import Scene
+
+_ATTEMPTS = 20  # Of several builds into one chart at once, one wins each time.
 
 
 class Build:
@@ -22,46 +24,32 @@ class Build:
 
     __module__ = "rigcompile"
 
-    def __init__(self, scene: Scene, output: Output, report: BuildReport) -> None:
+    def __init__(self, scene: Scene, cache: Cache, progress: Progress = no_progress) -> None:
+        self._compile = partial(compile_scene, scene, cache=cache, progress=progress)
         self._scene = scene
-        self._output = output
-        self.report = report
+        self._compilation = self._compile()
+        self.report: BuildReport = self._compilation.report
         """What `rigcompile build --json` prints."""
         self.backup: Path | None = None
-        """Where the last `write` kept the file that it replaced, if that held an author's work."""
+        """Where the last `write` kept the file that it replaced, if that needed keeping."""
 
     def write(self, path: str | PathLike[str]) -> Path:
-        """Write an .aff chart or an .arcpkg package, whole or not at all."""
+        """Write an .aff chart or an .arcpkg package, whole or not at all.
+
+        If the `into` chart has been saved since it was read, the animation is merged into it again.
+        """
         target = check_output(path, ".aff", ".arcpkg")
-        if target.suffix.lower() == ".aff":
-            self.backup = save_chart(target, self._output.chart, self._scene.chart_path)
-        else:
-            with replacing(target) as file:
-                self._package().write(file, self._output.chart)
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(ChangedError):
+                return self._try_to_write(target)
+        return self._try_to_write(target)
+
+    def _try_to_write(self, target: Path) -> Path:
+        if is_out_of_date(self._scene, self._compilation):
+            self._compilation = self._compile()  # The cache still has all that is unchanged.
+            self.report = self._compilation.report
+        self.backup = save_compilation(self._scene, self._compilation, target).get(target)
         return target
-
-    def _package(self) -> Package:
-        scene = self._scene
-        chart = scene.chart_path
-        return Package(
-            name=scene.name,
-            audio=scene.audio_path or _beside(chart, "base.ogg", "base.wav"),
-            base_bpm=self._output.base_bpm,
-            trace_colour=scene.song.trace_color,
-            needs_hidegroup=self._output.needs_hidegroup,
-            scenecontrol=_beside(chart, f"{chart.stem}.sc.json") if chart else None,
-        )
-
-
-def _beside(chart: Path | None, *names: str) -> Path | None:
-    """Find the first of these files that is in the folder of the author's chart."""
-    paths = [chart.with_name(name) for name in names] if chart else []
-    return next((path for path in paths if path.is_file()), None)
-
-
-def _hashable(progress: Progress) -> Progress:
-    """Wrap a caller's function, which a cache may not be able to hash."""
-    return lambda actor, done, total: progress(actor, done, total)
 
 
 def build(
@@ -74,6 +62,9 @@ def build(
         progress: Called with an actor's name, how many of its poses are drawn, and their total.
         **options: Those of `rigcompile build`, with `_` for `-`.
     """
-    scene = open_input(source, options)
-    compilation = compile_scene(scene, cache=Cache(), progress=_hashable(progress or no_progress))
-    return Build(scene, compilation.output, compilation.report)
+
+    def tell_progress(actor: str, done: int, total: int) -> None:
+        if progress:  # It is wrapped because a cache may not be able to hash it.
+            progress(actor, done, total)
+
+    return Build(open_input(source, options), Cache(), tell_progress)

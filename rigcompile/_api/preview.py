@@ -3,6 +3,7 @@
 import logging
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from rigcompile import _limits
 from rigcompile._api.check import check_player_settings
@@ -10,7 +11,8 @@ from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import read_chart
 from rigcompile._errors import RigError, in_range
-from rigcompile._io.saving import check_output, replacing
+from rigcompile._io.saving import check_output, save
+from rigcompile._io.seals import sealed_file
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
 
@@ -58,8 +60,8 @@ def preview(
 
     if path.suffix.lower() == ".html":
         settings = {"time": time, "noteSpeed": note_speed, "baseBpm": base_bpm, "aspect": ratio}
-        with replacing(path) as file:
-            file.write(standalone_page(Path(chart).name, parsed.text, settings).encode())
+        page = standalone_page(Path(chart).name, parsed.text, settings).encode()
+        save([sealed_file(path, lambda file: file.write(page))], inputs=[Path(chart)])
         return path
 
     kind = _picture_kind(path, time)
@@ -74,12 +76,15 @@ def preview(
         crop=kind == "sheet" if crop is None else crop,
     )
     start, end = _stretch(playback.span(), kind, start=start, duration=duration)
-    with replacing(path) as file:
+
+    def write(file: BinaryIO) -> None:
         if kind == "animation":
             view.animation(file, start, end)
         else:
             picture = view.sheet(start, end) if time is None else view.instant(time)
             picture.save(file, path.suffix[1:])
+
+    save([sealed_file(path, write)], inputs=[Path(chart)])
     return path
 
 

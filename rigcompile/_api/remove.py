@@ -6,9 +6,8 @@ from pathlib import Path
 from rigcompile._chart import merge
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.reader import Chart, read_chart
-from rigcompile._chart.saving import save_chart
 from rigcompile._errors import RigError
-from rigcompile._io.saving import check_output
+from rigcompile._io.saving import check_output, is_same_file, plain_file, save
 from rigcompile._reports import RemoveReport
 
 
@@ -21,7 +20,7 @@ def remove(
         The number of `groups` that went, the `backup` if one was made, and `warnings`.
     """
     parsed = read_chart(Path(chart))
-    scene = None if name is None else Mark.of(name, "").scene
+    scene = None if name is None else Mark.of(name)
     text, count = merge.remove(parsed, scene)
     if name is not None and not count:
         raise RigError(
@@ -33,7 +32,11 @@ def remove(
         warnings.append(
             "groups of your own came after the generated ones, so their numbers are now lower."
         )
-    backup = save_chart(check_output(output, ".aff"), text, Path(chart))
+    path = check_output(output, ".aff")
+    edits = parsed.data if is_same_file(path, Path(chart)) else None
+    backup = save(
+        [plain_file(path, text, edits=edits)], inputs=getattr(parsed, "included_paths", ())
+    ).get(path)
     return RemoveReport(groups=count, backup=str(backup) if backup else None, warnings=warnings)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.mark import Mark
-from rigcompile._chart.merge import edited_groups, merge
+from rigcompile._chart.merge import edited_groups
 from rigcompile._chart.reader import Chart, Group
+from rigcompile._chart.sealing import sealed_merge
 from rigcompile._errors import located
 
 
@@ -18,23 +19,32 @@ class TargetChart:
     path: Path | None
     audio_end: float | None  # in chart milliseconds
 
+    def __post_init__(self) -> None:
+        # It is saved later, perhaps from another folder.
+        object.__setattr__(self, "path", self.path and self.path.absolute())
+
+    @property
+    def included_paths(self) -> set[Path]:
+        """The files that the chart includes."""
+        return set(getattr(self.chart, "included_paths", ()))
+
     def groups_of(self, scene_name: str) -> list[Group]:
         """List the groups that an earlier build of a scene left."""
-        scene = Mark.of(scene_name, "").scene
+        mark = Mark.of(scene_name)
         groups = self.chart.groups if self.chart else []
-        return [group for group in groups if group.mark and group.mark.scene == scene]
+        return [group for group in groups if group.mark and mark.same_scene(group.mark)]
 
     def groups_of_others(self, scene_name: str) -> list[Group]:
         """List the generated groups of every other scene."""
-        scene = Mark.of(scene_name, "").scene
+        mark = Mark.of(scene_name)
         groups = self.chart.groups if self.chart else []
-        return [group for group in groups if group.mark and group.mark.scene != scene]
+        return [group for group in groups if group.mark and not mark.same_scene(group.mark)]
 
     def merged_with(self, groups_text: bytes, scene_name: str, base_bpm: float) -> bytes:
         """Give the author's chart with these groups in place of the scene's earlier ones."""
         assert self.chart
         with located(str(self.path)):
-            return merge(self.chart, groups_text, Mark.of(scene_name, ""), base_bpm)
+            return sealed_merge(self.chart, groups_text, Mark.of(scene_name), base_bpm)
 
     def warnings(self, start: int, end: int) -> list[str]:
         """Find what in the chart does not suit an animation between two chart milliseconds."""

@@ -1,14 +1,25 @@
 """How generated groups are recognised.
 
-The format has no comments, so the mark is in the beats field of three timings, which a group never
-uses: the first holds SIGNATURE, and the last two the scene and the actor. Six digits survive
-float32 and an editor's rounding. This is a stored format: a change needs a new signature, and the
-old one must still be read.
+The format has no comments, so the mark is in the beats fields of a group's timings, which a group
+never uses. Seven digits survive float32 and an editor's rounding. By position in time:
+
+    first          SIGNATURE
+    second         3 + the linger, modulo 128; the rest is the seal of `sealing.py`
+    fourth last    the tally: four more digits of the scene's name, then the arcs modulo 1000
+    second last    the scene's name, hashed
+    last           the actor's name, hashed
+
+This is a stored format. Release 0.1 wrote no tally and no seal, and its groups must still be read.
 """
 
+import hashlib
 import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rigcompile._arrays import Ints
 
 if TYPE_CHECKING:
     from rigcompile._chart.reader import Group
@@ -16,6 +27,13 @@ if TYPE_CHECKING:
 SIGNATURE = 7342.01
 # The timing that brings a drawing in has these beats, plus one for each frame that it lingers.
 PLAIN_BEATS = 4
+LINGER_MODULUS = 128
+
+_LOWEST_HASH = 1000
+_ARC_MODULUS = 1000
+_TIMINGS_A_SHOWING = 4
+_OTHER_TIMINGS = 3
+_PLAIN_TRACE = {4: "s", 7: "0", 8: "none"}  # by argument: straight, with no colour and no sound
 
 
 @dataclass(frozen=True)
@@ -24,11 +42,34 @@ class Mark:
 
     scene: float
     actor: float
+    scene_check: int | None  # a second hash of the scene's name; None if the group has no tally
 
     @staticmethod
-    def of(scene: str, actor: str) -> "Mark":
+    def of(scene: str, actor: str = "") -> "Mark":
         """Make the mark for these names."""
-        return Mark(_hash_name(scene), _hash_name(actor))
+        # Not a second CRC: names of one length that collide in one would collide in it too.
+        digest = hashlib.sha256(_encode(scene)).digest()
+        scene_check = _LOWEST_HASH + int.from_bytes(digest) % 9000
+        return Mark(_hash_name(scene), _hash_name(actor), scene_check)
+
+    def same_scene(self, other: "Mark") -> bool:
+        """Tell whether two marks are of one scene, as far as both can tell."""
+        checks = {self.scene_check, other.scene_check} - {None}
+        return self.scene == other.scene and len(checks) <= 1
+
+    def tallies(self, arc_counts: Ints) -> Ints:
+        """Give the tally of each group, from the number of its arcs."""
+        assert self.scene_check is not None
+        return np.asarray(self.scene_check * _ARC_MODULUS + arc_counts % _ARC_MODULUS)
+
+
+def _hash_name(name: str) -> float:
+    """Hash a name to a number from 1000.00 to 9999.99."""
+    return (100 * _LOWEST_HASH + zlib.crc32(_encode(name)) % 900_000) / 100
+
+
+def _encode(name: str) -> bytes:
+    return name.encode("utf-8", "replace")  # A file's name may hold lone surrogates.
 
 
 def is_signed(group: "Group") -> bool:
@@ -37,18 +78,39 @@ def is_signed(group: "Group") -> bool:
 
 
 def read_mark(group: "Group") -> Mark | None:
-    """Read the mark of a generated group. Give None if any of the group is the author's."""
+    """Read the mark of a generated group. Give None if the author has added anything to it."""
     if not is_signed(group) or not group.only_traces:
         return None
-    if group.last_line is None or "noinput" not in group.flags:
+    if group.last_line is None or "noinput" not in group.flags or not _has_generated_shape(group):
         return None
+
+    scene_check = None
+    tally = group.timings[-4].beats if len(group.timings) >= 4 else 0
+    if tally >= _LOWEST_HASH * _ARC_MODULUS:
+        scene_check, written = divmod(round(tally), _ARC_MODULUS)
+        # Counted round the modulus, more than half way is fewer arcs: some were only deleted.
+        added = (len(group.of("arc")) - written) % _ARC_MODULUS
+        if 0 < added < _ARC_MODULUS / 2:
+            return None
     scene_timing, actor_timing = group.timings[-2:]
-    return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2))
+    return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2), scene_check)
 
 
-def _hash_name(name: str) -> float:
-    """Hash a name to a number from 1000.00 to 9999.99."""
-    # A name that comes from a file's name may hold lone surrogates.
-    checksum = zlib.crc32(name.encode("utf-8", "replace"))
-    hundredths = 100_000 + checksum % 900_000
-    return hundredths / 100
+def read_linger(group: "Group") -> int:
+    """Read for how many frames each picture of a generated group stays."""
+    return round(group.timings[1].beats) % LINGER_MODULUS - PLAIN_BEATS + 1
+
+
+def _has_generated_shape(group: "Group") -> bool:
+    """Tell whether all of a group's statements are such as we write. This needs no tally."""
+    if not all(timing.beats >= _LOWEST_HASH for timing in group.timings[-2:]):
+        return False
+    arcs = group.of("arc")
+    if arcs and len(group.timings) % _TIMINGS_A_SHOWING != _OTHER_TIMINGS:
+        return False
+    if len(group.of("scenecontrol")) > 1:
+        return False
+    origin = group.timings[-1].time
+    return all(arc.number(0) >= origin for arc in arcs) and all(
+        arc.word(index) == word for index, word in _PLAIN_TRACE.items() for arc in arcs
+    )

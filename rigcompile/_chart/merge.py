@@ -1,12 +1,15 @@
 """Putting generated groups into an author's chart, and taking them out. No other byte changes."""
 
+import re
+
 import numpy as np
 
 from rigcompile._arrays import Ints
-from rigcompile._chart.mark import SIGNATURE, Mark
+from rigcompile._chart.mark import PLAIN_BEATS, SIGNATURE, Mark
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._errors import RigError, first_few
 
+_NEWLINE = re.compile(r"\r\n|\r|\n")
 _GROUP_END = "};\n"
 
 
@@ -36,13 +39,13 @@ def merge(chart: Chart, text: bytes, mark: Mark, base_bpm: float) -> bytes:
     placeholder = _empty_group(mark, base_bpm)
 
     replacements = []
-    for group in _generated_groups(chart, mark.scene):
+    for group in _generated_groups(chart, mark):
         filler = placeholder if group.line < last_authors_line else ""
         replacements.append((group, next(new_groups, filler)))
     return _splice(chart, replacements, addition="".join(new_groups))
 
 
-def remove(chart: Chart, scene: float | None) -> tuple[bytes, int]:
+def remove(chart: Chart, scene: Mark | None) -> tuple[bytes, int]:
     """Take out one scene's generated groups, or every scene's if `scene` is None.
 
     Returns:
@@ -50,6 +53,14 @@ def remove(chart: Chart, scene: float | None) -> tuple[bytes, int]:
     """
     replacements = [(group, "") for group in _generated_groups(chart, scene)]
     return _splice(chart, replacements, addition=""), len(replacements)
+
+
+def text_of_scene(chart: Chart, scene: Mark) -> bytes:
+    """Give a scene's groups as `merge` takes them, without those that only hold a place."""
+    groups = [group for group in _generated_groups(chart, scene) if group.of("arc")]
+    lines = _NEWLINE.split(chart.text) if groups else []
+    texts = ["\n".join(lines[group.line - 1 : group.last_line]) + "\n" for group in groups]
+    return "".join(texts).encode("utf-8", "replace")
 
 
 def edited_groups(chart: Chart) -> list[str]:
@@ -63,14 +74,19 @@ def edited_groups(chart: Chart) -> list[str]:
     ]
 
 
-def _generated_groups(chart: Chart, scene: float | None) -> list[Group]:
-    return [group for group in chart.groups if group.mark and scene in (None, group.mark.scene)]
+def _generated_groups(chart: Chart, scene: Mark | None) -> list[Group]:
+    return [
+        group
+        for group in chart.groups
+        if group.mark and (not scene or scene.same_scene(group.mark))
+    ]
 
 
 def _empty_group(mark: Mark, base_bpm: float) -> str:
     """Write a group that holds only the mark."""
     lines = ["timinggroup(noinput){\n"]
-    for time, beats in enumerate((SIGNATURE, mark.scene, mark.actor)):
+    (tally,) = mark.tallies(np.zeros(1, int))
+    for time, beats in enumerate((SIGNATURE, tally, PLAIN_BEATS, mark.scene, mark.actor)):
         lines.append(f"  timing({time},{base_bpm:.2f},{beats:.2f});\n")
     return "".join(lines) + _GROUP_END
 

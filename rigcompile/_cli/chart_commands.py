@@ -9,7 +9,7 @@ import typer
 import rigcompile
 from rigcompile._cli import printing
 from rigcompile._cli.arguments import AsJson, BaseBpm, ChartPath, NoteSpeed, option, output_option
-from rigcompile._io.saving import check_output
+from rigcompile._io.saving import check_output, save
 from rigcompile._limits import DEFAULT_NOTE_SPEED, FASTEST_BPM, SLOWEST_BPM
 
 ChartOutput = Annotated[Path, output_option("The .aff chart to write.")]
@@ -74,7 +74,6 @@ def remove(
     """Take generated groups out of a chart."""
     facts = rigcompile.remove(chart, output, name=name)
     printing.warn(facts["warnings"])
-    printing.tell_backup(facts["backup"])
     print(f"Wrote {output}, without {facts['groups']:,} generated groups")
 
 
@@ -86,12 +85,12 @@ def stress(
     ] = 120,
 ) -> None:
     """Write a test chart with rising arc counts, to find a device's limit."""
-    from rigcompile._backends.flipbook.stress import stress_chart
-    from rigcompile._chart.saving import save_chart
+    from rigcompile._backends.flipbook.stress import MARK, stress_chart
+    from rigcompile._chart.sealing import chart_file
 
+    check_output(output, ".aff")
     text, steps = stress_chart(most, bpm)
-    backup = save_chart(check_output(output, ".aff"), text, None)
-    printing.tell_backup(backup)
+    save([chart_file(output, text, MARK)])
     print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. Set the base bpm to {bpm:g}.")
     for start, count in steps:
         print(f"  from {start:6,} ms  {count:6,} arcs a frame")

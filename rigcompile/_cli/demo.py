@@ -5,7 +5,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from rigcompile._errors import RigError
-from rigcompile._io.saving import replacing
+from rigcompile._io.saving import plain_file, save
 
 _SCENE = "demo.toml"
 _MODEL = "mia.glb"
@@ -21,9 +21,7 @@ def copy_demo(folder: Path) -> Path:
             f"{scene} is there already and differs from the demo's, so it may hold your edits. "
             f"Build it with `rigcompile build {scene} -o {chart}`, or choose another folder."
         )
-    for name in (_MODEL, _SCENE):
-        with replacing(folder / name) as file:
-            file.write((assets / name).read_bytes())
+    save([plain_file(folder / name, (assets / name).read_bytes()) for name in (_MODEL, _SCENE)])
     return scene
 
 

@@ -22,7 +22,8 @@ from rigcompile._cli.arguments import (
 )
 from rigcompile._cli.chart_commands import preview
 from rigcompile._errors import RigError
-from rigcompile._io.saving import check_output, replacing
+from rigcompile._io.saving import chart_path_for, check_output, plain_file, save
+from rigcompile._io.seals import sealed_file
 
 
 def demo(
@@ -66,7 +67,6 @@ def _build(source: Path, output: Path, options: Mapping[str, Any], *, as_json: b
     result.write(output)
     report = result.report
     printing.warn(report["warnings"])
-    printing.tell_backup(result.backup)
     print(json.dumps(report, indent=2) if as_json else printing.build_summary(report, output))
 
 
@@ -105,9 +105,8 @@ def init(
     if check_output(output, ".toml").exists():
         raise RigError(f"{output} is there already. Delete it, or choose another name with -o.")
     text = starter_scene(rigcompile.load(model).describe(), model, output)
-    with replacing(output) as file:
-        file.write(text.encode("utf-8", "replace"))
-    chart = output.with_suffix(".aff")
+    save([plain_file(output, text.encode("utf-8", "replace"))])
+    chart = chart_path_for(output, [model])
     print(f"Wrote {output}. Build it with: rigcompile build {output} -o {chart}")
 
 
@@ -147,6 +146,9 @@ def bench(
         check_output(plot, ".png")
     facts = bench.measure(model)
     if plot:
-        with replacing(plot) as file:
-            bench.draw_bar_chart(facts).save(file, "PNG")
+        picture = bench.draw_bar_chart(facts)
+        save(
+            [sealed_file(plot, lambda file: picture.save(file, "PNG"))],
+            inputs=[model] if model else [],
+        )
     print(json.dumps(facts, indent=2) if as_json else printing.bench_table(facts))

@@ -6,8 +6,10 @@ tells where a new format, style, solver or back end goes.
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from rigcompile._backends.interface import Output
+from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.actors import BoundActor
 from rigcompile._draw.drawings import Progress, no_progress
 from rigcompile._ik.stack import ConstraintStack
@@ -35,6 +37,8 @@ class Compilation:
 
     output: Output
     report: BuildReport
+    inputs: set[Path]  # every file that was read, which saving must not replace
+    target_chart: TargetChart
     tempo: Tempo
     actors: dict[str, BoundActor]
     schedules: dict[str, Schedule]
@@ -50,7 +54,7 @@ def compile_scene(
     progress: Progress = no_progress,
     instant: float | None = None,
 ) -> Compilation:
-    """Compile a scene into a chart. `Build.write`, in `_api/build.py`, then saves it.
+    """Compile a scene into a chart. The last stage, in `save.py`, then writes it.
 
     Args:
         scene: What the author asked for.
@@ -97,6 +101,8 @@ def compile_scene(
         report=report_build(
             scene, output, actors, drawings=drawings, frames=frames, stacks=stacks, cache=cache
         ),
+        inputs={path.absolute() for path in scene.files | target_chart.included_paths},
+        target_chart=target_chart,
         tempo=tempo,
         actors=actors,
         schedules=schedules,

@@ -64,6 +64,13 @@ class Built(TypedDict):
     audio: str | None  # the song's address
 
 
+class Exported(TypedDict):
+    """Where a chart was written, and where the file that it replaced was kept."""
+
+    path: str
+    backup: str | None
+
+
 class GoalOverlay(TypedDict):
     """An IK goal, in stage space."""
 

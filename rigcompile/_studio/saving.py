@@ -1,13 +1,13 @@
 """Writing values back into a scene file, with its comments, layout and encoding kept."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from rigcompile._errors import RigError
-from rigcompile._io.files import read_bytes
-from rigcompile._io.saving import replacing
+from rigcompile._io.saving import plain_file, save
 from rigcompile._io.text import decode
 from rigcompile._scene.overrides import apply_settings
 from rigcompile._scene.toml import KeyPath, parse_toml
@@ -33,10 +33,10 @@ def save_values(path: Path, seen: bytes, values: dict[KeyPath, Value]) -> None:
         )
 
     newline = "\r\n" if "\r\n" in decoded.text else "\n"
-    with replacing(path) as file:
-        file.write(decoded.encode(edited.replace("\n", newline)))
-        if read_bytes(path) != seen:
-            raise RigError(f"{path.name} has just been changed by another program. Save again.")
+    content = decoded.encode(edited.replace("\n", newline))
+    # All that the old version held is in the new one, but for the values that were to change.
+    file = replace(plain_file(path, content, edits=seen), is_disposable=lambda old: True)
+    save([file])
 
 
 def _edit(text: str, values: dict[KeyPath, Value]) -> str:

@@ -6,6 +6,7 @@ from threading import Lock
 from rigcompile._api.build import Build
 from rigcompile._errors import RigError
 from rigcompile._io.files import read_bytes, stamp
+from rigcompile._io.saving import chart_path_for
 from rigcompile._io.text import decode_text
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import Compilation, compile_scene
@@ -15,7 +16,15 @@ from rigcompile._pipeline.schedule import NothingShownError
 from rigcompile._scene.scene import Scene, open_scene
 from rigcompile._scene.toml import KeyPath
 from rigcompile._studio.controls import Control, find_controls
-from rigcompile._studio.messages import ActorOverlay, Built, ControlFacts, Draft, Edits, Value
+from rigcompile._studio.messages import (
+    ActorOverlay,
+    Built,
+    ControlFacts,
+    Draft,
+    Edits,
+    Exported,
+    Value,
+)
 from rigcompile._studio.overlay import overlay
 from rigcompile._studio.saving import save_values
 from rigcompile._studio.timeline import beat_marks, timeline_rows
@@ -81,12 +90,12 @@ class Session:
                 overlays.append(overlay(actor, stack, placement, second, with_mesh=with_mesh))
         return overlays
 
-    def export(self, edits: Edits) -> dict[str, str]:
+    def export(self, edits: Edits) -> Exported:
         """Write the chart beside the scene."""
         scene = self._open(edits)
-        compilation = compile_scene(scene, cache=self._cache)
-        build = Build(scene, compilation.output, compilation.report)
-        return {"path": str(build.write(self.path.with_suffix(".aff")))}
+        build = Build(scene, self._cache)
+        path = build.write(chart_path_for(self.path, scene.files - {scene.chart_path}))
+        return Exported(path=str(path), backup=str(build.backup) if build.backup else None)
 
     def save(self, edits: Edits) -> dict[str, str]:
         """Write the edits into the scene file, unless it now has other values at those keys."""

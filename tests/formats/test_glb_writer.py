@@ -32,5 +32,5 @@ def test_a_scene_becomes_one_clip_that_other_tools_open(mia, tmp_path):
 
 
 def test_the_model_is_never_overwritten(cube):
-    with pytest.raises(rigcompile.RigError, match="the model itself"):
+    with pytest.raises(rigcompile.RigError, match="made from"):
         rigcompile.bake(cube).write(cube)

@@ -11,8 +11,10 @@ from rigcompile._backends.flipbook.groups import EARLIEST, PARKING, Groups, Sche
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._chart.mark import Mark
 from rigcompile._chart.notes import read_notes
 from rigcompile._chart.reader import Group
+from rigcompile._chart.sealing import sealed_chart
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._draw.strokes import Medium
 from rigcompile._stage.space import CHART_ORIGIN, TRACE_WIDTH
@@ -92,7 +94,8 @@ class _Flipbook(Backend[EncodedActor]):
         for beat, bpm in settings.tempo.changes:
             second = float(settings.tempo.seconds(beat))
             timings.append((round(settings.beat_zero + 1000 * second), bpm))
-        return b"".join([write_header(settings.base_bpm, timings), *pieces])
+        header = write_header(settings.base_bpm, timings)
+        return sealed_chart(header, b"".join(pieces), Mark.of(settings.scene_name))
 
 
 class ParkedFlipbook(_Flipbook):

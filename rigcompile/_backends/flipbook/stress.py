@@ -8,6 +8,9 @@ from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import PARKING, build_groups, choose_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._chart.mark import Mark
+from rigcompile._chart.sealing import sealed_chart
+
+MARK = Mark.of("stress", "spiral")
 
 _FIRST_ARC_COUNT = 50
 _START = 1000  # ms
@@ -69,13 +72,13 @@ def stress_chart(max_arcs: int, bpm: float) -> tuple[bytes, list[tuple[int, int]
     sequence = (first_drawings[:, None] + loop).ravel()
     edges = _START + np.arange(len(sequence) + 1) * 1000 // _FPS
 
-    groups = build_groups(Mark.of("stress", "spiral"), drawings, sequence, edges)
+    groups = build_groups(MARK, drawings, sequence, edges)
     (group_origins,) = choose_origins([groups], "parked", PARKING, taken=[])
     header = write_header(grid.base_bpm, tempos=[])
     body = b"".join(write_groups(groups, group_origins, grid))
 
     steps = [(_START + step * _STEP_DURATION, count) for step, count in enumerate(arc_counts)]
-    return header + body, steps
+    return sealed_chart(header, body, MARK), steps
 
 
 def _draw_step(arc_count: int) -> Floats:

@@ -24,18 +24,19 @@ _MAX_RECORD_TEXT = _RECORD_BYTES - 1  # also the index of the byte that holds th
 
 # Times have at most 8 digits and coordinates 8 characters, so these sizes are never exceeded.
 _MAX_ARC_BYTES = 80
-_MAX_TIMES_BYTES = 40  # for the times of one showing, or for a group's other times
+_MAX_TIMES_BYTES = 48  # for the numbers of one showing, or for a group's other times
 
 # The table starts with the template's fixed phrases, whose text `_phrases` gives. Each has several
 # records set aside, and an empty record ends it. These are the numbers of their first records.
 _RECORDS_PER_PHRASE = 10
-_PHRASES = range(0, 13 * _RECORDS_PER_PHRASE, _RECORDS_PER_PHRASE)
+_PHRASES = range(0, 14 * _RECORDS_PER_PHRASE, _RECORDS_PER_PHRASE)
 (
     _GROUP_START,
     _TIMING_START,
     _JUMP_IN,
     _STAND_STILL,
     _JUMP_OUT,
+    _TALLY_END,
     _SCENE_MARK,
     _ACTOR_MARK,
     _HIDE_GROUP,
@@ -96,6 +97,7 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> Iterator[bytes]:
     arcs = groups.arcs.ravel()
     showings = groups.showings.astype(np.int64)
     origins = origins.astype(np.int64)
+    tallies = groups.mark.tallies(np.diff(groups.arc_starts))
     for first, end in pairwise(chunk_starts):
         size = _write_chunk(
             buffer,
@@ -106,6 +108,7 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> Iterator[bytes]:
             showings,
             groups.showing_starts[first : end + 1],
             origins[first:end],
+            tallies[first:end],
         )
         yield buffer[:size].tobytes()
 
@@ -122,7 +125,8 @@ def _phrases(groups: Groups, grid: Grid) -> dict[int, str]:
         _TIMING_START: "  timing(",
         _JUMP_IN: f",{grid.jump_bpm}.00,{linger_beats}.00);\n  timing(",
         _STAND_STILL: ",0.00,0.00);\n  timing(",
-        _JUMP_OUT: f",-{grid.jump_bpm}.00,4.00);\n  timing(",
+        _JUMP_OUT: f",-{grid.jump_bpm}.00,",
+        _TALLY_END: ".00);\n  timing(",
         _SCENE_MARK: f",{grid.jump_bpm}.00,{groups.mark.scene:.2f});\n  timing(",
         _ACTOR_MARK: f",{grid.slow_bpm:.2f},{groups.mark.actor:.2f});\n  scenecontrol(",
         _HIDE_GROUP: ",hidegroup,0.00,1);\n",
@@ -243,6 +247,7 @@ def _write_chunk(  # noqa: PLR0917
     showings: Ints,
     showing_starts: Ints,
     origins: Ints,
+    tallies: Ints,
 ) -> int:
     """Write the text of G groups, and return its size in bytes.
 
@@ -257,6 +262,7 @@ def _write_chunk(  # noqa: PLR0917
         showings: (S, 2) all the actor's showings.
         showing_starts: (G + 1,) where each group's showings start.
         origins: (G,) the time at which each group's depth is zero.
+        tallies: (G,) each group's part of the mark.
     """
     cursor = 0
     zero_record = _COORDINATES - lowest
@@ -271,10 +277,11 @@ def _write_chunk(  # noqa: PLR0917
                 (start - 1, _JUMP_IN),
                 (start, _STAND_STILL),
                 (end - 1, _JUMP_OUT),
+                (tallies[group], _TALLY_END),
                 (end, _STAND_STILL),
             )
-            for time, phrase in showing_lines:
-                cursor = _put_time(buffer, cursor, table, time)
+            for number, phrase in showing_lines:
+                cursor = _put_time(buffer, cursor, table, number)
                 cursor = _put_phrase(buffer, cursor, table, phrase)
 
         # The group is hidden from the end of its last showing.

@@ -18,6 +18,7 @@ from rigcompile._formats.gltf import glb
 from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._io.files import read_bytes
+from rigcompile._io.seals import SEAL_BYTES
 from rigcompile._maths import quaternions
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
@@ -81,10 +82,11 @@ class GlbWriter:
         self._document["animations"] = [animation]
 
     def to_bytes(self) -> bytes:
-        """Pack the document and its data as a .glb file."""
-        self._document["buffers"][0] = {"byteLength": len(self._binary_chunk)}
+        """Pack the document and its data as a .glb file, whose last bytes are free for a seal."""
+        binary = self._binary_chunk + bytes(SEAL_BYTES)
+        self._document["buffers"][0] = {"byteLength": len(binary)}
         json_bytes = json.dumps(self._document, separators=(",", ":")).encode()
-        return glb.pack(json_bytes, self._binary_chunk)
+        return glb.pack(json_bytes, binary)
 
     def _embed_buffers(self, container: Container) -> None:
         """Move the data of every buffer view into the binary chunk, which is buffer 0.
@@ -115,7 +117,8 @@ class GlbWriter:
 
     def _embed_images(self, container: Container) -> None:
         """Move linked images into the binary chunk. A missing or unknown one stays as its link."""
-        for image in self._document.get("images") or ():
+        images = self._document.get("images")
+        for image in images if isinstance(images, list) else ():
             with suppress(RigError, *MALFORMED_JSON_ERRORS):
                 data = container.read_uri(image["uri"])
                 mime_type = _mime_type(data)

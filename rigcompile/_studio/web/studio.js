@@ -165,8 +165,9 @@ async function revert() {
 
 /** Write the chart, with the unsaved edits, beside the scene file. */
 async function exportChart() {
-  const { path } = await post("export");
-  showStatus(`Wrote ${path}`);
+  const { path, backup } = await post("export");
+  const kept = backup ? `. The file that was there is kept as ${backup}` : "";
+  showStatus(`Wrote ${path}${kept}`);
 }
 
 /** Load the scene, and reload it whenever its files change. This ends only by throwing. */
