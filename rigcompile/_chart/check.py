@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._chart.mark import PLAIN_BEATS, Mark
+from rigcompile._chart.mark import Mark, read_linger
 from rigcompile._chart.playback import GroupPlayback, Playback
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._chart.syntax import PLAYERS, Complaint, complaints
@@ -101,8 +101,7 @@ def _frames_meant_at_once(group: Group) -> float:
     """Count the frames that may be shown together, which is more than one if they linger."""
     if not group.mark:
         return 1
-    lingering = group.timings[1].beats - PLAIN_BEATS
-    return lingering + 1
+    return read_linger(group)
 
 
 def _max_arcs_on_screen(playback: Playback) -> int:
