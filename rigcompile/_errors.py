@@ -1,17 +1,32 @@
 """The one exception that a user's mistake raises, and help in wording it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MAX_CHOICES = 80
 _MAX_ITEMS_IN_SENTENCE = 4
+# C0, DEL and C1; the line and paragraph separators; and the marks that reorder text.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 class RigError(Exception):
     """A mistake in the input or the options. The message names the cause and the way out."""
 
     __module__ = "rigcompile"  # Tracebacks show the public name.
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out each control character but those in `keep`, as a TOML or JSON string would.
+
+    A name in a downloaded file could otherwise command a terminal, or pass for other text.
+    """
+
+    def escape(found: re.Match[str]) -> str:
+        return found[0] if found[0] in keep else f"\\u{ord(found[0]):04x}"
+
+    return _CONTROL.sub(escape, text)
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there") -> RigError:
@@ -35,8 +50,9 @@ def unknown(kind: str, name: object, choices: Iterable[str], owner: str = "there
     if len(names) > _MAX_CHOICES:
         listed += f" and {len(names) - _MAX_CHOICES} more"
 
+    complaint = f'no {kind} named "{name}".{hint}'
     lead = "choose from" if owner == "there" else f"{owner} has"
-    return RigError(f'no {kind} named "{name}".{hint}\n  {lead}: {listed}')
+    return RigError(f"{printable(complaint)}\n  {printable(lead)}: {printable(listed)}")
 
 
 def first_few(items: list[str]) -> str:
@@ -59,4 +75,4 @@ def located(location: str) -> Iterator[None]:
     try:
         yield
     except RigError as error:
-        raise RigError(f"{location}: {error}") from None
+        raise RigError(f"{printable(location)}: {error}") from None

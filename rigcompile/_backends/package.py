@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
-from rigcompile._errors import RigError, located
+from rigcompile._errors import RigError, located, printable
 from rigcompile._io.files import read_bytes
 
 _CHART_FILE = "2.aff"  # Charts are named by difficulty, and 2 is Future.
@@ -43,17 +43,23 @@ class Package:
 
     def write(self, file: BinaryIO, chart: bytes) -> None:
         """Write the package round a chart's text. The same inputs always give the same bytes."""
-        audio_path = self._playable_audio()
+        from rigcompile._backends.package_audio import playable_audio  # It loads libsndfile.
+
+        if not self.audio:
+            raise RigError(
+                "a package needs the song. Give --audio base.ogg, or `audio` under [song]."
+            )
         if self.needs_hidegroup:
             raise RigError(
                 "ArcCreate's app cannot play the near scheme from a package. Use --scheme parked."
             )
 
         folder = re.sub(r"[^\w-]", "_", self.name)
-        audio_file = "base" + audio_path.suffix.lower()
-        audio = _read_file(audio_path)
+        song = _read_file(self.audio)
+        with located(str(self.audio)):
+            audio_file, audio = playable_audio(song)
         # One model may dance to many songs, so the song is part of the identifier.
-        identifier = f"rigcompile.{folder}.{zlib.crc32(audio):08x}"
+        identifier = f"rigcompile.{folder}.{zlib.crc32(song):08x}"
 
         entries = {
             _INDEX_FILE: _index_yaml(folder, identifier),
@@ -68,19 +74,6 @@ class Package:
             for name, data in entries.items():
                 # A bare ZipInfo has a fixed date, where a name alone would get the present time.
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-
-    def _playable_audio(self) -> Path:
-        """Return the song's path, or refuse if ArcCreate would have nothing that it can play."""
-        if not self.audio:
-            raise RigError(
-                "a package needs the song. Give --audio base.ogg, or `audio` under [song]."
-            )
-        if self.audio.suffix.lower() not in (".ogg", ".wav"):
-            raise RigError(
-                f"{self.audio}: ArcCreate plays only .ogg and .wav. "
-                "Convert the audio to one of those."
-            )
-        return self.audio
 
     def _project_yaml(self, audio_file: str) -> bytes:
         """Write the project file, which holds the settings of the level's one chart."""
@@ -130,7 +123,8 @@ def _dump_yaml(document: object) -> bytes:
     def represent_string(dumper: QuotingDumper, value: str) -> yaml.ScalarNode:
         # A file's name can hold lone surrogates, which are not characters in YAML.
         valid = value.encode("utf-8", "replace").decode()
-        return dumper.represent_scalar("tag:yaml.org,2002:str", valid, style='"')
+        # YAML's own escapes would hand control characters on to the app.
+        return dumper.represent_scalar("tag:yaml.org,2002:str", printable(valid), style='"')
 
     QuotingDumper.add_representer(str, represent_string)
     text = yaml.dump(document, Dumper=QuotingDumper, sort_keys=False, allow_unicode=True, width=inf)

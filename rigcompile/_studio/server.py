@@ -25,6 +25,7 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from rigcompile._errors import RigError, located
+from rigcompile._io.audio import media_type
 from rigcompile._io.files import read_bytes
 from rigcompile._preview.page import WEB, page
 from rigcompile._studio.messages import Value
@@ -109,7 +110,10 @@ class Studio:
 
     async def _audio(self, _: Request) -> Response:
         audio = self._session.audio
-        return FileResponse(audio) if audio and audio.is_file() else Response(status_code=404)
+        if audio:
+            with suppress(RigError):  # The next build reports a file that cannot be read.
+                return FileResponse(audio, media_type=await run_in_threadpool(media_type, audio))
+        return Response(status_code=404)
 
     async def _api(self, request: Request) -> Response:
         try:

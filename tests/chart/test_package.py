@@ -2,7 +2,9 @@ import io
 import time
 import zipfile
 
+import numpy as np
 import pytest
+import soundfile
 import yaml
 
 from rigcompile._backends.package import Package
@@ -12,12 +14,12 @@ READABLE_NAMES = [
     *("a: b", "# c", "- d", "[e]", "{f}", "*g", "&h", "!!int 1", "| i", "%j", "---", "it's"),
     *(" padded ", "米娅的舞", "ミク", "💃🏽 𠮷", "long name " * 40),
 ]
-ESCAPED_NAMES = ['"', "\\", "\\U0001F600", "\\💃", "a\nb: c", "\r\t\0\x1b\x7f", "\x85\u2028\ufeff"]
+ESCAPED_NAMES = ['"', "\\", "\\U0001F600", "\\💃", "\ufeff"]
 
 
 @pytest.fixture
 def write(tmp_path):
-    (tmp_path / "song.ogg").write_bytes(b"song")
+    soundfile.write(tmp_path / "song.ogg", np.zeros(800), 8000)
 
     def write(name):
         package = Package(
@@ -58,6 +60,11 @@ def test_any_name_comes_back_and_every_string_is_quoted_on_one_line(write, name)
     unquoted = [token.value for token in scalars if token.style != '"']
     assert unquoted == ["0", "222.22", "false", "0", "0", "5000"]
     assert all(token.start_mark.line == token.end_mark.line for token in scalars)
+
+
+def test_control_characters_are_spelled_out_for_the_app_too(write):
+    _, project = yaml_texts(write("a\n\x1b\x85\u202e"))
+    assert yaml.safe_load(project)["charts"][0]["title"] == r"a\u000a\u001b\u0085\u202e"
 
 
 def test_a_lone_surrogate_becomes_a_question_mark(write):
