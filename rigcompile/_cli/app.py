@@ -5,18 +5,52 @@ import io
 import logging
 import os
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from rigcompile._cli import chart_commands, scene_commands
 from rigcompile._cli.options import SceneCommand
-from rigcompile._errors import RigError
+from rigcompile._cli.terminal import PlainStream, plain_output
+from rigcompile._errors import RigError, printable
 
 _MISTAKE = 2  # exit codes
 _INTERRUPTED = 130
 
+
+@contextmanager
+def _printable_usage_errors() -> Iterator[None]:
+    """Spell out control characters in Typer's own errors, which quote the arguments."""
+    try:
+        yield
+    except Exception as error:  # Typer's versions differ in where they keep its class.
+        message = getattr(error, "message", None)
+        if isinstance(message, str):
+            vars(error)["message"] = printable(message, keep="\n")
+        raise
+
+
+class _Commands(TyperGroup):
+    """The program as a group of commands."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Read the options before the command."""
+        if not args:  # The error's message is then the help, in colour.
+            return super().parse_args(ctx, args)
+        with _printable_usage_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Read the command's arguments, and run it."""
+        with _printable_usage_errors():
+            return super().invoke(ctx)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help=(
         "Compile rigged glTF characters into line animations for Arcaea charts. "
         "Start with `rigcompile demo`."
@@ -26,19 +60,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(scene_commands.demo)
-app.command()(scene_commands.inspect)
-app.command(cls=SceneCommand)(scene_commands.build)
-app.command(cls=SceneCommand)(scene_commands.bake)
-app.command()(scene_commands.init)
-app.command(cls=SceneCommand)(scene_commands.explain)
-app.command()(scene_commands.schema)
-app.command()(chart_commands.preview)
-app.command()(chart_commands.check)
-app.command()(chart_commands.remove)
-app.command()(chart_commands.stress)
-app.command()(scene_commands.studio)
-app.command()(scene_commands.bench)
+
+
+def _add(command: Callable[..., None], cls: type[TyperCommand] | None = None) -> None:
+    """Offer a command. Its output is filtered, but not Typer's help, which has colours."""
+    app.command(cls=cls)(plain_output()(command))
+
+
+_add(scene_commands.demo)
+_add(scene_commands.inspect)
+_add(scene_commands.build, SceneCommand)
+_add(scene_commands.bake, SceneCommand)
+_add(scene_commands.init)
+_add(scene_commands.explain, SceneCommand)
+_add(scene_commands.schema)
+_add(chart_commands.preview)
+_add(chart_commands.check)
+_add(chart_commands.remove)
+_add(chart_commands.stress)
+_add(scene_commands.studio)
+_add(scene_commands.bench)
 
 
 def _print_version(wanted: bool) -> None:
@@ -63,7 +104,8 @@ def main() -> None:
     _prepare_process()
     try:
         try:
-            app(prog_name="rigcompile")
+            # On Windows, Typer would match --hide "body*" against the files in the folder.
+            app(prog_name="rigcompile", windows_expand_args=False)
         finally:
             print(end="", flush=True)  # A full disk shows only now, when it can still be reported.
     except RigError as error:
@@ -87,7 +129,7 @@ def _prepare_process() -> None:
             # A console's code page may lack a name's characters.
             stream.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("rigcompile")
-    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(logging.StreamHandler(PlainStream(sys.stderr)))
     logger.setLevel(logging.INFO)
     # Imports and large documents make many objects and no garbage. Collecting less often saves a
     # fifth of the time to start.
@@ -95,5 +137,5 @@ def _prepare_process() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {message}", file=PlainStream(sys.stderr))
     sys.exit(_MISTAKE)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from math import floor, log10
 from pathlib import Path
 
+from rigcompile._errors import printable
 from rigcompile._reports import (
     ActorExplanation,
     ActorReport,
@@ -35,7 +36,7 @@ _MAX_TREE_INDENT = 40  # A chain of thousands of joints must not make lines as l
 def warn(warnings: list[str]) -> None:
     """Print each warning on a line of its own."""
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {printable(warning)}", file=sys.stderr)
 
 
 def tell_backup(backup: Path | str | None) -> None:
@@ -51,13 +52,16 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
     label = TextColumn("Drawing {task.description}", markup=False)
-    bars = Progress(label, BarColumn(), MofNCompleteColumn(), console=Console(stderr=True))
+    columns = (label, BarColumn(), MofNCompleteColumn())
+    # Bars move the cursor, so they go round the filter of control characters. Nothing else may.
+    console = Console(file=sys.__stderr__)
+    bars = Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False)
     tasks: dict[str, TaskID] = {}
 
     def advance(actor: str, done: int, total: int) -> None:
         if actor not in tasks:
             bars.start()  # Not sooner, so that a build that fails early prints only its error.
-            tasks[actor] = bars.add_task(actor, total=total)
+            tasks[actor] = bars.add_task(printable(actor), total=total)
         bars.update(tasks[actor], completed=done)
 
     try:
@@ -99,7 +103,8 @@ def model_summary(facts: ModelFacts) -> str:
     joints = facts["joints"]
     skin_joints = [joint for joint in joints if joint["in_skin"]]
     lines = [
-        f"{facts['file']}: {facts['vertices']:,} vertices, {facts['triangles']:,} triangles, "
+        f"{printable(facts['file'])}: "
+        f"{facts['vertices']:,} vertices, {facts['triangles']:,} triangles, "
         f"{len(joints):,} nodes ({len(skin_joints):,} joints in skins)"
     ]
 
@@ -131,7 +136,7 @@ def model_summary(facts: ModelFacts) -> str:
 def _wrap_names(names: list[str]) -> list[str]:
     """List names with commas between them, on indented lines."""
     return textwrap.wrap(
-        ", ".join(names),
+        printable(", ".join(names)),
         width=_TEXT_WIDTH,
         initial_indent=_INDENT,
         subsequent_indent=_INDENT,
@@ -244,7 +249,7 @@ def _actor_timeline(name: str, actor: ActorExplanation) -> str:
         lines.append("")
         lines += _table([(actor["model"], motion_file), *matches.items()])
     lines += [f"{_INDENT}! {warning}" for warning in actor["warnings"]]
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def _state_row(state: StateFacts) -> _Row:

@@ -1,12 +1,12 @@
 """The scene that `rigcompile init` writes."""
 
 import os
-import re
 import textwrap
 from pathlib import Path
 
 import tomlkit
 
+from rigcompile._errors import printable
 from rigcompile._reports import ClipFacts, ModelFacts
 
 _COMMENT_WIDTH = 100
@@ -58,8 +58,8 @@ def starter_scene(facts: ModelFacts, model: Path, scene: Path) -> str:
     mesh_names = [mesh["node"] or mesh["name"] for mesh in facts["meshes"]]
     model_link = _path_from_scene(model, scene)
     text = _TEMPLATE.format(
-        file=scene.name,
-        stem=scene.stem,
+        file=printable(scene.name),
+        stem=printable(scene.stem),
         actor=_toml_key(model.stem.lower()),
         model=_toml_string(model_link.as_posix()),
         mesh=_toml_string(mesh_names[0] if mesh_names else ""),
@@ -99,18 +99,17 @@ def _clips_section(clips: list[ClipFacts]) -> str:
 
 def _toml_string(value: str) -> str:
     """Quote and escape a value."""
-    return tomlkit.string(value).as_string()
+    return printable(tomlkit.string(value).as_string())
 
 
 def _toml_key(name: str) -> str:
     """Quote and escape a key, unless it can go bare."""
-    return tomlkit.key(name).as_string()
+    return printable(tomlkit.key(name).as_string())
 
 
 def _list_in_comment(title: str, names: list[str]) -> str:
     """List names after a title, in a TOML comment of as many lines as it takes."""
-    # A comment can neither hold control characters nor escape them.
-    listed = re.sub(r"[\x00-\x1f\x7f]", " ", ", ".join(names))
+    listed = printable(", ".join(names))
     return textwrap.fill(
         f"{title}: {listed}",
         width=_COMMENT_WIDTH,

@@ -9,12 +9,13 @@ from rich.measure import Measurement
 from rich.segment import Segment
 from rich.table import Table
 
+from rigcompile._errors import printable
+
 
 class _VerbatimCell:
     """Text that rich shows just as it is.
 
-    Cells hold users' names. rich reads markup and emoji codes in a `str`, and cuts a `Text` short
-    if it has a tab.
+    Cells hold users' names, and rich reads markup and emoji codes in a `str`.
     """
 
     def __init__(self, text: str) -> None:
@@ -34,7 +35,7 @@ def format_table(rows: Sequence[Sequence[str]], *, gap: str) -> list[str]:
         return []
     table = Table.grid()
     for row in rows:
-        table.add_row(*[_VerbatimCell(gap + text) for text in row])
+        table.add_row(*[_VerbatimCell(gap + printable(text)) for text in row])
 
     # The text must not depend on the terminal, so a line may be any length.
     console = Console()

@@ -16,7 +16,7 @@ def test_no_rows_make_no_lines():
     assert format_table([], gap="  ") == []
 
 
-@pytest.mark.parametrize("name", ["[bold]a[/]", "[/x]", ":smile:", "a\tb", "long name " * 50])
+@pytest.mark.parametrize("name", ["[bold]a[/]", "[/x]", ":smile:", "long name " * 50])
 def test_a_name_is_shown_as_it_is_however_narrow_the_terminal(monkeypatch, name):
     monkeypatch.setenv("COLUMNS", "10")
     monkeypatch.setenv("FORCE_COLOR", "1")
