@@ -20,6 +20,7 @@ from rigcompile._maths.barycentric import BlendSpace
 from rigcompile._maths.curves import Curve
 from rigcompile._rig.clip import STILL, Clip
 from rigcompile._rig.pose import Pose
+from rigcompile._scene.schema import ActorSpec
 from rigcompile._scene.schema_graph import ClipSpec, CueSpec, FadeSpec, MachineSpec
 from rigcompile._scene.toml import KeyPath
 from rigcompile._scene.values import Parameter, number
@@ -73,14 +74,14 @@ class NodeBuilder:
         """Build the node for a `play` key: one name, or a sequence of cues."""
         if cues is None:
             return self.node(0 if self._clips.model.clips else REST, path)
-        cues = self._expand_parameter(cues)
+        cues = expand_parameter(self._spec, cues)
         if len(cues) == 1 and cues[0].beat == 0:
             return self.node(cues[0].name, path)
 
         tempo = self._scope.tempo
         switches = []
         for cue in cues:
-            fade = _merge_fades(cue, *fade_defaults)
+            fade = merge_fades(cue, *fade_defaults)
             self._scope.key_beats.append(cue.beat + fade.beats)
             time = float(tempo.seconds(cue.beat))
             switches.append(Switch(time, self.node(cue.name, path), fade, "cue"))
@@ -91,14 +92,6 @@ class NodeBuilder:
         with self._scope.at(*path):
             return self._find(name)
         return self._plain_clip(STILL, "")
-
-    def _expand_parameter(self, cues: list[CueSpec]) -> list[CueSpec]:
-        """Read a parameter whose values are names as a sequence of them."""
-        parameter = self._spec.param.get(str(cues[0].name))
-        if len(cues) > 1 or not isinstance(parameter, Curve) or parameter.values.dtype.kind != "U":
-            return cues
-        keys = zip(parameter.beats, parameter.values.tolist(), strict=True)
-        return [CueSpec(beat=beat, name=name) for beat, name in keys]
 
     def _find(self, name: str | int) -> Node:
         if isinstance(name, str):
@@ -228,7 +221,7 @@ class NodeBuilder:
         return Transition(
             sources=sources,
             target=self.node(rule.to, (*path, "to")),
-            fade=_merge_fades(rule, machine, self._spec),
+            fade=merge_fades(rule, machine, self._spec),
             when=condition,
             exit=rule.exit,
             after=rule.after,
@@ -236,7 +229,16 @@ class NodeBuilder:
         )
 
 
-def _merge_fades(*tables: FadeSpec) -> Fade:
+def expand_parameter(spec: ActorSpec, cues: list[CueSpec]) -> list[CueSpec]:
+    """Read a parameter whose values are names as a sequence of them."""
+    parameter = spec.param.get(str(cues[0].name))
+    if len(cues) > 1 or not isinstance(parameter, Curve) or parameter.values.dtype.kind != "U":
+        return cues
+    keys = zip(parameter.beats, parameter.values.tolist(), strict=True)
+    return [CueSpec(beat=beat, name=name) for beat, name in keys]
+
+
+def merge_fades(*tables: FadeSpec) -> Fade:
     """Take each setting of a fade from the first table that gives it."""
     settings = {}
     for table in reversed(tables):

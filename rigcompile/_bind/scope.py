@@ -17,7 +17,8 @@ from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.schema import ActorSpec
 from rigcompile._scene.toml import KeyPath
-from rigcompile._scene.values import Animated, Check, Parameter
+from rigcompile._scene.typos import unquoting_hint
+from rigcompile._scene.values import Animated, Check, Parameter, quoted
 from rigcompile._tempo import Tempo
 
 ORIGIN_POINT = (0.0, 0.0, 0.0)
@@ -73,6 +74,10 @@ class Scope:
 
     def _parameter(self, wanted: Parameter) -> Curve:
         if wanted.name not in self.spec.param:
+            if hint := unquoting_hint(wanted.name):
+                raise RigError(
+                    f"{quoted(wanted.name)} is text, which names a parameter here.{hint}"
+                )
             raise unknown("parameter", wanted.name, self.spec.param, f"actor {self.name}")
         curve: Curve | Trigger = self.spec.param[wanted.name]
         if isinstance(curve, Trigger):
@@ -84,7 +89,8 @@ class Scope:
             for value in curve.values.tolist():
                 wanted.check(value)
         except ValueError as error:
-            raise RigError(f"the parameter {wanted.name} cannot be used here: {error}.") from None
+            reason = str(error).removesuffix(".")
+            raise RigError(f"the parameter {wanted.name} cannot be used here: {reason}.") from None
         return curve
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rigcompile._errors import RigError, located
-from rigcompile._formats import arc_script, bvh, rigid
+from rigcompile._formats import arc_script, bvh, foreign, rigid
 from rigcompile._formats.arc_script import Script
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._io.files import read_bytes
@@ -19,6 +19,7 @@ from rigcompile._rig.model import Model
 
 _HEAD_LENGTH = 65_536  # the characters that a text format is recognised from
 _THROUGH_BLENDER = "Open it in Blender and choose File > Export > glTF 2.0."
+_A_MODEL = "Give a 3D model, such as a .glb or a .vrm."
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,13 @@ FORMATS = (
         read=Refusal("this is an archive. Unpack it, and give the model inside."),
     ),
     Format(
+        name="web page",
+        matches_text=foreign.is_web_page,
+        read=Refusal(
+            "this is a web page, not a model. Download the file itself with the page's own button."
+        ),
+    ),
+    Format(
         name="OBJ",
         suffixes=(".obj",),
         matches_suffix=True,
@@ -142,6 +150,40 @@ FORMATS = (
         matches_suffix=True,
         read=lambda file: rigid.read_static(file.name, file.data, "ply"),
     ),
+    # These come after STL, whose first 80 bytes may be anything.
+    Format(
+        name="picture",
+        matches_bytes=foreign.is_picture,
+        read=Refusal(f"this is a picture, which has no shape to pose. {_A_MODEL}"),
+    ),
+    Format(
+        name="SVG",
+        matches_text=lambda head: foreign.root_element(head) == "svg",
+        read=Refusal(
+            "this is an SVG picture, not a model. Import it into Blender, convert its curves to a "
+            "mesh, and export glTF."
+        ),
+    ),
+    Format(
+        name="audio",
+        matches_bytes=foreign.is_audio,
+        read=Refusal(f"this is audio. {_A_MODEL} The song goes in --audio, or `audio` in a scene."),
+    ),
+    Format(
+        name="video",
+        matches_bytes=foreign.is_video,
+        read=Refusal(f"this is a video or a recording, not a model. {_A_MODEL}"),
+    ),
+    Format(
+        name="document",
+        matches_bytes=_magic(b"%PDF-", b"{\\rtf"),
+        read=Refusal(f"this is a PDF or a rich text document. {_A_MODEL} A scene is plain text."),
+    ),
+    Format(
+        name="COLLADA",
+        matches_text=lambda head: foreign.root_element(head) == "collada",
+        read=Refusal("this is a COLLADA file. Convert it to glTF, for example with Blender 4."),
+    ),
     Format(
         name="arc script",
         matches_text=arc_script.is_script,
@@ -150,6 +192,7 @@ FORMATS = (
     Format(
         name="scene",
         suffixes=(".toml",),
+        matches_text=foreign.is_scene,
         matches_suffix=True,
         read=Refusal(
             "this is a scene file, not a model. `rigcompile explain` shows what is in a scene."
@@ -167,6 +210,18 @@ def readable_suffixes() -> list[str]:
     """List the suffixes of the formats that are read, in the table's order."""
     readable = (row for row in FORMATS if not isinstance(row.read, Refusal))
     return [suffix for row in readable for suffix in row.suffixes]
+
+
+def holds_scene(path: Path) -> bool:
+    """Tell a scene from a model. Notepad adds .txt unasked, so any name may be a scene's."""
+    if path.name.lower().endswith((".toml", ".toml.txt")):
+        return True
+    if path.suffix.lower() in readable_suffixes():  # A large model is not read twice.
+        return False
+    try:
+        return _find_format(InputFile(path, read_bytes(path), False)).name == "scene"
+    except RigError:  # Reading it as a model will say what is wrong.
+        return False
 
 
 def read_model(path: Path, allow_outside: bool = False) -> Model:

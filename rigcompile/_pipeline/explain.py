@@ -6,6 +6,7 @@ from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.rehearse import read_cast, rehearse
 from rigcompile._pipeline.schedule import Schedule
+from rigcompile._pipeline.timing_warnings import timing_warnings
 from rigcompile._reports import ActorExplanation, Explanation, StateFacts
 from rigcompile._scene.scene import Scene
 from rigcompile._tempo import Tempo
@@ -21,6 +22,8 @@ def explain_scene(scene: Scene) -> Explanation:
         )
         for name, actor in cast.items()
     }
+    for entry in scene.actors:
+        actors[entry.name]["warnings"] += timing_warnings(scene, entry)
     return Explanation(actors=actors)
 
 

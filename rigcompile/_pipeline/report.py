@@ -9,6 +9,7 @@ from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.timing_warnings import timing_warnings
 from rigcompile._reports import ActorReport, BuildReport
 from rigcompile._scene.scene import Scene
 
@@ -45,6 +46,8 @@ def report_build(
         warnings += actor.figure.model.warnings
         warnings += _motion_warnings(actor, in_scene_file=scene.origin.is_scene_file)
         warnings += [*review.warnings, *cost.warnings]
+    for entry in scene.actors:
+        warnings += timing_warnings(scene, entry)
     warnings += output.warnings
 
     return BuildReport(

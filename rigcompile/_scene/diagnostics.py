@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rigcompile._errors import RigError
+from rigcompile._errors import RigError, printable
 from rigcompile._scene.toml import KeyPath, dotted
 
 _MAX_REPORTED = 20
@@ -17,23 +17,14 @@ class Origin:
 
     path: Path
     flags: tuple[tuple[KeyPath, str], ...]  # the keys that options have set, each with its flag
-
-    @property
-    def is_scene_file(self) -> bool:
-        """Whether the file is a scene, and not a model that stands for a scene of one actor."""
-        return is_scene_file(self.path)
+    is_scene_file: bool  # and not a model that stands for a scene of one actor
 
     def describe(self, path: KeyPath) -> str:
         """Name a value as its author gave it: by its flag, or by its file and its key."""
         for flagged, flag in self.flags:
             if path[: len(flagged)] == flagged:
                 return flag
-        return f"{self.path}: {dotted(path)}" if path else str(self.path)
-
-
-def is_scene_file(path: Path) -> bool:
-    """Tell a scene from a model by its name. Notepad adds .txt unasked."""
-    return path.name.lower().endswith((".toml", ".toml.txt"))
+        return printable(f"{self.path}: {dotted(path)}" if path else str(self.path))
 
 
 class Diagnostics:

@@ -35,6 +35,24 @@ def respell(tree: Tree) -> None:
             table["play"] = table.pop("clip")
 
 
+def refuse_synonyms(tree: Tree) -> None:
+    """Refuse a key that is given twice, under its two spellings, with values that disagree."""
+    tables: dict[KeyPath, object] = {("song",): tree.get("song")}
+    tables |= {("actor", name): actor for name, actor in _actors(tree).items()}
+    for path, table in tables.items():
+        if not isinstance(table, dict):
+            continue
+        for synonym, key in (_OPPOSITES | _RENAMED).items():
+            if synonym not in table or key not in table or isinstance(table[synonym], dict):
+                continue
+            meant = not table[synonym] if synonym in _OPPOSITES else table[synonym]
+            if meant != table[key]:
+                raise RigError(
+                    f"{dotted(path)}: `{key}` and `{synonym}` set the same thing, and they "
+                    "disagree. Delete one."
+                )
+
+
 def apply_options(tree: Tree, options: Mapping[str, object]) -> dict[KeyPath, str]:
     """Lay options over a scene. Those about a figure apply to every actor.
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from rigcompile._errors import located
 from rigcompile._formats.arc_script import Script
-from rigcompile._formats.table import read_input
+from rigcompile._formats.table import holds_scene, read_input
 from rigcompile._io.files import read_bytes
 from rigcompile._io.text import decode_text
 from rigcompile._rig.model import Model
-from rigcompile._scene.diagnostics import Origin, is_scene_file
-from rigcompile._scene.overrides import apply_options, apply_settings, respell
+from rigcompile._scene.diagnostics import Origin
+from rigcompile._scene.overrides import apply_options, apply_settings, refuse_synonyms, respell
 from rigcompile._scene.schema import ActorSpec, SongSpec
 from rigcompile._scene.toml import Tree, parse_toml
 from rigcompile._scene.validation import validate
@@ -36,6 +36,7 @@ class Scene:
     actors: tuple[ActorEntry, ...]
     tree: Tree  # the same as plain tables, which the studio makes its controls from
     model: Model | None  # the one that was given in place of a scene file
+    script_duration: float | None  # in milliseconds, if that was a script, which times itself
 
     @property
     def name(self) -> str:
@@ -75,13 +76,17 @@ def open_scene(path: Path, options: Mapping[str, Any], model: Model | None = Non
         options: The keywords of `rigcompile.build`.
         model: The model at `path`, if it has been loaded already.
     """
-    if is_scene_file(path):
+    is_scene_file = not model and holds_scene(path)
+    script_duration = None
+    if is_scene_file:
         with located(str(path)):
             tree = parse_toml(decode_text(read_bytes(path)))
+            refuse_synonyms(tree)
     else:
         found = model or read_input(path, bool(options.get("allow_outside")))
         tree = _scene_of_one_actor(path, found)
         model = found.model if isinstance(found, Script) else found
+        script_duration = found.duration if isinstance(found, Script) else None
 
     options = dict(options)
     settings = options.pop("set", None) or ()
@@ -90,12 +95,19 @@ def open_scene(path: Path, options: Mapping[str, Any], model: Model | None = Non
     apply_settings(tree, settings)
     respell(tree)
 
-    origin = Origin(path, tuple(flags.items()))
+    origin = Origin(path, tuple(flags.items()), is_scene_file)
     spec = validate(tree, origin)
     actors = tuple(
         ActorEntry(name, repr(tree["actor"][name]), actor) for name, actor in spec.actor.items()
     )
-    return Scene(origin=origin, song=spec.song, actors=actors, tree=tree, model=model)
+    return Scene(
+        origin=origin,
+        song=spec.song,
+        actors=actors,
+        tree=tree,
+        model=model,
+        script_duration=script_duration,
+    )
 
 
 def _scene_of_one_actor(path: Path, found: Model | Script) -> Tree:

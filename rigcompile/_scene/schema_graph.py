@@ -213,7 +213,7 @@ def _as_weights(mask: Any) -> Any:
     if isinstance(mask, dict):
         return mask
     joints = values.listed(mask)
-    if not isinstance(joints, list) or not all(isinstance(joint, str | int) for joint in joints):
+    if not isinstance(joints, list) or not all(type(joint) in (str, int) for joint in joints):
         raise ValueError("must be a joint, a list of joints, or a table of joints and weights")
     return dict.fromkeys(joints, 1.0)
 

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 from pydantic_core import CoreSchema, core_schema
 
 from rigcompile._maths.curves import Curve
@@ -15,6 +23,11 @@ Joint: TypeAlias = str | int
 Joints: TypeAlias = Annotated[
     list[Joint], BeforeValidator(values.listed, json_schema_input_type=Joint | list[Joint])
 ]
+
+# The numbers for which a switch has one plain meaning: false is none, and true is the whole.
+_FALSE_IS_ZERO = {"fade", "feather", "soften", "gravity", "offset", "lands", "after"}
+_SWITCH_IS_WEIGHT = {"mask", "expression", "shares", "gain", "exit"}
+_NAME_OR_INDEX = {"name", "source", "map", "joint", "tip", "root", "mid", "plant_feet"}
 
 
 def public_name(class_name: str) -> str:
@@ -33,6 +46,35 @@ class Table(BaseModel):
         use_attribute_docstrings=True,
         model_title_generator=lambda table: public_name(table.__name__),
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _refuse_switch_as_number(
+        cls, given: Any, check: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        """Keep `budget = true` from meaning 1. Strict mode would refuse `budget = "100"` too."""
+        is_off = given is False and info.field_name in _FALSE_IS_ZERO
+        if is_off or info.field_name in _SWITCH_IS_WEIGHT:
+            return check(given)
+        checked = check(given)
+        switch = _switch_taken_as_number(given, checked)
+        if switch is not None:
+            expected = "a name in quotes" if info.field_name in _NAME_OR_INDEX else "a number"
+            raise ValueError(f"must be {expected}, not {values.quoted(switch)}.")
+        return checked
+
+
+def _switch_taken_as_number(given: Any, checked: Any) -> bool | None:
+    """Find a true or a false, at any depth, that checking has turned into a number."""
+    if isinstance(given, bool):
+        return given if values.is_number(checked) or isinstance(checked, list) else None
+    pairs = []
+    if isinstance(given, dict) and isinstance(checked, dict):
+        pairs = [(given[key], checked[key]) for key in given if key in checked]
+    elif isinstance(given, list | tuple) and isinstance(checked, list | tuple):
+        pairs = list(zip(given, checked, strict=False))
+    switches = (_switch_taken_as_number(*pair) for pair in pairs)
+    return next((switch for switch in switches if switch is not None), None)
 
 
 def constant(value: float) -> Any:

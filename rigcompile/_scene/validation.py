@@ -9,6 +9,7 @@ from rigcompile._errors import unknown
 from rigcompile._scene.diagnostics import Diagnostics, Origin, raise_if_any
 from rigcompile._scene.schema import VERSION, ActorSpec, SceneSpec, SongSpec
 from rigcompile._scene.toml import KeyPath, Tree
+from rigcompile._scene.typos import unquoting_hint
 from rigcompile._scene.values import quoted
 
 _UNION_TAGS = ("str", "int", "[key]")  # what pydantic adds to a path for each member of a union
@@ -61,6 +62,8 @@ def _reword(path: KeyPath, fault: ErrorDetails) -> object:
     if path == ("actor",) and kind in ("missing", "too_short"):
         return 'a scene needs an actor. Add a table such as [actor.fox], with model = "Fox.glb".'
     if path == ("version",):
+        if type(value) is not int:
+            return f"must be {VERSION}, not {quoted(value)}."
         return (
             f"this rigcompile reads scenes of version {VERSION}, not {quoted(value)}. "
             "Upgrade rigcompile."
@@ -75,7 +78,10 @@ def _reword(path: KeyPath, fault: ErrorDetails) -> object:
     if kind == "list_type" and isinstance(value, dict):
         return f"must be a list, not {quoted(value)}. Write its header in [[double brackets]]."
     if kind in _EXPECTED:
-        return f"must be {_EXPECTED[kind]}, not {quoted(value)}."
+        hint = unquoting_hint(value) if kind.endswith("_parsing") else ""
+        return f"must be {_EXPECTED[kind]}, not {quoted(value)}.{hint}"
+    if kind == "string_pattern_mismatch":
+        return f'must be a colour, as "#RRGGBB" or "#RRGGBBAA", not {quoted(value)}.'
     requirement = fault["msg"].replace("Input should", "must")
     return f"{requirement}; it is {quoted(value)}."
 

@@ -5,6 +5,7 @@ A check takes a value as TOML gives it, and returns it cleaned or raises ValueEr
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, time
 from itertools import pairwise
 from typing import Annotated, Any, TypeAlias
 
@@ -15,12 +16,10 @@ from rigcompile import _limits
 from rigcompile._errors import unknown
 from rigcompile._maths.curves import Curve
 from rigcompile._maths.easing import EASES
+from rigcompile._scene.typos import BACKSLASH_HINT, unquoting_hint
 
 Check: TypeAlias = Callable[[Any], Any]
 
-BACKSLASH_HINT = (
-    "In \"double quotes\" a backslash starts an escape. Use forward slashes, or 'single quotes'."
-)
 LAST_BEAT = 1e5
 _HUGE = 1e9
 _LONGEST_QUOTE = 60  # characters of a value that a message repeats
@@ -39,7 +38,11 @@ Animated: TypeAlias = Curve | Parameter
 
 def quoted(value: Any) -> str:
     """Spell a value for a message, as the author would write it."""
-    text = str(value).lower() if isinstance(value, bool) else repr(value).replace("'", '"')
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    text = repr(value).replace("'", '"')
     if len(text) > _LONGEST_QUOTE:
         return text[: _LONGEST_QUOTE - 3] + "..."
     return text
@@ -55,7 +58,7 @@ def number(low: float = -_HUGE, high: float = _HUGE) -> Callable[[Any], float]:
 
     def check(value: Any) -> float:
         if not is_number(value):
-            raise ValueError(f"{quoted(value)} is not a number")
+            raise ValueError(f"{quoted(value)} is not a number.{unquoting_hint(value)}")
         if value < low and high == _HUGE:
             raise ValueError(f"must be {low:g} or more, not {value}")
         if not low <= value <= high:
@@ -78,7 +81,7 @@ def check_point(value: Any) -> list[float]:
 def check_switch(value: Any) -> bool:
     """Check true or false."""
     if not isinstance(value, bool):
-        raise ValueError(f"{quoted(value)} is not true or false")
+        raise ValueError(f"{quoted(value)} is not true or false.{unquoting_hint(value)}")
     return value
 
 
@@ -158,7 +161,7 @@ def _check_rising(pair: tuple[float, float]) -> tuple[float, float]:
 
 def listed(value: Any) -> Any:
     """Let one name stand for a list of one."""
-    return [value] if isinstance(value, str | int) else value
+    return [value] if isinstance(value, str) or is_number(value) else value
 
 
 _NUMBER_SCHEMA = {"type": "number"}
