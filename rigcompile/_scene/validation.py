@@ -62,12 +62,7 @@ def _reword(path: KeyPath, fault: ErrorDetails) -> object:
     if path == ("actor",) and kind in ("missing", "too_short"):
         return 'a scene needs an actor. Add a table such as [actor.fox], with model = "Fox.glb".'
     if path == ("version",):
-        if type(value) is not int:
-            return f"must be {VERSION}, not {quoted(value)}."
-        return (
-            f"this rigcompile reads scenes of version {VERSION}, not {quoted(value)}. "
-            "Upgrade rigcompile."
-        )
+        return _wrong_version(value)
     if kind == "missing":
         return "this is missing. Add it."
     if kind == "literal_error":
@@ -84,6 +79,12 @@ def _reword(path: KeyPath, fault: ErrorDetails) -> object:
         return f'must be a colour, as "#RRGGBB" or "#RRGGBBAA", not {quoted(value)}.'
     requirement = fault["msg"].replace("Input should", "must")
     return f"{requirement}; it is {quoted(value)}."
+
+
+def _wrong_version(value: object) -> str:
+    if type(value) is not int:
+        return f"must be {VERSION}, not {quoted(value)}."
+    return f"this rigcompile reads scenes of version {VERSION}, not {value}. Upgrade rigcompile."
 
 
 def _stray_key(path: KeyPath) -> object:
