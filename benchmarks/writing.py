@@ -18,7 +18,8 @@ import numpy as np
 from arcfutil import aff
 
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import build_groups, choose_origins
+from rigcompile._backends.flipbook.groups import build_groups
+from rigcompile._backends.flipbook.origins import Parking, parked_origins
 from rigcompile._backends.flipbook.text import write_groups
 from rigcompile._chart.mark import Mark
 
@@ -27,7 +28,6 @@ ARCS_PER_FRAME = 150
 RUNS = 9
 ARCFUTIL_LINES = 20_000  # It is too slow to write them all.
 GRID = Grid(base_bpm=120, note_speed=4.5)
-PARKING_MS = 600_000
 
 C_SOURCE = r"""
 #include <stdio.h>
@@ -62,7 +62,7 @@ def random_groups():
     drawings = GRID.snap(ends_stage, np.full(FRAMES, ARCS_PER_FRAME))
     frame_edges_ms = 10 + 40 * np.arange(FRAMES + 1)
     groups = build_groups(Mark.of("a", "b"), drawings, np.arange(FRAMES), frame_edges_ms)
-    (origins_ms,) = choose_origins([groups], "parked", PARKING_MS, [])
+    (origins_ms,) = parked_origins([groups], Parking())
     return groups, origins_ms
 
 
@@ -80,7 +80,7 @@ def write_with_rigcompile(groups, origins_ms, path):
     """Write the groups, and return the arc lines written a second."""
     start = time.perf_counter()
     with path.open("wb") as file:
-        file.writelines(write_groups(groups, origins_ms, GRID))
+        file.writelines(write_groups(groups, origins_ms, GRID, hidegroup=False))
     seconds = time.perf_counter() - start
     return len(groups.arcs) / seconds
 

@@ -14,6 +14,7 @@ from rigcompile._chart.reader import Chart, Group
 from rigcompile._stage.space import FAR, depth_rate
 
 _EARLIEST = -3000.0  # ms; players run in for a moment before time 0
+_MIN_PARKING_DELAY = 10_000  # ms; the arcs of the near scheme come within a few
 _HIDEGROUP_VALUE = 3  # in scenecontrol(time,hidegroup,duration,hidden)
 
 
@@ -190,9 +191,20 @@ def _hidegroup_events(group: Group) -> tuple[Floats, Bools]:
         event = (statement.number(0), statement.number(_HIDEGROUP_VALUE))
         if statement.is_hidegroup and np.isfinite(event).all():
             events.append(event)
+    if _is_parked(group):
+        # Its arcs arrive after the song is over, so their passing is no part of the animation.
+        events.append((group.timings[-2].time, 1.0))
     events.sort(key=lambda event: event[0])
     times, values = np.array(events).T
     return times, values > 0
+
+
+def _is_parked(group: Group) -> bool:
+    """Tell whether a generated group's arcs come long after the end of its last showing."""
+    if not group.signed:
+        return False
+    last_showing_end, _jump, origin = group.timings[-3:]
+    return origin.time - last_showing_end.time >= _MIN_PARKING_DELAY
 
 
 def _join(parts: list[VisibleNotes]) -> VisibleNotes:

@@ -67,8 +67,8 @@ def test_a_lost_group_is_a_gap_and_a_doubled_one_a_ghost(cube, chart):
     chart.write_text(head + "".join([*groups[:3], *groups[4:], groups[7]]))
     facts, line = (
         rigcompile.check(chart),
-        [4 + 22 * index for index in range(10)],
-    )  # A group has 22 lines.
+        [4 + 21 * index for index in range(10)],
+    )  # A group has 21 lines.
     assert [(each["start"], each["end"], each["lines"]) for each in facts["gaps"]] == [
         (300, 400, line[2:4])
     ]

@@ -1,5 +1,6 @@
 import os
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,13 +8,13 @@ from numpy.testing import assert_allclose
 
 import rigcompile
 from rigcompile import RigError
+from rigcompile._backends.flipbook.stress import stress_chart
 from tests.documents import same_points
 from tests.player import Player
 
 FLOAT = r"(?!-0\.00)-?\d+\.\d\d"
 PORTABLE = re.compile(
     rf"AudioOffset:0|-|timinggroup\(noinput\)\{{|\}};|timing\(\d+,{FLOAT},{FLOAT}\);"
-    r"|scenecontrol\(\d+,hidegroup,0\.00,1\);"
     rf"|arc\(\d*[02468],\d*[02468],{FLOAT},{FLOAT},s,{FLOAT},{FLOAT},0,none,true\);"
 )
 
@@ -77,8 +78,44 @@ def test_parked_drawings_are_too_far_apart_to_link_and_follow_the_end(cube, play
     spans = np.array(
         [(group.arcs[..., 0].min(), group.arcs[..., 0].max()) for group in player.groups]
     )
-    assert (spans[1:, 0] - spans[:-1, 1] >= 12).all()
+    assert (spans[:-1, 0] - spans[1:, 1] >= 12).all()
     assert spans.min() >= report["end"] + 60_000
+
+
+def falls_throughout(chart):
+    times = [group.arcs[..., 0] for group in Player(chart).groups]
+    return all(above.min() - below.max() >= 12 for above, below in pairwise(times))
+
+
+def test_later_groups_have_earlier_arcs_across_actors_and_scenes(cube, tmp_path):
+    scene = tmp_path / "pair.toml"
+    scene.write_text(
+        'actor.a = { model = "cube.glb" }\n'
+        'actor.b = { model = "cube.glb", place = "left", flat = true, depth = 40 }'
+    )
+    chart = rigcompile.build(scene, fps=5).write(tmp_path / "a.aff")
+    assert len(Player(chart).groups) == 10
+    assert falls_throughout(chart)
+    for name in ("second", "third", "second"):
+        rigcompile.build(cube, fps=5, name=name, into=chart).write(chart)
+        assert falls_throughout(chart)
+    assert len(Player(chart).groups) == 20
+
+
+def test_the_stress_chart_falls_too_and_hides_nothing(tmp_path):
+    text, _ = stress_chart(100, 120)
+    (tmp_path / "a.aff").write_bytes(text)
+    assert falls_throughout(tmp_path / "a.aff")
+    assert b"hidegroup" not in text
+
+
+@pytest.mark.parametrize(("scheme", "count"), [("parked", 0), ("near", 5)])
+def test_only_near_groups_are_hidden(cube, tmp_path, scheme, count):
+    chart = rigcompile.build(cube, fps=5, scheme=scheme).write(tmp_path / "a.aff")
+    assert (
+        len(re.findall(r"\n  scenecontrol\(\d+,hidegroup,0\.00,1\);\n", chart.read_text())) == count
+    )
+    assert rigcompile.check(chart)["generated_groups"] == 5
 
 
 @pytest.mark.parametrize("style", ["contour", "bones"])

@@ -117,7 +117,7 @@ def test_the_authors_later_groups_keep_their_numbers_and_their_edits_stay(cube, 
             .index(own.removeprefix("timinggroup"))
             == 9
         )
-    chart.write_text(chart.read_text().replace("  scenecontrol", "  (77,1);\n  scenecontrol", 1))
+    chart.write_text(chart.read_text().replace("7342.01);\n", "7342.01);\n  (77,1);\n", 1))
     assert b"(77,1)" in removed(chart)
 
 
@@ -162,8 +162,8 @@ def test_a_package_has_the_audio_the_base_bpm_and_the_colours(cube, chart):
         "a: b",
         {"trace": "#FF0000FF", "shadow": "#00000000"},
     )
-    # 20 s of audio, an offset of -0.5 s, and a margin of 10 s
-    assert 30_500 <= Player(chart).groups[1].timings[-1][0] < 31_000
+    # 20 s of audio, an offset of -0.5 s, a margin of 10 s, and two minutes for later scenes
+    assert 150_500 <= Player(chart).groups[-1].timings[-1][0] < 151_000
     with pytest.raises(RigError, match="--audio"):
         rigcompile.build(cube).write(chart.with_name("b.arcpkg"))
     assert not chart.with_name("b.arcpkg").exists()

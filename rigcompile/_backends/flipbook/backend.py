@@ -1,13 +1,15 @@
 """The flipbook's two schemes, which differ in when their arcs are written."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar
 
 import numpy as np
 
 from rigcompile._backends.flipbook.encoding import EncodedActor, encode_actor, too_many_arcs
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import EARLIEST, PARKING, Groups, Scheme, choose_origins
+from rigcompile._backends.flipbook.groups import EARLIEST, Groups
+from rigcompile._backends.flipbook.origins import PARKING, Parking, near_origins, parked_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.target_chart import TargetChart
@@ -30,7 +32,7 @@ _NEAR_WARNING = (
 @dataclass(frozen=True)
 class _Flipbook(Backend[EncodedActor]):
     settings: ChartSettings
-    scheme: ClassVar[Scheme]
+    is_near: ClassVar[bool]
 
     @property
     def grid(self) -> Grid:
@@ -60,22 +62,24 @@ class _Flipbook(Backend[EncodedActor]):
         end = max(actor.end for actor in actors.values())
         all_groups = [actor.groups for actor in actors.values()]
         others = target_chart.groups_of_others(settings.scene_name)
-        times = choose_origins(
-            all_groups, self.scheme, _parking(target_chart, end), _occupied(others)
-        )
+        if self.is_near:
+            origins = near_origins(all_groups)
+        else:
+            origins = parked_origins(all_groups, _parking(target_chart, settings.scene_name, end))
         pieces: list[bytes] = []
-        for groups, group_times in zip(all_groups, times, strict=True):
-            pieces += write_groups(groups, group_times, self.grid)
+        for groups, group_origins in zip(all_groups, origins, strict=True):
+            # Parked arcs never arrive. A hidegroup would only go stale in the editor's .sc.json.
+            pieces += write_groups(groups, group_origins, self.grid, hidegroup=self.is_near)
 
         warnings = target_chart.warnings(start, end)
         warnings += _base_bpm_warnings(others, settings.base_bpm)
         warnings += target_chart.audio_warnings(end)
-        if self.scheme == "near":
+        if self.is_near:
             warnings.append(_NEAR_WARNING)
         return Output(
             chart=self._whole_chart(pieces, target_chart),
             base_bpm=settings.base_bpm,
-            needs_hidegroup=self.scheme == "near",
+            needs_hidegroup=self.is_near,
             start=start,
             end=end,
             arcs_per_frame=_max_arcs_at_once(all_groups),
@@ -101,16 +105,27 @@ class _Flipbook(Backend[EncodedActor]):
 class ParkedFlipbook(_Flipbook):
     """Writes its arcs past the end of the song, so it works in every player."""
 
-    scheme = "parked"
+    is_near = False
 
 
 class NearFlipbook(_Flipbook):
     """Writes each group's arcs just after its last showing, and hides it before they arrive."""
 
-    scheme = "near"
+    is_near = True
 
 
-def _parking(target_chart: TargetChart, end: int) -> int:
+def _parking(target_chart: TargetChart, scene_name: str, end: int) -> Parking:
+    """Find where a scene that ends at this chart millisecond may park its arcs."""
+    start = _past_the_song(target_chart, end)
+    others = target_chart.groups_of_others(scene_name)
+    first_line = min((group.line for group in target_chart.groups_of(scene_name)), default=inf)
+    above = _occupied([group for group in others if group.line < first_line])
+    below = _occupied([group for group in others if group.line > first_line])
+    ceiling = min((first for first, _ in above if first >= start), default=None)
+    return Parking(start, tuple(sorted(above + below)), ceiling)
+
+
+def _past_the_song(target_chart: TargetChart, end: int) -> int:
     """Find a chart millisecond that the song never reaches."""
     if target_chart.audio_end is not None:
         return round(max(target_chart.audio_end, end) + _PARKING_AFTER_AUDIO)
@@ -122,10 +137,9 @@ def _parking(target_chart: TargetChart, end: int) -> int:
 
 
 def _occupied(groups: list[Group]) -> list[tuple[int, int]]:
-    """List the stretches of milliseconds in which these groups have their arcs, in order."""
+    """List the stretches of milliseconds in which these groups have their arcs."""
     arc_times = [read_notes(group).arcs[..., 0] for group in groups]
-    stretches = [(int(times.min()), int(times.max())) for times in arc_times if len(times)]
-    return sorted(stretches)
+    return [(int(times.min()), int(times.max())) for times in arc_times if len(times)]
 
 
 def _base_bpm_warnings(others: list[Group], base_bpm: float) -> list[str]:

@@ -1,11 +1,9 @@
-"""Laying drawings out as timing groups: when each is shown, and where its arcs are written.
+"""Laying drawings out as timing groups, and finding when each is shown.
 
-A "showing" is one unbroken stretch of time for which a group is on screen. A group's "origin" is
-the chart time at which its depth is zero. docs/charts.md explains both.
+A "showing" is one unbroken stretch of time for which a group is on screen.
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -14,15 +12,9 @@ from rigcompile._backends.flipbook.grid import MS_PER_DEPTH_STEP
 from rigcompile._chart.mark import Mark
 from rigcompile._errors import RigError
 
-Scheme: TypeAlias = Literal["parked", "near"]
-
-# All of these are in milliseconds.
+# Both are in milliseconds.
 EARLIEST = 2  # A showing needs a timing 1 ms before it, and time 0 is taken by the group's first.
 SHORTEST = 2  # It also needs one 1 ms before its end.
-LATEST = (1 << 24) - 1  # Arcade-plus holds some times in float32.
-PARKING = 600_000  # This is later than nearly any song's end.
-_PARKING_GAP = 12  # Arcs less than 10 ms apart can link across groups.
-_NEAR_GAP = 2  # An origin needs a timing 1 ms before it, after the one that ends the last showing.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +45,14 @@ class Groups:
         """(G,) the time at which each group's last showing ends."""
         last_showings = self.showing_starts[1:] - 1
         return np.asarray(self.showings[last_showings, 1])
+
+    @property
+    def depth_ranges(self) -> Ints:
+        """(G, 2) how many milliseconds after its origin each group's arcs start, and end."""
+        first_arcs = self.arc_starts[:-1]
+        nearest = np.minimum.reduceat(self.arcs[:, 0, 0], first_arcs)
+        deepest = np.maximum.reduceat(self.arcs[:, 1, 0], first_arcs)
+        return MS_PER_DEPTH_STEP * np.stack([nearest, deepest], axis=1).astype(np.int64)
 
 
 def build_groups(
@@ -111,76 +111,3 @@ def _drop_unshowable_frames(sequence: Ints, edges: Ints) -> tuple[Ints, Ints]:
         )
     kept_edges = np.concatenate([edges[:1], edges[kept[1:]], edges[-1:]])
     return sequence[kept], kept_edges
-
-
-def choose_origins(
-    actors: list[Groups], scheme: Scheme, parking: int, taken: list[tuple[int, int]]
-) -> list[Ints]:
-    """Choose each group's origin: the even time at which its depth is zero.
-
-    A group's arcs are written just after its origin.
-
-    Args:
-        actors: Each actor's groups.
-        scheme: "near" puts an origin right after the group's last showing. "parked" lines the
-            groups up one after another, past the song's end.
-        parking: The earliest origin of a parked group, in milliseconds.
-        taken: Sorted stretches of time, as start and end, that parked arcs must stay clear of.
-
-    Returns:
-        For each actor, (G,) chart milliseconds.
-    """
-    parking = _round_up_to_even(parking)
-    first_free = parking
-    result = []
-    for groups in actors:
-        if not len(groups):
-            result.append(np.zeros(0, np.int64))
-            continue
-
-        nearest, deepest = _depth_ranges(groups)
-        if scheme == "near":
-            earliest_origins = groups.last_ends + _NEAR_GAP
-            times = earliest_origins + earliest_origins % 2
-        else:
-            earliest_arc = max(first_free, parking + nearest.max())
-            slots = _find_parking_slots(deepest - nearest, earliest_arc, taken)
-            times = slots[:-1] - nearest
-            first_free = slots[-1]
-
-        if (times + deepest).max() > LATEST:
-            raise RigError(
-                f"the arcs would be written past {LATEST:,} ms, where players lose precision. "
-                "Use --flat, a lower --fps, a shorter --duration or an earlier --start."
-            )
-        result.append(times)
-    return result
-
-
-def _depth_ranges(groups: Groups) -> tuple[Ints, Ints]:
-    """Find how many milliseconds after its origin each group's arcs start, and end."""
-    first_arcs = groups.arc_starts[:-1]
-    near_depths = groups.arcs[:, 0, 0]
-    far_depths = groups.arcs[:, 1, 0]
-    nearest = np.minimum.reduceat(near_depths, first_arcs).astype(np.int64)
-    deepest = np.maximum.reduceat(far_depths, first_arcs).astype(np.int64)
-    return MS_PER_DEPTH_STEP * nearest, MS_PER_DEPTH_STEP * deepest
-
-
-def _find_parking_slots(durations: Ints, earliest: int, taken: list[tuple[int, int]]) -> Ints:
-    """Line G groups up in one block that starts at `earliest` or later, clear of what is taken.
-
-    Returns:
-        (G + 1,) the time of each group's first arc, and the first free time after the block.
-    """
-    slots = earliest + offsets(durations + _PARKING_GAP)
-    for start, end in taken:
-        overlaps = start < slots[-1] and end + _PARKING_GAP > slots[0]
-        if overlaps:
-            first_clear = _round_up_to_even(end) + _PARKING_GAP
-            slots += first_clear - slots[0]
-    return slots
-
-
-def _round_up_to_even(time: int) -> int:
-    return time + time % 2

@@ -5,7 +5,8 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.flipbook.grid import Grid
-from rigcompile._backends.flipbook.groups import PARKING, build_groups, choose_origins
+from rigcompile._backends.flipbook.groups import build_groups
+from rigcompile._backends.flipbook.origins import Parking, parked_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.sealing import sealed_chart
@@ -73,9 +74,9 @@ def stress_chart(max_arcs: int, bpm: float) -> tuple[bytes, list[tuple[int, int]
     edges = _START + np.arange(len(sequence) + 1) * 1000 // _FPS
 
     groups = build_groups(MARK, drawings, sequence, edges)
-    (group_origins,) = choose_origins([groups], "parked", PARKING, taken=[])
+    (group_origins,) = parked_origins([groups], Parking())
     header = write_header(grid.base_bpm, tempos=[])
-    body = b"".join(write_groups(groups, group_origins, grid))
+    body = b"".join(write_groups(groups, group_origins, grid, hidegroup=False))
 
     steps = [(_START + step * _STEP_DURATION, count) for step, count in enumerate(arc_counts)]
     return sealed_chart(header, body, MARK), steps

@@ -29,7 +29,7 @@ _MAX_TIMES_BYTES = 48  # for the numbers of one showing, or for a group's other 
 # The table starts with the template's fixed phrases, whose text `_phrases` gives. Each has several
 # records set aside, and an empty record ends it. These are the numbers of their first records.
 _RECORDS_PER_PHRASE = 10
-_PHRASES = range(0, 14 * _RECORDS_PER_PHRASE, _RECORDS_PER_PHRASE)
+_PHRASES = range(0, 15 * _RECORDS_PER_PHRASE, _RECORDS_PER_PHRASE)
 (
     _GROUP_START,
     _TIMING_START,
@@ -39,6 +39,7 @@ _PHRASES = range(0, 14 * _RECORDS_PER_PHRASE, _RECORDS_PER_PHRASE)
     _TALLY_END,
     _SCENE_MARK,
     _ACTOR_MARK,
+    _SCENECONTROL_START,
     _HIDE_GROUP,
     _ARC_START,
     _COMMA,
@@ -76,13 +77,14 @@ def write_header(base_bpm: float, tempos: list[tuple[int, float]]) -> bytes:
     return "".join(["AudioOffset:0\n-\n", *timings]).encode()
 
 
-def write_groups(groups: Groups, origins: Ints, grid: Grid) -> Iterator[bytes]:
+def write_groups(groups: Groups, origins: Ints, grid: Grid, *, hidegroup: bool) -> Iterator[bytes]:
     """Write one actor's timing groups, and yield the text in chunks of whole groups.
 
     Args:
         groups: The G groups.
         origins: (G,) the time at which each group's depth is zero, in milliseconds.
         grid: The grid that the arcs were snapped to.
+        hidegroup: Whether each group is hidden from the end of its last showing.
     """
     phrases = _phrases(groups, grid)
     lowest, highest = _coordinate_range(groups.arcs)
@@ -109,6 +111,7 @@ def write_groups(groups: Groups, origins: Ints, grid: Grid) -> Iterator[bytes]:
             groups.showing_starts[first : end + 1],
             origins[first:end],
             tallies[first:end],
+            hidegroup,
         )
         yield buffer[:size].tobytes()
 
@@ -128,7 +131,8 @@ def _phrases(groups: Groups, grid: Grid) -> dict[int, str]:
         _JUMP_OUT: f",-{grid.jump_bpm}.00,",
         _TALLY_END: ".00);\n  timing(",
         _SCENE_MARK: f",{grid.jump_bpm}.00,{groups.mark.scene:.2f});\n  timing(",
-        _ACTOR_MARK: f",{grid.slow_bpm:.2f},{groups.mark.actor:.2f});\n  scenecontrol(",
+        _ACTOR_MARK: f",{grid.slow_bpm:.2f},{groups.mark.actor:.2f});\n",
+        _SCENECONTROL_START: "  scenecontrol(",
         _HIDE_GROUP: ",hidegroup,0.00,1);\n",
         _ARC_START: "  arc(",
         _COMMA: ",",
@@ -248,6 +252,7 @@ def _write_chunk(  # noqa: PLR0917
     showing_starts: Ints,
     origins: Ints,
     tallies: Ints,
+    hidegroup: bool,
 ) -> int:
     """Write the text of G groups, and return its size in bytes.
 
@@ -263,6 +268,7 @@ def _write_chunk(  # noqa: PLR0917
         showing_starts: (G + 1,) where each group's showings start.
         origins: (G,) the time at which each group's depth is zero.
         tallies: (G,) each group's part of the mark.
+        hidegroup: Whether each group is hidden from the end of its last showing.
     """
     cursor = 0
     zero_record = _COORDINATES - lowest
@@ -284,12 +290,14 @@ def _write_chunk(  # noqa: PLR0917
                 cursor = _put_time(buffer, cursor, table, number)
                 cursor = _put_phrase(buffer, cursor, table, phrase)
 
-        # The group is hidden from the end of its last showing.
         origin = origins[group]
-        closing_lines = ((origin - 1, _SCENE_MARK), (origin, _ACTOR_MARK), (end, _HIDE_GROUP))
-        for time, phrase in closing_lines:
+        for time, phrase in ((origin - 1, _SCENE_MARK), (origin, _ACTOR_MARK)):
             cursor = _put_time(buffer, cursor, table, time)
             cursor = _put_phrase(buffer, cursor, table, phrase)
+        if hidegroup:
+            cursor = _put_record(buffer, cursor, table, _SCENECONTROL_START)
+            cursor = _put_time(buffer, cursor, table, end)
+            cursor = _put_phrase(buffer, cursor, table, _HIDE_GROUP)
 
         first_number = _ARC_SIZE * arc_starts[group]
         end_number = _ARC_SIZE * arc_starts[group + 1]
