@@ -3,7 +3,7 @@
 Programs rely on these keys, so a key may be added but never renamed or removed.
 """
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 
 class ClipFacts(TypedDict):
@@ -121,10 +121,11 @@ class Explanation(TypedDict):
 
 
 class LineFault(TypedDict):
-    """Something that a player rejects in a chart."""
+    """Something that a player refuses or loses in a chart."""
 
     line: int
     message: str
+    file: NotRequired[str]  # only for a line of an included file
 
 
 class FrameFlaw(TypedDict):
@@ -134,6 +135,7 @@ class FrameFlaw(TypedDict):
     start: int
     end: int
     lines: list[int]  # where the groups concerned begin
+    files: NotRequired[list[str]]  # for each line, if any is in an included file; "" for the chart
 
 
 class CheckReport(TypedDict):
@@ -150,6 +152,8 @@ class CheckReport(TypedDict):
     animations: int
     gaps: list[FrameFlaw]
     ghosts: list[FrameFlaw]
+    base_bpm: float  # that it was played at
+    base_bpm_clashes: list[LineFault]  # These are in `faults` too.
 
 
 class RemoveReport(TypedDict):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rigcompile import _limits
 from rigcompile._chart.check import check_chart
-from rigcompile._chart.reader import read_chart
+from rigcompile._chart.packages import open_chart
 from rigcompile._chart.syntax import PLAYERS
 from rigcompile._errors import RigError, in_range, unknown
 from rigcompile._reports import CheckReport
@@ -24,10 +24,13 @@ def check(
     note_speed: float = _limits.DEFAULT_NOTE_SPEED,
     base_bpm: float | None = None,
 ) -> CheckReport:
-    """Check a chart's syntax, cost, gaps and ghosts: what `rigcompile check --json` prints."""
+    """Check a chart's syntax, cost, gaps and ghosts: what `rigcompile check --json` prints.
+
+    `chart` is an .aff file or an .arcpkg package.
+    """
     if player is not None and player not in PLAYERS:
         raise RigError(f"--player: {unknown('player', player, PLAYERS)}")
     check_player_settings(note_speed, base_bpm)
-    parsed = read_chart(Path(chart))
+    parsed = open_chart(Path(chart))
     base_bpm = base_bpm or parsed.base_bpm
     return check_chart(parsed, base_bpm=base_bpm, note_speed=note_speed, player=player)

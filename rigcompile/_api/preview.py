@@ -8,8 +8,9 @@ from typing import BinaryIO
 from rigcompile import _limits
 from rigcompile._api.check import check_player_settings
 from rigcompile._chart.cameras import CameraTrack
+from rigcompile._chart.packages import open_chart, split_package_path
 from rigcompile._chart.playback import Playback
-from rigcompile._chart.reader import read_chart
+from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError, in_range
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
@@ -37,14 +38,14 @@ def preview(
     """Draw what a player shows, from the chart alone. Times are chart milliseconds.
 
     Args:
-        chart: The .aff file.
+        chart: The .aff file, or an .arcpkg package.
         output: A .png contact sheet, a .gif, or an .html player in one file.
         time: Draw only this instant.
         start: Where a sheet or a GIF begins. By default, with the first frame.
         duration: How long it lasts. By default to the end, or 20 s for a GIF.
         aspect: The screen's shape.
         note_speed: The player's setting.
-        base_bpm: The project's. By default, from the chart.
+        base_bpm: The project's. By default, from the package or the chart.
         width: Of the whole picture, in pixels.
         crop: Show only the part of the screen with ink, as a sheet does by default.
     """
@@ -54,19 +55,21 @@ def preview(
     in_range("--duration", duration, 1, _MAX_TIME)
     check_player_settings(note_speed, base_bpm)
     in_range("--width", width, 64, 7680)
-    parsed = read_chart(Path(chart))
+    parsed = open_chart(Path(chart))
+    _warn_of_unread(parsed, has_base_bpm=base_bpm is not None)
     base_bpm = base_bpm or parsed.base_bpm
     ratio = _aspect_ratio(aspect)
+    inputs = [split_package_path(Path(chart))[0], *parsed.included_paths]
 
     if path.suffix.lower() == ".html":
         settings = {"time": time, "noteSpeed": note_speed, "baseBpm": base_bpm, "aspect": ratio}
-        page = standalone_page(Path(chart).name, parsed.text, settings).encode()
-        save([sealed_file(path, lambda file: file.write(page))], inputs=[Path(chart)])
+        page = standalone_page(Path(chart).name, parsed.flat_text, settings).encode()
+        save([sealed_file(path, lambda file: file.write(page))], inputs=inputs)
         return path
 
     kind = _picture_kind(path, time)
     playback = Playback(parsed, base_bpm, note_speed)
-    if any(group.mark for group in parsed.groups):
+    if any(group.mark for group in parsed.all_groups):
         _warn_if_outside(playback.span(), time=time, start=start)
     view = View(
         playback=playback,
@@ -84,8 +87,22 @@ def preview(
             picture = view.sheet(start, end) if time is None else view.instant(time)
             picture.save(file, path.suffix[1:])
 
-    save([sealed_file(path, write)], inputs=[Path(chart)])
+    save([sealed_file(path, write)], inputs=inputs)
     return path
+
+
+def _warn_of_unread(chart: Chart, *, has_base_bpm: bool) -> None:
+    """Warn of what the picture lacks because it could not be read."""
+    log = logging.getLogger("rigcompile")
+    if chart.includes.broken:
+        file, line, message = chart.includes.broken[0]
+        place = f"line {line} of {file!r}" if file else f"line {line}"
+        log.warning(f"warning: {place} is left out: {message}")
+    if chart.first_timing and chart.stated_base_bpm is None and not has_base_bpm:
+        log.warning(
+            f"warning: the first timing, at line {chart.first_timing.line}, cannot be read, "
+            f"so the base bpm is taken to be {chart.base_bpm:g}. Mend it, or give --base-bpm."
+        )
 
 
 def _picture_kind(path: Path, time: float | None) -> str:

@@ -7,53 +7,83 @@ from typing import Literal
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._chart.complaints import Complaint
 from rigcompile._chart.mark import Mark, read_linger
 from rigcompile._chart.playback import GroupPlayback, Playback
 from rigcompile._chart.reader import Chart, Group
-from rigcompile._chart.syntax import PLAYERS, Complaint, complaints
+from rigcompile._chart.syntax import common_complaints, complaints_by_player
 from rigcompile._reports import CheckReport, FrameFlaw, LineFault
 
 _MAX_GAP_FRAMES = 4  # A longer gap is taken to be a pause that is meant.
 _MAX_SAMPLES = 20_000  # the instants at which the arcs on screen are counted
+_BPM_TOLERANCE = 0.011  # A chart holds two decimals of a project's base bpm.
 
 
 def check_chart(
     chart: Chart, *, base_bpm: float, note_speed: float, player: str | None
 ) -> CheckReport:
-    """Check a chart of `size` bytes.
+    """Check a chart, with the files that it includes.
 
-    A line is a fault if `player` rejects it or, without one, if every player does.
+    A line is a fault if `player` refuses or loses it or, without one, if every player does.
     """
-    found = complaints(chart)
-    syntax = {name: _faults(found, rejected_by={name}) for name in PLAYERS}
-    faults = _faults(found, rejected_by={player} if player else set(PLAYERS))
+    by_player = complaints_by_player(chart)
+    syntax = {name: _as_faults(complaints) for name, complaints in by_player.items()}
+    if player:
+        rejected = [complaint for complaint in by_player[player] if not complaint.mended]
+    else:
+        rejected = common_complaints(by_player)
+    clashes = _base_bpm_clashes(chart)
+    faults = _as_faults(rejected + clashes)
 
     playback = Playback(chart, base_bpm, note_speed)
     animations = _animations(playback)
     flaws = [flaw for frames in animations for flaw in _find_flaws(frames)]
-    generated_groups = [group for group in chart.groups if group.mark]
+    generated_groups = [group for group in chart.all_groups if group.mark]
     return CheckReport(
         ok=not faults and not flaws,
         faults=faults,
         syntax=syntax,
-        arcs=sum(len(group.of("arc")) for group in chart.groups),
-        groups=len(chart.groups) - 1,  # The body is no timing group.
+        arcs=sum(len(group.of("arc")) for group in chart.all_groups),
+        groups=len(chart.all_groups) - 1,  # The body is no timing group.
         generated_groups=len(generated_groups),
         most_on_screen=_max_arcs_on_screen(playback),
         bytes=len(chart.data),
         animations=len(animations),
         gaps=[flaw for flaw in flaws if flaw["kind"] == "gap"],
         ghosts=[flaw for flaw in flaws if flaw["kind"] == "ghost"],
+        base_bpm=base_bpm,
+        base_bpm_clashes=_as_faults(clashes),
     )
 
 
-def _faults(found: list[Complaint], rejected_by: set[str]) -> list[LineFault]:
-    """List the lines that all of these players reject."""
-    return [
-        LineFault(line=complaint.line, message=complaint.message)
-        for complaint in found
-        if rejected_by.issubset(complaint.players)
-    ]
+def _as_faults(complaints: list[Complaint]) -> list[LineFault]:
+    faults = []
+    for complaint in complaints:
+        fault = LineFault(line=complaint.line, message=complaint.message)
+        if complaint.file:
+            fault["file"] = complaint.file
+        faults.append(fault)
+    return faults
+
+
+def _base_bpm_clashes(chart: Chart) -> list[Complaint]:
+    """Find the animations that were built for another base bpm than the project or the first."""
+    first_groups: dict[tuple[float, float], Group] = {}  # by scene and base bpm
+    for group in chart.all_groups:
+        if group.mark:
+            first_groups.setdefault((group.mark.scene, group.timings[0].bpm), group)
+
+    other = "the package has" if chart.project_bpm else "an earlier one for"
+    expected = chart.base_bpm
+    clashes = []
+    for (_scene, bpm), group in first_groups.items():
+        if abs(bpm - expected) > _BPM_TOLERANCE:
+            message = (
+                f"this animation was built for a base bpm of {bpm:g}, and {other} {expected:g}. "
+                "A project has only one: build again with the same --base-bpm"
+            )
+            clashes.append(Complaint(group.line, message, group.file))
+    return clashes
 
 
 def _animations(playback: Playback) -> list[list[GroupPlayback]]:
@@ -71,8 +101,7 @@ def _find_flaws(frames: list[GroupPlayback]) -> Iterator[FrameFlaw]:
     starts, ends = np.concatenate(showings).T
     if not len(starts):
         return
-    group_lines = [frame.group.line for frame in frames]
-    showing_lines = np.repeat(group_lines, [len(spans) for spans in showings])
+    showing_frames = np.repeat(np.arange(len(frames)), [len(spans) for spans in showings])
     max_shown = max(_frames_meant_at_once(frame.group) for frame in frames)
     max_gap = _MAX_GAP_FRAMES * np.median(ends - starts)
 
@@ -93,8 +122,13 @@ def _find_flaws(frames: list[GroupPlayback]) -> Iterator[FrameFlaw]:
             involved = (ends == start) | (starts == end)
         else:
             continue
-        lines = np.unique(showing_lines[involved]).tolist()
-        yield FrameFlaw(kind=kind, start=int(start), end=int(end), lines=lines)
+        groups = [frames[frame].group for frame in showing_frames[involved]]
+        places = sorted({(group.file, group.line) for group in groups})
+        lines = [line for _file, line in places]
+        flaw = FrameFlaw(kind=kind, start=int(start), end=int(end), lines=lines)
+        if any(group.file for group in groups):
+            flaw["files"] = [file for file, _line in places]
+        yield flaw
 
 
 def _frames_meant_at_once(group: Group) -> float:

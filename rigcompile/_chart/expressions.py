@@ -108,6 +108,8 @@ def _read_operations(remaining: list[str], min_precedence: int) -> float:
 
 def _read_operand(remaining: list[str]) -> float:
     token = remaining.pop()
+    if token == "-" and remaining[-1] == "e":
+        raise ValueError(token)  # Jace takes this for a number with an exponent, and drops it.
     if _IS_NUMBER(token):
         return float(token)
     if token in _CONSTANTS:

@@ -21,6 +21,7 @@ from rigcompile._reports import (
     Explanation,
     FrameFlaw,
     JointFacts,
+    LineFault,
     ModelFacts,
     StateFacts,
 )
@@ -188,8 +189,11 @@ def check_summary(report: CheckReport) -> str:
         f"{report['bytes']:,} bytes"
     ]
     for player, faults in report["syntax"].items():
-        rejected = [f"line {fault['line']}: {fault['message']}" for fault in faults]
+        rejected = [_describe_fault(fault) for fault in faults]
         lines += _list_findings(f"Lines that {player} rejects", rejected)
+    if report["base_bpm_clashes"]:
+        clashes = [_describe_fault(fault) for fault in report["base_bpm_clashes"]]
+        lines += _list_findings("Clashes of base bpm", clashes)
     if report["animations"]:
         gaps = [_describe_flaw(flaw) for flaw in report["gaps"]]
         ghosts = [_describe_flaw(flaw) for flaw in report["ghosts"]]
@@ -199,8 +203,18 @@ def check_summary(report: CheckReport) -> str:
     return "\n".join(lines)
 
 
+def _describe_fault(fault: LineFault) -> str:
+    return f"line {_line_in_file(fault['line'], fault.get('file', ''))}: {fault['message']}"
+
+
+def _line_in_file(line: int, file: str) -> str:
+    return f"{line} of {file!r}" if file else str(line)
+
+
 def _describe_flaw(flaw: FrameFlaw) -> str:
-    line_numbers = ", ".join(map(str, flaw["lines"][:_MAX_LISTED]))
+    lines = flaw["lines"][:_MAX_LISTED]
+    files = flaw.get("files", [""] * len(lines))
+    line_numbers = ", ".join(map(_line_in_file, lines, files))
     return f"{flaw['start']} to {flaw['end']} ms: the groups at lines {line_numbers}"
 
 

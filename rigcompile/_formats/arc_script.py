@@ -13,8 +13,10 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats
+from rigcompile._chart.complaints import ARC_EASINGS, ARC_KINDS
 from rigcompile._chart.notes import read_notes
-from rigcompile._chart.reader import Group, Statement
+from rigcompile._chart.parser import NEWLINE
+from rigcompile._chart.statements import ARC_EASING, ARC_IS_TRACE, Group, Statement
 from rigcompile._errors import RigError
 from rigcompile._formats.rigid import MODEL_NODE, rigid_model
 from rigcompile._maths import quaternions
@@ -22,8 +24,22 @@ from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, depth_rate
 
-_SCRIPT_START = re.compile(r"\s*-?[\d.]+\s+(arc\s*\(|#)")
-_ARC = re.compile(r"\barc\s*\(([^()]*)\)")
+_SCRIPT_START = re.compile(r"\s*-?[\d.]+\s+([aA]\w{1,3}\s*[(\uff08]|#|.*,none,)")
+_ARC_START = re.compile(r"\barc\s*[(\uff08]", re.IGNORECASE)
+_ARC = re.compile(r"\barc\s*\(((?:[^();]|\([^();]*\))*)\)")
+_ARC_OR_EVENT = re.compile(rf"{_ARC.pattern}|\b(?:camera|scenecontrol|timinggroup)\s*\([^()\n]*")
+# What is left of an arc when its name or a bracket is mistyped.
+_ARC_REMAINS = re.compile(
+    r"""
+    (?<![a-z]) arc \s{0,9} (?: [(\uff08\[{] | -? \d{1,12} [,\uff0c] )
+    | [,\uff0c] \s{0,9} (?: true | false | designant ) \b
+    | \d [,\uff0c] \s{0,9} (?: b | s | (?:s[io]){1,2} ) \s{0,9} [,\uff0c]
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_COMMENT = re.compile(r"(?://|#).*")
+_ARC_ARGUMENT_COUNTS = (10, 11)  # The last is the smoothness.
+_ARC_EXAMPLE = "arc(0,100,0.00,1.00,s,0.00,1.00,0,none,true);"
 _FLOOR_NOTE = re.compile(r"hold\(|\n\s*\(")
 _WORD = re.compile(r"[^\s,]+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
@@ -76,7 +92,7 @@ def is_script(head: str) -> bool:
 
 def has_arcs(head: str) -> bool:
     """Recognise arc lines, on their own or in a chart."""
-    return _ARC.search(head) is not None
+    return _ARC_START.search(head) is not None
 
 
 def read_arc_lines(name: str, text: str) -> Model:
@@ -115,17 +131,42 @@ def read_script(name: str, text: str) -> Script:
 
 def _arc_ends(text: str) -> Floats:
     """Find both ends of every straight piece of arc: (2A, 3) of time, stage x and stage y."""
+    text = _COMMENT.sub("", NEWLINE.sub("\n", text))
+    _refuse_mistyped_arcs(text)
     pieces = []
     for found in _ARC.finditer(text):
         statement = Statement("arc", found[1].split(","), arctaps=None, line=0)
         arcs = read_notes(Group(statements=[statement])).arcs
-        if not len(arcs):
-            line = text.count("\n", 0, found.start()) + 1
-            raise RigError(f"line {line}: cannot read {found[0][:100]}. Check its numbers.")
+        if not len(arcs) or not _is_well_formed(statement):
+            raise _unreadable_arc(text, found.start())
         pieces.append(arcs)
     if not pieces:
         raise RigError("it has no arc(...) lines, so there is no model. Add some before the #.")
     return np.concatenate(pieces).reshape(-1, 3)
+
+
+def _is_well_formed(arc: Statement) -> bool:
+    """Tell whether an arc's words are in their places. A stray comma shifts its numbers too."""
+    has_all_arguments = len(arc.arguments) in _ARC_ARGUMENT_COUNTS
+    has_easing = arc.word(ARC_EASING) in ARC_EASINGS
+    return has_all_arguments and has_easing and arc.word(ARC_IS_TRACE).lower() in ARC_KINDS
+
+
+def _refuse_mistyped_arcs(text: str) -> None:
+    """Refuse text that was meant as an arc but is not shaped like one, and so would vanish."""
+    between_arcs = _ARC_OR_EVENT.sub(lambda found: " " * len(found[0]), text)
+    remains = _ARC_REMAINS.search(between_arcs)
+    if remains:
+        raise _unreadable_arc(text, remains.start())
+
+
+def _unreadable_arc(text: str, position: int) -> RigError:
+    line = text.count("\n", 0, position) + 1
+    written = text.split("\n")[line - 1].strip()
+    return RigError(
+        f"line {line}: cannot read {written[:100]!r}. Check its numbers and its easing, and write "
+        f"it with plain brackets and commas, like {_ARC_EXAMPLE}"
+    )
 
 
 def _line_model(name: str, ends: Floats) -> Model:

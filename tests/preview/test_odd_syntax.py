@@ -1,5 +1,7 @@
 """The chart readers in Python and in the browser, against one list of cases."""
 
+import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -7,11 +9,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import rigcompile
 from benchmarks.studio import CHROMIUM, browser_page
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.notes import TRACE
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import parse_chart
+from rigcompile._chart.statements import read_number
 from rigcompile._preview.page import WEB
 
 HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
@@ -23,6 +27,9 @@ CASES = [
 ]
 CASES.append(pytest.param(HEADER + "(100,1);" + " " * 100_000 + "(200,2);", 0, id="endless line"))
 
+VALUES = tomllib.loads((Path(__file__).parents[1] / "data/expressions.toml").read_text("utf-8"))
+VALUES["(" * 300 + "1" + ")" * 300] = np.nan
+
 READ_IN_BROWSER = """async (text) => {
   const { Chart } = await import("/chart.js");
   const chart = new Chart(text, 100);
@@ -32,7 +39,7 @@ READ_IN_BROWSER = """async (text) => {
 
 
 @pytest.fixture(scope="module")
-def read_in_browser():
+def browser():
     if not CHROMIUM:
         pytest.skip("no Chromium or Chrome is on the PATH")
 
@@ -45,7 +52,12 @@ def read_in_browser():
     with browser_page() as page:
         page.route("**/*", answer)  # Modules need an origin, but no request leaves the browser.
         page.goto("http://player.invalid/")
-        yield lambda text: page.evaluate(READ_IN_BROWSER, text)
+        yield page
+
+
+@pytest.fixture
+def read_in_browser(browser):
+    return lambda text: browser.evaluate(READ_IN_BROWSER, text)
 
 
 def read_in_python(text):
@@ -92,3 +104,23 @@ def test_the_browser_draws_the_same_pieces_through_the_same_camera(read_in_brows
 def test_both_take_the_same_audio_offset(read_in_browser, header, offset):
     assert int(parse_chart(header.encode()).header["AudioOffset"][0]) == offset
     assert read_in_browser(header)["audioOffset"] == offset
+
+
+def test_python_works_out_expressions():
+    values = {text: read_number(text) for text in VALUES}
+    assert values == pytest.approx(VALUES, nan_ok=True)
+
+
+def test_the_browser_works_out_expressions(browser):
+    script = 'async (texts) => texts.map((await import("/reader.js")).parseNumber)'
+    values = dict(zip(VALUES, browser.evaluate(script, list(VALUES)), strict=True))
+    assert values == pytest.approx(VALUES, nan_ok=True)
+
+
+def test_the_one_file_player_has_the_notes_of_a_fragment(read_in_browser, tmp_path):
+    (tmp_path / "a.aff").write_text(HEADER + "fragment(200,b.aff);")
+    (tmp_path / "b.aff").write_text(HEADER + "(50*2,1);")
+    page = rigcompile.preview(tmp_path / "a.aff", tmp_path / "a.html").read_text("utf-8")
+    text = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page)[1])["chart"]
+    (tap,) = read_in_browser(text)["pieces"]
+    assert tap["from"]["z"] == pytest.approx(-300 * 30 * 4.5 / 1000)

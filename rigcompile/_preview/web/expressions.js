@@ -87,6 +87,7 @@ function readOperations(tokens, minPrecedence) {
 
 function readOperand(tokens) {
   const token = tokens.shift() ?? "";
+  if (token === "-" && tokens[0] === "e") throw new SyntaxError(token);
   if (NUMBER_TOKEN.test(token)) return Number(token);
   if (CONSTANTS.has(token)) return CONSTANTS.get(token);
   if (FUNCTIONS.has(token)) return FUNCTIONS.get(token)(readOperand(tokens));
