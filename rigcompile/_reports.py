@@ -138,6 +138,15 @@ class FrameFlaw(TypedDict):
     files: NotRequired[list[str]]  # for each line, if any is in an included file; "" for the chart
 
 
+class PenAnimation(TypedDict):
+    """The pens of one actor."""
+
+    start: int  # chart milliseconds; both are 0 if nothing ever moves or shows them
+    end: int
+    arcs: int
+    keys: int
+
+
 class CheckReport(TypedDict):
     """What `check` found in a chart."""
 
@@ -154,6 +163,10 @@ class CheckReport(TypedDict):
     ghosts: list[FrameFlaw]
     base_bpm: float  # that it was played at
     base_bpm_clashes: list[LineFault]  # These are in `faults` too.
+    pens: list[PenAnimation]  # These are counted in `animations` too.
+    keys: int  # that move pens
+    pen_faults: list[LineFault]  # of their .sc.json; these are in `faults` too
+    warnings: list[str]  # of what could not be checked
 
 
 class RemoveReport(TypedDict):

@@ -8,14 +8,18 @@ from typing import BinaryIO
 from rigcompile import _limits
 from rigcompile._api.check import check_player_settings
 from rigcompile._chart.cameras import CameraTrack
-from rigcompile._chart.packages import open_chart, split_package_path
+from rigcompile._chart.channels import PlayerContext
+from rigcompile._chart.packages import find_trace_colour, open_chart, split_package_path
+from rigcompile._chart.pen_loading import ChartPens, load_pens
+from rigcompile._chart.pen_playback import PenPlayback
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import Chart
-from rigcompile._errors import RigError, in_range
+from rigcompile._errors import RigError, in_range, unknown
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
+from rigcompile._preview.skin import DEFAULT_TRACE_COLOUR, HEX_COLOUR, TRACKS
 
 _DEFAULT_GIF_LENGTH = 20_000  # ms
 _DEFAULT_WIDTHS = {"instant": 1280, "animation": 640, "sheet": 1600}  # pixels
@@ -34,11 +38,13 @@ def preview(
     base_bpm: float | None = None,
     width: int | None = None,
     crop: bool | None = None,
+    track: str = "light",
+    trace_color: str | None = None,
 ) -> Path:
-    """Draw what a player shows, from the chart alone. Times are chart milliseconds.
+    """Draw what a player shows, from the written files alone. Times are chart milliseconds.
 
     Args:
-        chart: The .aff file, or an .arcpkg package.
+        chart: The .aff file, with any .sc.json beside it, or an .arcpkg package.
         output: A .png contact sheet, a .gif, or an .html player in one file.
         time: Draw only this instant.
         start: Where a sheet or a GIF begins. By default, with the first frame.
@@ -48,6 +54,8 @@ def preview(
         base_bpm: The project's. By default, from the package or the chart.
         width: Of the whole picture, in pixels.
         crop: Show only the part of the screen with ink, as a sheet does by default.
+        track: "light" or "dark".
+        trace_color: The project's #RRGGBBAA, which tints pens. By default, from the project file.
     """
     path = check_output(output, ".png", ".gif", ".html")
     in_range("--time", time, -_MAX_TIME, _MAX_TIME)
@@ -55,30 +63,44 @@ def preview(
     in_range("--duration", duration, 1, _MAX_TIME)
     check_player_settings(note_speed, base_bpm)
     in_range("--width", width, 64, 7680)
+    if track not in TRACKS:
+        raise RigError(f"--track: {unknown('track', track, TRACKS)}")
     parsed = open_chart(Path(chart))
+    pens = load_pens(parsed)
+    _report_pens(pens, chart)
+    trace_colour = _choose_trace_colour(trace_color, parsed, pens)
     _warn_of_unread(parsed, has_base_bpm=base_bpm is not None)
     base_bpm = base_bpm or parsed.base_bpm
     ratio = _aspect_ratio(aspect)
-    inputs = [split_package_path(Path(chart))[0], *parsed.included_paths]
+    inputs = [split_package_path(Path(chart))[0], *parsed.included_paths, *pens.paths]
 
     if path.suffix.lower() == ".html":
-        settings = {"time": time, "noteSpeed": note_speed, "baseBpm": base_bpm, "aspect": ratio}
+        settings: dict[str, object] = {
+            "time": time,
+            "noteSpeed": note_speed,
+            "baseBpm": base_bpm,
+            "aspect": ratio,
+        }
+        settings |= {"track": track, "traceColour": trace_colour, "scenecontrol": pens.text}
         page = standalone_page(Path(chart).name, parsed.flat_text, settings).encode()
         save([sealed_file(path, lambda file: file.write(page))], inputs=inputs)
         return path
 
     kind = _picture_kind(path, time)
-    playback = Playback(parsed, base_bpm, note_speed)
-    if any(group.mark for group in parsed.all_groups):
-        _warn_if_outside(playback.span(), time=time, start=start)
     view = View(
-        playback=playback,
+        playback=Playback(parsed, base_bpm, note_speed),
+        pens=PenPlayback(pens.pens, PlayerContext(note_speed, ratio)),
         cameras=CameraTrack(parsed),
+        track=TRACKS[track],
+        trace_colour=trace_colour,
         aspect=ratio,
         width=int(width or _DEFAULT_WIDTHS[kind]),
         crop=kind == "sheet" if crop is None else crop,
     )
-    start, end = _stretch(playback.span(), kind, start=start, duration=duration)
+    span = view.span()
+    if any(group.mark for group in parsed.all_groups) and not pens.faults:
+        _warn_if_outside(span, time=time, start=start)
+    start, end = _stretch(span, kind, start=start, duration=duration)
 
     def write(file: BinaryIO) -> None:
         if kind == "animation":
@@ -103,6 +125,29 @@ def _warn_of_unread(chart: Chart, *, has_base_bpm: bool) -> None:
             f"warning: the first timing, at line {chart.first_timing.line}, cannot be read, "
             f"so the base bpm is taken to be {chart.base_bpm:g}. Mend it, or give --base-bpm."
         )
+
+
+def _report_pens(pens: ChartPens, chart: str | PathLike[str]) -> None:
+    """Refuse pens that cannot be played, and warn of any that will not look as they should."""
+    if pens.is_broken:
+        raise RigError(f"{chart}: {pens.faults[0].message}.")
+    faults = [f"{fault.message}." for fault in pens.faults]
+    for message in (*faults, *pens.warnings):
+        logging.getLogger("rigcompile").warning(f"warning: {message}")
+
+
+def _choose_trace_colour(given: str | None, chart: Chart, pens: ChartPens) -> str:
+    """Take the colour that was given, or else the project's, or else ArcCreate's own."""
+    if given is not None:
+        if not HEX_COLOUR.fullmatch(given):
+            raise RigError(f"--trace-color: {given!r} is no colour. Give #RRGGBB or #RRGGBBAA.")
+        return given
+    colour = find_trace_colour(chart) if pens.pens else ""
+    if colour and not HEX_COLOUR.fullmatch(colour):
+        raise RigError(
+            f"the project's trace colour, {colour!r}, is unreadable. Give --trace-color."
+        )
+    return colour or DEFAULT_TRACE_COLOUR
 
 
 def _picture_kind(path: Path, time: float | None) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._chart.reader import Chart, Statement
+from rigcompile._chart.reader import Chart, Group, Statement
 from rigcompile._maths.easing import EASES
 
 # Where the arguments are in camera(start,x,y,z,yaw,pitch,roll,easing,duration).
@@ -54,6 +54,7 @@ class _CameraEvent(NamedTuple):
     change: Floats  # (6,) as `CameraTrack.at` gives it
     easing: str
     statement: Statement
+    place: str  # its line, and its file if that is an included one
 
     @property
     def resets(self) -> bool:
@@ -73,6 +74,7 @@ class _EnwidenEvent(NamedTuple):
     duration: float  # ms
     is_on: bool
     statement: Statement
+    place: str
 
 
 class _EnwidenKey(NamedTuple):
@@ -80,11 +82,11 @@ class _EnwidenKey(NamedTuple):
 
     time: float  # ms
     weight: float  # from 0 to 1
-    line: int
+    place: str  # of its event
 
 
 # ArcCreate's first key, long before any chart begins.
-_FIRST_KEY = _EnwidenKey(time=-999_999, weight=0, line=0)
+_FIRST_KEY = _EnwidenKey(time=-999_999, weight=0, place="")
 
 
 class CameraTrack:
@@ -93,9 +95,9 @@ class CameraTrack:
     def __init__(self, chart: Chart) -> None:
         events: list[_CameraEvent] = []
         enwidens: list[_EnwidenEvent] = []
-        for group in chart.groups:
-            events += _read_camera_events(group.of("camera"))
-            enwidens += _read_enwiden_events(group.of("scenecontrol"))
+        for group in chart.all_groups:
+            events += _read_camera_events(group)
+            enwidens += _read_enwiden_events(group)
         enwidens.sort(key=attrgetter("start"))
 
         # Of events that start together, ArcCreate takes the shortest first, and it drops a
@@ -139,9 +141,14 @@ class CameraTrack:
         return []
 
 
-def _read_camera_events(statements: list[Statement]) -> Iterator[_CameraEvent]:
+def _place(statement: Statement, group: Group) -> str:
+    line = f"line {statement.line}"
+    return f"{line} of {group.file!r}" if group.file else line
+
+
+def _read_camera_events(group: Group) -> Iterator[_CameraEvent]:
     """Read the `camera` statements whose numbers can all be read."""
-    for statement in statements:
+    for statement in group.of("camera"):
         start = statement.number(_START)
         duration = statement.number(_DURATION)
         change = np.array([statement.number(index) for index in _CHANGE])
@@ -152,19 +159,26 @@ def _read_camera_events(statements: list[Statement]) -> Iterator[_CameraEvent]:
                 change=change * _TO_STAGE_UNITS_AND_RADIANS,
                 easing=statement.word(_EASING),
                 statement=statement,
+                place=_place(statement, group),
             )
 
 
-def _read_enwiden_events(controls: list[Statement]) -> Iterator[_EnwidenEvent]:
+def _read_enwiden_events(group: Group) -> Iterator[_EnwidenEvent]:
     """Read the `enwidencamera` statements whose numbers can all be read."""
-    for statement in controls:
+    for statement in group.of("scenecontrol"):
         if statement.word(_CONTROL_TYPE) != "enwidencamera":
             continue
         start = statement.number(_START)
         duration = statement.number(_ENWIDEN_DURATION)
         value = statement.number(_ENWIDEN_ON)
         if np.isfinite([start, duration, value]).all():
-            yield _EnwidenEvent(round(start), round(duration), value >= _MIN_ON_VALUE, statement)
+            yield _EnwidenEvent(
+                start=round(start),
+                duration=round(duration),
+                is_on=value >= _MIN_ON_VALUE,
+                statement=statement,
+                place=_place(statement, group),
+            )
 
 
 def _arcade_plus_reads_camera(event: _CameraEvent) -> bool:
@@ -207,9 +221,8 @@ def _enwiden_keys(events: list[_EnwidenEvent]) -> list[_EnwidenKey]:
     """
     keys = [_FIRST_KEY]
     for event in events:
-        line = event.statement.line
-        first = _EnwidenKey(event.start, _interpolate(keys, event.start), line)
-        last = _EnwidenKey(event.start + event.duration, float(event.is_on), line)
+        first = _EnwidenKey(event.start, _interpolate(keys, event.start), event.place)
+        last = _EnwidenKey(event.start + event.duration, float(event.is_on), event.place)
         insort(keys, first, key=attrgetter("time"))
         insort(keys, last, key=attrgetter("time"))
     return keys
@@ -239,7 +252,7 @@ def _camera_causes(events: list[_CameraEvent], start: float, end: float) -> Iter
         if event.resets:
             next_reset = event.start
     for event in reversed(running):
-        yield f"the camera event at line {event.statement.line} runs"
+        yield f"the camera event at {event.place} runs"
 
     translation, angles = _add_up(events, np.array([start])).reshape(2, 3)
     # The sine of half an angle is 0 after any number of full rotations.
@@ -254,9 +267,9 @@ def _arccreate_enwiden_causes(keys: list[_EnwidenKey], start: float, end: float)
         if max(before.time, start) >= min(after.time, end):
             continue
         if before.weight > 0:
-            yield _enwiden_cause(before.line)
+            yield _enwiden_cause(before.place)
         elif after.weight > 0:
-            yield _enwiden_cause(after.line)
+            yield _enwiden_cause(after.place)
 
 
 def _arcade_plus_enwiden_causes(
@@ -270,8 +283,8 @@ def _arcade_plus_enwiden_causes(
     for event, (_, next_start) in zip(events, pairwise([*starts, inf]), strict=True):
         back_at_rest = inf if event.is_on else event.start + event.duration
         if max(event.start, start) < min(back_at_rest, next_start, end):
-            yield _enwiden_cause(event.statement.line)
+            yield _enwiden_cause(event.place)
 
 
-def _enwiden_cause(line: int) -> str:
-    return f"the enwidencamera at line {line} keeps the camera moved"
+def _enwiden_cause(place: str) -> str:
+    return f"the enwidencamera at {place} keeps the camera moved"

@@ -1,4 +1,4 @@
-"""Checking a chart: its syntax, its cost, and the gaps and ghosts in its frame animations."""
+"""Checking a chart: its syntax, cost and pens, and the gaps and ghosts in its frame animations."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -7,8 +7,12 @@ from typing import Literal
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._chart.channels import PlayerContext
 from rigcompile._chart.complaints import Complaint
 from rigcompile._chart.mark import Mark, read_linger
+from rigcompile._chart.pen_check import count_keys, pen_animations, sample_times
+from rigcompile._chart.pen_loading import load_pens
+from rigcompile._chart.pen_playback import PenPlayback
 from rigcompile._chart.playback import GroupPlayback, Playback
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._chart.syntax import common_complaints, complaints_by_player
@@ -16,6 +20,7 @@ from rigcompile._reports import CheckReport, FrameFlaw, LineFault
 
 _MAX_GAP_FRAMES = 4  # A longer gap is taken to be a pause that is meant.
 _MAX_SAMPLES = 20_000  # the instants at which the arcs on screen are counted
+_PHONE_ASPECT = 16 / 9
 _BPM_TOLERANCE = 0.011  # A chart holds two decimals of a project's base bpm.
 
 
@@ -33,11 +38,14 @@ def check_chart(
     else:
         rejected = common_complaints(by_player)
     clashes = _base_bpm_clashes(chart)
-    faults = _as_faults(rejected + clashes)
+    chart_pens = load_pens(chart)
+    faults = _as_faults([*rejected, *clashes, *chart_pens.faults])
 
     playback = Playback(chart, base_bpm, note_speed)
     animations = _animations(playback)
     flaws = [flaw for frames in animations for flaw in _find_flaws(frames)]
+    pen_playback = PenPlayback(chart_pens.pens, PlayerContext(note_speed, _PHONE_ASPECT))
+    pens = pen_animations(pen_playback)
     generated_groups = [group for group in chart.all_groups if group.mark]
     return CheckReport(
         ok=not faults and not flaws,
@@ -46,13 +54,17 @@ def check_chart(
         arcs=sum(len(group.of("arc")) for group in chart.all_groups),
         groups=len(chart.all_groups) - 1,  # The body is no timing group.
         generated_groups=len(generated_groups),
-        most_on_screen=_max_arcs_on_screen(playback),
+        most_on_screen=_max_arcs_on_screen(playback, pen_playback, sample_times(pens)),
         bytes=len(chart.data),
-        animations=len(animations),
+        animations=len(animations) + len(pens),
         gaps=[flaw for flaw in flaws if flaw["kind"] == "gap"],
         ghosts=[flaw for flaw in flaws if flaw["kind"] == "ghost"],
         base_bpm=base_bpm,
         base_bpm_clashes=_as_faults(clashes),
+        pens=pens,
+        keys=count_keys(chart_pens.pens),
+        pen_faults=_as_faults(list(chart_pens.faults)),
+        warnings=list(chart_pens.warnings),
     )
 
 
@@ -70,7 +82,8 @@ def _base_bpm_clashes(chart: Chart) -> list[Complaint]:
     """Find the animations that were built for another base bpm than the project or the first."""
     first_groups: dict[tuple[float, float], Group] = {}  # by scene and base bpm
     for group in chart.all_groups:
-        if group.mark:
+        # A pen suits any base bpm, and states 0.
+        if group.mark and group.timings[0].bpm:
             first_groups.setdefault((group.mark.scene, group.timings[0].bpm), group)
 
     other = "the package has" if chart.project_bpm else "an earlier one for"
@@ -138,11 +151,11 @@ def _frames_meant_at_once(group: Group) -> float:
     return read_linger(group)
 
 
-def _max_arcs_on_screen(playback: Playback) -> int:
+def _max_arcs_on_screen(playback: Playback, pens: PenPlayback, pen_times: Floats) -> int:
     """Find the most arcs that are shown at once.
 
     Frames are counted exactly. Scrolling arcs are counted just before their own times, and a curve
-    counts by its pieces.
+    counts by its pieces. Pens are counted at `pen_times` alone.
     """
     instants = [np.zeros(1)]
     for group in playback.groups:
@@ -152,9 +165,10 @@ def _max_arcs_on_screen(playback: Playback) -> int:
             instants.append(np.unique(group.times) - 1)
     times: Floats = np.unique(np.concatenate(instants))
     stride = ceil(len(times) / _MAX_SAMPLES)
-    times = times[::stride]
+    times = np.union1d(times[::stride], pen_times)
 
     totals = np.zeros(len(times))
+    totals[np.searchsorted(times, pen_times)] = pens.counts(pen_times)
     for group in playback.groups:
         for first, stop in np.searchsorted(times, group.showings()):
             totals[first:stop] += group.arc_counts(times[first:stop])

@@ -71,6 +71,18 @@ def read_notes(group: Group) -> Notes:
     )
 
 
+def plays_as_pen(group: Group) -> bool:
+    """Tell whether a group is one upright trace that is never clipped and never scrolls."""
+    flags = [flag.strip() for flag in group.flags.lower().split(",")]
+    if "noclip" not in flags or not group.timings or any(timing.bpm for timing in group.timings):
+        return False
+    notes = read_notes(group)
+    if notes.colours.tolist() != [TRACE] or len(notes.floor) or len(notes.sky):
+        return False
+    start, end = notes.arcs[0, :, :2]  # the time and the x of each
+    return bool((start == end).all())
+
+
 def _arc_colour(arc: Statement) -> float:
     """Read an arc's colour. One with arctaps is a trace, whatever it says."""
     is_played = arc.word(ARC_IS_TRACE).lower() == "false" and not arc.arctaps

@@ -99,6 +99,23 @@ def open_chart(path: Path) -> Chart:
         return chart
 
 
+def find_trace_colour(chart: Chart) -> str:
+    """Find a chart's colour of traces in its package, or in a project file beside it. Else ""."""
+    if not isinstance(chart.folder, DiskFolder):
+        return chart.project_trace_colour
+    way_out = "Give --trace-color."
+    for path in sorted(chart.folder.root.glob("*.arcproj")):
+        with located(str(path)):
+            data = chart.folder.read(path.name)
+            _limits.check(len(data), _MAX_YAML_BYTES, "bytes", way_out)
+            project = _parse_yaml(data, way_out)
+        charts = project.get("charts") if isinstance(project, dict) else None
+        for settings in _tables(charts):
+            if _text(settings, "chartPath") == chart.name:
+                return _trace_colour(settings)
+    return ""
+
+
 def split_package_path(path: Path) -> tuple[Path, str]:
     """Split a path into the file on the disk, and the name of a chart in it, which may be empty."""
     for parent in path.parents:
@@ -109,16 +126,16 @@ def split_package_path(path: Path) -> tuple[Path, str]:
 
 def _read_packaged_chart(archive: _Archive, wanted: str) -> Chart:
     """Read the chart of this name or, with no name, the one that the editor last had open."""
-    bpm_by_entry, last_opened = _list_charts(archive)
-    names = first_few([repr(entry) for entry in bpm_by_entry])
+    settings_by_entry, last_opened = _list_charts(archive)
+    names = first_few([repr(entry) for entry in settings_by_entry])
     if wanted:
-        matching = [entry for entry in bpm_by_entry if f"/{entry}".endswith(f"/{wanted}")]
+        matching = [entry for entry in settings_by_entry if f"/{entry}".endswith(f"/{wanted}")]
         if not matching:
             raise RigError(f"it has no chart {wanted!r}. Choose from {names}.")
         entry = matching[0]
     else:
-        entry = last_opened if last_opened in bpm_by_entry else next(iter(bpm_by_entry))
-        if len(bpm_by_entry) > 1:
+        entry = last_opened if last_opened in settings_by_entry else next(iter(settings_by_entry))
+        if len(settings_by_entry) > 1:
             logging.getLogger("rigcompile").warning(
                 f"warning: only {entry!r} is read, of {names}. "
                 f"For another, put its name after the package's: {archive.path.name}/NAME.aff."
@@ -127,17 +144,20 @@ def _read_packaged_chart(archive: _Archive, wanted: str) -> Chart:
     directory, name = posixpath.split(entry)
     with located(repr(entry)):
         chart = parse_chart(archive.read(entry), _PackageFolder(archive, directory), name)
-    return replace(chart, project_bpm=bpm_by_entry[entry])
+    settings = settings_by_entry[entry]
+    return replace(
+        chart, project_bpm=_base_bpm(settings), project_trace_colour=_trace_colour(settings)
+    )
 
 
-def _list_charts(archive: _Archive) -> tuple[dict[str, float | None], str]:
-    """Find each chart's base bpm by its name in the zip, and the chart that was last open."""
+def _list_charts(archive: _Archive) -> tuple[dict[str, dict[str, Any]], str]:
+    """Find each chart's settings by its name in the zip, and the chart that was last open."""
     if _INDEX_FILE not in archive.entries:
         raise RigError(
             f"this archive is no ArcCreate package: it has no {_INDEX_FILE}. "
             "Unzip it, and give the .aff chart."
         )
-    bpm_by_entry = {}
+    settings_by_entry = {}
     last_opened = ""
     for level in _tables(_read_yaml(archive, _INDEX_FILE)):
         if _text(level, "type").lower() == "level":
@@ -148,15 +168,20 @@ def _list_charts(archive: _Archive) -> tuple[dict[str, float | None], str]:
             last_opened = last_opened or _join(directory, _text(project, "lastOpenedChartPath"))
             for settings in _tables(project.get("charts")):
                 entry = _join(directory, _text(settings, "chartPath"))
-                bpm_by_entry[entry] = _base_bpm(settings)
-    if not bpm_by_entry:
+                settings_by_entry[entry] = settings
+    if not settings_by_entry:
         raise RigError(f"this package lists no level with a chart. {_EXPORT_AGAIN}")
-    return bpm_by_entry, last_opened
+    return settings_by_entry, last_opened
 
 
 def _base_bpm(settings: dict[str, Any]) -> float | None:
     bpm = abs(read_number(_text(settings, "baseBpm")))
     return bpm if bpm > 0 else None
+
+
+def _trace_colour(settings: dict[str, Any]) -> str:
+    colours = settings.get("colors")
+    return _text(colours, "trace") if isinstance(colours, dict) else ""
 
 
 def _join(directory: str, name: str) -> str:
@@ -165,14 +190,17 @@ def _join(directory: str, name: str) -> str:
 
 def _read_yaml(archive: _Archive, name: str) -> object:
     """Read YAML with every value as text, so that a level may be called `no` or `007`."""
-    import yaml  # Not at the top: only a package needs it.
-
     with located(repr(name)):
-        text = decode_text(archive.read(name, _MAX_YAML_BYTES))
-        try:
-            return yaml.load(text, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError, ValueError):
-            raise RigError(f"it cannot be read as YAML. {_EXPORT_AGAIN}") from None
+        return _parse_yaml(archive.read(name, _MAX_YAML_BYTES), _EXPORT_AGAIN)
+
+
+def _parse_yaml(data: bytes, way_out: str) -> object:
+    import yaml  # Not at the top: only a project needs it.
+
+    try:
+        return yaml.load(decode_text(data), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        raise RigError(f"it cannot be read as YAML. {way_out}") from None
 
 
 def _tables(value: object) -> list[dict[str, Any]]:

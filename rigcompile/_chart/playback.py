@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
-from rigcompile._chart.notes import Notes, read_notes
+from rigcompile._chart.notes import Notes, plays_as_pen, read_notes
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._stage.space import FAR, depth_rate
 
@@ -139,13 +139,13 @@ class GroupPlayback:
 
 
 class Playback:
-    """ArcCreate's view of a chart. `groups` has those with timings and notes."""
+    """ArcCreate's view of a chart. `groups` has those with timings and notes, except pens."""
 
     def __init__(self, chart: Chart, base_bpm: float, note_speed: float) -> None:
         speed_per_bpm = depth_rate(note_speed) / base_bpm / 1000
         self.groups: list[GroupPlayback] = []
         for group in chart.all_groups:
-            if not group.timings:
+            if not group.timings or plays_as_pen(group):
                 continue
             notes = read_notes(group)
             if len(notes.arcs) or len(notes.floor):

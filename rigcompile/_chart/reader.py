@@ -66,6 +66,7 @@ class Chart:
         folder: Reads the files beside it, on the disk or in its package. None for bare text.
         name: Its own name in that folder.
         project_bpm: The base bpm in its package's project file.
+        project_trace_colour: The colour of traces there, as it is written.
     """
 
     data: bytes
@@ -80,6 +81,7 @@ class Chart:
     folder: ChartFolder | None = None
     name: str = ""
     project_bpm: float | None = None
+    project_trace_colour: str = ""
 
     @property
     def all_groups(self) -> list[Group]:
@@ -121,7 +123,8 @@ class Chart:
     def stated_base_bpm(self) -> float | None:
         """The project's base bpm, or that of the generated groups, or else the first bpm."""
         generated_bpms = (group.timings[0].bpm for group in self.all_groups if group.mark)
-        bpm = self.project_bpm or next(generated_bpms, self.first_bpm)
+        # A pen suits any base bpm, and states 0.
+        bpm = self.project_bpm or next(filter(None, generated_bpms), self.first_bpm)
         return None if isnan(bpm) else abs(bpm)
 
     @property

@@ -4,6 +4,7 @@ from rigcompile._chart.arcade import arcade_complaints
 from rigcompile._chart.arccreate import arccreate_complaints
 from rigcompile._chart.complaints import Complaint
 from rigcompile._chart.official import official_complaints
+from rigcompile._chart.pen_check import pens_elsewhere
 from rigcompile._chart.reader import Chart
 
 OFFICIAL = "official"
@@ -15,10 +16,11 @@ PLAYERS = (OFFICIAL, ARCCREATE, ARCADE)
 def complaints_by_player(chart: Chart) -> dict[str, list[Complaint]]:
     """Find what each player refuses or loses in a chart, in order of file and line."""
     encoding = _check_encoding(chart.encoding, chart.bom)
+    pens = pens_elsewhere(chart)
     found = {
-        OFFICIAL: official_complaints(chart),
+        OFFICIAL: pens + official_complaints(chart),
         ARCCREATE: encoding + arccreate_complaints(chart.text) + _check_includes(chart),
-        ARCADE: encoding + arcade_complaints(chart.text),
+        ARCADE: encoding + pens + arcade_complaints(chart.text),
     }
     return {player: _in_order(complaints) for player, complaints in found.items()}
 

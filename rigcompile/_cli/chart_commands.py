@@ -31,8 +31,12 @@ def preview(
     crop: Annotated[
         bool | None, typer.Option(help="Show only the part with ink. Default: for a sheet.")
     ] = None,
+    track: Annotated[str, option("light|dark", "The side that it is played on.")] = "light",
+    trace_color: Annotated[
+        str | None, option("#RRGGBBAA", "The project's, which tints pens. Default: from its file.")
+    ] = None,
 ) -> None:
-    """Draw what a player shows, from the chart alone."""
+    """Draw what a player shows, from the written files alone."""
     rigcompile.preview(
         chart,
         output,
@@ -44,6 +48,8 @@ def preview(
         base_bpm=base_bpm,
         width=width,
         crop=crop,
+        track=track,
+        trace_color=trace_color,
     )
     print(f"Wrote {output}")
 
@@ -60,6 +66,7 @@ def check(
 ) -> None:
     """Check a chart's syntax, cost, gaps and ghosts. Exits with 1 on a fault."""
     facts = rigcompile.check(chart, player=player, note_speed=note_speed, base_bpm=base_bpm)
+    printing.warn(facts["warnings"])
     print(json.dumps(facts, indent=2) if as_json else printing.check_summary(facts))
     raise typer.Exit(0 if facts["ok"] else 1)
 

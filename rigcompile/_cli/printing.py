@@ -23,6 +23,7 @@ from rigcompile._reports import (
     JointFacts,
     LineFault,
     ModelFacts,
+    PenAnimation,
     StateFacts,
 )
 
@@ -194,7 +195,14 @@ def check_summary(report: CheckReport) -> str:
     if report["base_bpm_clashes"]:
         clashes = [_describe_fault(fault) for fault in report["base_bpm_clashes"]]
         lines += _list_findings("Clashes of base bpm", clashes)
-    if report["animations"]:
+    if report["pens"]:
+        lines += _list_findings(
+            "Animations of pens", [_describe_pens(each) for each in report["pens"]]
+        )
+    if report["pen_faults"]:
+        pen_faults = [_describe_fault(fault) for fault in report["pen_faults"]]
+        lines += _list_findings("Faults of the pens' file", pen_faults)
+    if report["animations"] > len(report["pens"]):
         gaps = [_describe_flaw(flaw) for flaw in report["gaps"]]
         ghosts = [_describe_flaw(flaw) for flaw in report["ghosts"]]
         lines += _list_findings("Gaps", gaps)
@@ -205,6 +213,10 @@ def check_summary(report: CheckReport) -> str:
 
 def _describe_fault(fault: LineFault) -> str:
     return f"line {_line_in_file(fault['line'], fault.get('file', ''))}: {fault['message']}"
+
+
+def _describe_pens(pens: PenAnimation) -> str:
+    return f"{pens['start']} to {pens['end']} ms: {pens['arcs']:,} arcs, {pens['keys']:,} keys"
 
 
 def _line_in_file(line: int, file: str) -> str:

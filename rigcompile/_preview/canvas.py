@@ -1,6 +1,6 @@
-"""Painting one instant: the track, the notes, and traces of their true thickness.
+"""Painting one instant: the track, the notes, and traces and pens of their true thickness.
 
-Everything is a profile, which is a line of (x, y) points, swept along segments in stage space.
+All but a pen is a profile, which is a line of (x, y) points, swept along segments in stage space.
 """
 
 from dataclasses import dataclass
@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._arrays import Bools, Floats
 from rigcompile._chart.notes import TRACE
+from rigcompile._chart.pen_playback import VisiblePens
 from rigcompile._chart.playback import VisibleNotes
-from rigcompile._jit.kernel import kernel
+from rigcompile._preview.scanlines import MAX_LAYERS, blend_polygons, count_layers
+from rigcompile._preview.skin import TrackColours, pen_colours
 from rigcompile._stage.camera import Camera
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, FAR, TRACE_PROFILE, TRACK_HALF_WIDTH
 
@@ -34,12 +36,10 @@ def _flat_profile(half_width: float) -> Floats:
 _TRACE = _Brush(TRACE_PROFILE, (0x91, 0x78, 0xAA), alpha=0.48)
 _TRACE_SHADOW = _Brush(_flat_profile(TRACE_PROFILE[-1, 0]), (0x5A, 0x5A, 0x5A), alpha=0.16)
 
-# The sky, the track and the notes are only in the spirit of its light side.
-_SKY_RGB = (238, 240, 248)
-_TRACK = _Brush(_flat_profile(TRACK_HALF_WIDTH), (255, 255, 255))
-_LANE_LINE = _Brush(_flat_profile(0.04), (220, 220, 232))
-_JUDGEMENT_LINE = _Brush(_TRACK.profile, (201, 180, 220))
-_SKY_LINE = _Brush(_TRACK.profile, _LANE_LINE.rgb)
+_TRACK_PROFILE = _flat_profile(TRACK_HALF_WIDTH)
+_LANE_LINE_PROFILE = _flat_profile(0.04)
+
+# The notes are only in the spirit of ArcCreate's.
 _TAP = _Brush(_flat_profile(1.9), (90, 170, 215), alpha=0.9)
 _HOLD = _Brush(_TAP.profile, (140, 200, 230), alpha=0.7)
 _ARCTAP = _Brush(_TAP.profile / 1.6, (120, 140, 200), alpha=0.9)
@@ -58,10 +58,11 @@ _ENWIDENED_SKY_RISE = 2.745  # stage units by which `enwidencamera` lifts the sk
 _TRACK_NEAR_DEPTH = -6  # The track runs on past the judgement line, towards the viewer.
 _NEAR_PLANE = 0.2  # stage units ahead of the eye
 _SUPERSAMPLING = 2
-_MAX_LAYERS = 255  # what one byte can count
+_THIN_LINE_SUPERSAMPLING = 4
+_MAX_THIN_LINE_WIDTH = 1920  # In a picture of more pixels than this, no pen is thinner than one.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Canvas:
     """A camera's view, on which any number of instants can be painted.
 
@@ -71,15 +72,19 @@ class Canvas:
         window: (2, 2) the part of the screen that is shown, as rows (left, bottom) and
             (right, top). The whole screen runs from -1 to 1.
         enwidening: How far `enwidencamera` has gone, from 0 to 1. The camera has it already.
+        track: The colours of the sky and the track.
+        trace_colour: The project's, as #RRGGBB or #RRGGBBAA, which tints pens.
     """
 
     camera: Camera
     size: tuple[int, int]
     window: Floats
     enwidening: float
+    track: TrackColours
+    trace_colour: str
 
-    def paint(self, notes: VisibleNotes) -> Image.Image:
-        """Paint one instant's notes over the track, from the floor upwards."""
+    def paint(self, notes: VisibleNotes, pens: VisiblePens) -> Image.Image:
+        """Paint one instant's notes and pens over the track, from the floor upwards."""
         image = self._background.copy()
 
         is_tap = _has_no_depth(notes.floor)
@@ -93,6 +98,7 @@ class Canvas:
         self._paint_segments(image, shadows[casts_shadow & is_trace], _TRACE_SHADOW)
         self._paint_segments(image, shadows[casts_shadow & ~is_trace], _ARC_SHADOW)
 
+        self._paint_pens(image, pens)
         self._paint_segments(image, notes.arcs[is_trace], _TRACE)
 
         # ArcCreate rounds a colour, half to even. One that cannot be read is the first.
@@ -115,18 +121,46 @@ class Canvas:
         sky_height = CHART_ORIGIN[1] + CHART_UNIT[1] + self.enwidening * _ENWIDENED_SKY_RISE
         sky_line = np.array([0, sky_height, 0]) + _SKY_LINE_EXTENT
 
-        image = Image.new("RGB", self.size, _SKY_RGB)
-        self._paint_segments(image, centre_line, _TRACK)
-        self._paint_segments(image, lane_lines, _LANE_LINE)
-        self._paint_segments(image, _JUDGEMENT_LINE_EXTENT[None], _JUDGEMENT_LINE)
-        self._paint_segments(image, sky_line[None], _SKY_LINE)
+        image = Image.new("RGB", self.size, self.track.sky)
+        judgement_brush = _Brush(_TRACK_PROFILE, self.track.judgement_line)
+        self._paint_segments(image, centre_line, _Brush(_TRACK_PROFILE, self.track.floor))
+        self._paint_segments(image, lane_lines, _Brush(_LANE_LINE_PROFILE, self.track.lane_line))
+        self._paint_segments(image, _JUDGEMENT_LINE_EXTENT[None], judgement_brush)
+        self._paint_segments(image, sky_line[None], _Brush(_TRACK_PROFILE, self.track.lane_line))
         return image
+
+    def _paint_pens(self, image: Image.Image, pens: VisiblePens) -> None:
+        """Blend pens into the image in their order, each in its own colour."""
+        # A face crosses one side of the profile at the pen's start, and crosses back at its end.
+        faces = pens.corners[:, [0, 0, 1, 1], [[0, 1, 1, 0], [1, 2, 2, 1]]]
+        quads_stage = faces.reshape(-1, 4, 3)
+        colours = pen_colours(pens.tints, self.trace_colour).repeat(2, axis=0)
+
+        clearances = self._clearances(quads_stage)
+        is_seen = (clearances > 0).any(axis=1)
+        if not is_seen.any():
+            return
+        polygons = self._to_image(_clip_to_near_plane(quads_stage[is_seen], clearances[is_seen]))
+
+        # Only the box round the pens is supersampled.
+        corners = polygons.reshape(-1, 2).clip(0, self.size)
+        top_left = np.floor(corners.min(0)).astype(int)
+        bottom_right = np.ceil(corners.max(0)).astype(int)
+        if (top_left == bottom_right).any():
+            return
+        is_coarse = self.size[0] <= _MAX_THIN_LINE_WIDTH
+        samples = _THIN_LINE_SUPERSAMPLING if is_coarse else _SUPERSAMPLING
+        box = (*top_left.tolist(), *bottom_right.tolist())
+        fine_size = (samples * (bottom_right - top_left)).tolist()
+        pixels = np.array(image.crop(box).resize(fine_size, Image.Resampling.NEAREST))
+        fine_polygons = np.ascontiguousarray(samples * (polygons - top_left))
+        blend_polygons(fine_polygons, colours[is_seen], pixels)
+        image.paste(Image.fromarray(pixels).reduce(samples), box)
 
     def _paint_segments(self, image: Image.Image, segments_stage: Floats, brush: _Brush) -> None:
         """Blend (S, 2, 3) segments into the image. Overlaps are darker, as in the players."""
         quads_stage = _sweep(segments_stage, brush.profile)
-        forward = self.camera.axes[2]
-        clearances = (quads_stage - self.camera.eye) @ forward - _NEAR_PLANE
+        clearances = self._clearances(quads_stage)
         is_ahead = clearances > 0
         if not is_ahead.any():
             return
@@ -138,22 +172,27 @@ class Canvas:
         width, height = self.size
         layers = np.zeros((height * _SUPERSAMPLING, width * _SUPERSAMPLING), np.uint8)
         for polygons_stage in (quads_stage[is_whole], clipped_stage):
-            polygons_image = np.ascontiguousarray(self._to_image(polygons_stage))
-            _count_layers(polygons_image, layers)
+            polygons_image = np.ascontiguousarray(_SUPERSAMPLING * self._to_image(polygons_stage))
+            count_layers(polygons_image, layers)
 
         # Each layer lets the same fraction through, so a table turns a count into an opacity.
-        transmittances = (1 - brush.alpha) ** np.arange(_MAX_LAYERS + 1)
+        transmittances = (1 - brush.alpha) ** np.arange(MAX_LAYERS + 1)
         opacities = np.rint(255 * (1 - transmittances)).astype(int)
         mask = Image.fromarray(layers).point(opacities.tolist())
         image.paste(brush.rgb, mask=mask.reduce(_SUPERSAMPLING))
 
+    def _clearances(self, points_stage: Floats) -> Floats:
+        """Find how far (..., 3) points are ahead of the near plane."""
+        forward = self.camera.axes[2]
+        return np.asarray((points_stage - self.camera.eye) @ forward - _NEAR_PLANE)
+
     def _to_image(self, points_stage: Floats) -> Floats:
-        """Project (..., 3) points to (..., 2) columns and rows of the supersampled image."""
+        """Project (..., 3) points to (..., 2) columns and rows of the image."""
         points_screen = self.camera.project(points_stage)
         bottom_left, top_right = self.window
         fractions = (points_screen - bottom_left) / (top_right - bottom_left)
         fractions[..., 1] = 1 - fractions[..., 1]  # Rows count downwards.
-        return np.asarray(fractions * self.size * _SUPERSAMPLING)
+        return np.asarray(fractions * self.size)
 
 
 def _has_no_depth(segments_stage: Floats) -> Bools:
@@ -174,7 +213,7 @@ def _sweep(segments: Floats, profile: Floats) -> Floats:
 
 
 def _clip_to_near_plane(quads: Floats, clearances: Floats) -> Floats:
-    """Cut off what is behind the near plane, from quads that cross it.
+    """Cut off what is behind the near plane, from quads that are partly or wholly ahead of it.
 
     Args:
         quads: (Q, 4, 3) the corners of flat, convex quads.
@@ -200,39 +239,3 @@ def _clip_to_near_plane(quads: Floats, clearances: Floats) -> Floats:
     leaving_side = np.argmax(is_ahead & crosses, axis=1)
     exits = crossings[np.arange(len(quads)), leaving_side]
     return np.where(is_kept[..., None], corners, exits[:, None, None]).reshape(-1, 8, 3)
-
-
-@kernel
-def _count_layers(polygons: Floats, layers: Ints) -> None:
-    """Add one to each pixel for each polygon that covers its centre, by scanlines.
-
-    Args:
-        polygons: (P, C, 2) the corners of convex polygons, as column and row.
-        layers: (H, W) counts, which stop at `_MAX_LAYERS`.
-    """
-    height, width = layers.shape
-    for polygon in polygons:
-        top = polygon[:, 1].min()
-        bottom = polygon[:, 1].max()
-        # Clamp first: a corner far off screen may not fit an integer.
-        first_row = int(min(max(top, 0.0), height))
-        end_row = int(min(max(bottom + 1, 0.0), height))
-
-        for row in range(first_row, end_row):
-            centre_y = row + 0.5
-            left = float(width)
-            right = 0.0
-            for side in range(len(polygon)):
-                x0, y0 = polygon[side - 1, 0], polygon[side - 1, 1]
-                x1, y1 = polygon[side, 0], polygon[side, 1]
-                # A level side never crosses, so the division is safe.
-                crosses_row = (y0 <= centre_y) != (y1 <= centre_y)
-                if crosses_row:
-                    x = x0 + (centre_y - y0) / (y1 - y0) * (x1 - x0)
-                    left = min(left, x)
-                    right = max(right, x)
-
-            first_column = int(max(left, 0.0) + 0.5)
-            end_column = int(min(right, width) + 0.5)
-            for column in range(first_column, end_column):
-                layers[row, column] = min(layers[row, column] + 1, _MAX_LAYERS)

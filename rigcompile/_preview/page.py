@@ -18,6 +18,10 @@ _MODULES = (
     "notes.js",
     "playback.js",
     "camera.js",
+    "key_easings.js",
+    "channels.js",
+    "scenecontrol.js",
+    "pens.js",
     "chart.js",
     "render.js",
     "timeline.js",
@@ -54,7 +58,7 @@ def standalone_page(title: str, chart: str, settings: Mapping[str, object]) -> s
     Args:
         title: Plain text.
         chart: The chart's text.
-        settings: `time`, `noteSpeed`, `baseBpm` and `aspect`, as standalone.js describes them.
+        settings: The rest of the `Settings` that standalone.js describes.
     """
     modules = "".join(_read_web_file(name) for name in _MODULES)
     script = _IMPORT_OR_EXPORT.sub("", modules)

@@ -12,15 +12,17 @@ from PIL import Image, ImageDraw, ImageFont
 from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._chart.cameras import CameraTrack
+from rigcompile._chart.pen_playback import PenPlayback, VisiblePens
 from rigcompile._chart.playback import Playback, VisibleNotes
 from rigcompile._preview.canvas import Canvas
+from rigcompile._preview.skin import TrackColours
 from rigcompile._stage.camera import Camera
 
 _WHOLE_SCREEN = np.array([[-1.0, -1.0], [1.0, 1.0]])
 _CROP_MARGIN = 0.06  # in half screen heights
 _MAX_CROP_RATIO = 2  # a cropped picture's longer side over its shorter
 
-_SCROLLING_STEP = 40  # milliseconds between pictures of notes that scroll
+_SCROLLING_STEP = 40  # milliseconds between pictures of notes that scroll, or of pens
 
 _SHEET_CELLS = 12
 _PORTRAIT_COLUMNS = 6
@@ -34,6 +36,7 @@ _CAPTION_SIZE = 13  # pixels
 _GIF_TICK = 10  # milliseconds; a GIF counts time in these
 _MIN_GIF_TICKS = 2  # Viewers slow down frames that are shorter.
 _GIF_COLOURS = 64
+_GIF_COLOURS_WITH_PENS = 255  # Each pen has its own, and thin lines are mostly edge.
 _PALETTE_SAMPLES = 4  # frames
 
 
@@ -43,6 +46,7 @@ class _Shot(NamedTuple):
     camera: Camera
     enwidening: float
     notes: VisibleNotes
+    pens: VisiblePens
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,17 +55,31 @@ class View:
 
     Attributes:
         playback: The chart's notes.
+        pens: The chart's pens.
         cameras: The chart's camera events.
+        track: The colours of the sky and the track.
+        trace_colour: The project's, which tints pens.
         aspect: The screen's width over its height.
         width: The width of a picture, or of a whole sheet, in pixels.
         crop: Whether to show only the part of the screen that has notes.
     """
 
     playback: Playback
+    pens: PenPlayback
     cameras: CameraTrack
+    track: TrackColours
+    trace_colour: str
     aspect: float
     width: int
     crop: bool
+
+    def span(self) -> tuple[float, float]:
+        """Find when there is something to see: the animations if there are any, or the notes."""
+        spans = [self.pens.whole_span] if self.pens.whole_span else []
+        if not spans or len(self.playback.stills()):
+            spans.append(self.playback.span())
+        starts, ends = zip(*spans, strict=True)
+        return min(starts), max(ends)
 
     def instant(self, time: float) -> Image.Image:
         """Paint the screen at one time."""
@@ -101,7 +119,8 @@ class View:
         ticks = np.diff(edges_in_ticks).clip(_MIN_GIF_TICKS)
         durations = (ticks * _GIF_TICK).astype(int).tolist()
 
-        _write_gif(file, self._paint(times, self.width), durations)
+        colour_count = _GIF_COLOURS_WITH_PENS if self.pens.pens else _GIF_COLOURS
+        _write_gif(file, self._paint(times, self.width), durations, colour_count)
 
     def _stills_between(self, start: float, end: float) -> Floats:
         """Select the (S, 3) rows of `Playback.stills` that overlap a stretch of time."""
@@ -109,15 +128,25 @@ class View:
         starts, ends, _ = stills.T
         return np.asarray(stills[(ends > start) & (starts < end)])
 
+    def _pen_times(self, start: float, end: float) -> Floats:
+        """Give evenly spaced times at which pens are shown, from `start` until `end`."""
+        first, last = self.pens.whole_span or (end, end)
+        if max(first, start) >= min(last, end):
+            return np.zeros(0)
+        return _scrolling_times(max(first, start), min(last, end))
+
     def _first_showing_times(self, start: float, end: float) -> Floats:
         """Find when each distinct drawing is first on screen, from `start` until `end`."""
         stills = self._stills_between(start, end)
-        if not len(stills):
+        pen_times = self._pen_times(start, end)
+        if len(pen_times):
+            pen_times = pen_times[pen_times < pen_times[0] + self.pens.longest_loop()]
+        elif not len(stills):
             return _scrolling_times(start, end)
 
         starts, _, groups = stills.T
         _, first_of_group = np.unique(groups, return_index=True)
-        return np.unique(starts[first_of_group].clip(start))
+        return np.union1d(starts[first_of_group].clip(start), pen_times)
 
     def _change_times(self, start: float, end: float) -> Floats:
         """Find the times, from `start` until `end`, at which the picture changes."""
@@ -126,7 +155,9 @@ class View:
             return _scrolling_times(start, end)
 
         starts, ends, _ = stills.T
-        times = np.unique(np.concatenate([starts, ends, [start]]))
+        pen_times = self._pen_times(start, end)
+        pen_edges = self.pens.whole_span or ()
+        times = np.unique(np.concatenate([starts, ends, [start], pen_times, pen_edges]))
 
         # The author's notes and the camera move on while a drawing stands still, so long waits get
         # more pictures.
@@ -154,8 +185,15 @@ class View:
         # Successive shots with one camera share a canvas, which paints its background only once.
         pictures = []
         for (camera, enwidening), run in groupby(shots, attrgetter("camera", "enwidening")):
-            canvas = Canvas(camera, (width, height), window, enwidening)
-            pictures += [canvas.paint(shot.notes) for shot in run]
+            canvas = Canvas(
+                camera=camera,
+                size=(width, height),
+                window=window,
+                enwidening=enwidening,
+                track=self.track,
+                trace_colour=self.trace_colour,
+            )
+            pictures += [canvas.paint(shot.notes, shot.pens) for shot in run]
         return pictures
 
     def _camera_states(self, times: Floats) -> Floats:
@@ -173,10 +211,11 @@ class View:
             at_rest.enwidened(enwidening).moved(move)
             for move, enwidening in zip(moves, enwidenings, strict=True)
         ]
-        visible = self.playback.visible_notes(times)
+        all_notes = self.playback.visible_notes(times)
+        all_pens = self.pens.visible_pens(np.floor(times))
         return [
-            _Shot(cameras[state], enwidenings[state], notes)
-            for state, notes in zip(state_of_time.ravel(), visible, strict=True)
+            _Shot(cameras[state], enwidenings[state], notes, pens)
+            for state, notes, pens in zip(state_of_time.ravel(), all_notes, all_pens, strict=True)
         ]
 
     def _choose_window(self, shots: list[_Shot]) -> Floats:
@@ -185,8 +224,8 @@ class View:
             return _WHOLE_SCREEN
 
         segments_screen = []
-        for camera, _, notes in shots:
-            segments_stage = np.concatenate([notes.arcs, notes.floor])
+        for camera, _, notes, pens in shots:
+            segments_stage = np.concatenate([notes.arcs, notes.floor, pens.corners.mean(axis=2)])
             segments_screen.append(camera.project(segments_stage))
         points_screen = np.concatenate(segments_screen).reshape(-1, 2).clip(-1, 1)
         if not len(points_screen):
@@ -234,12 +273,14 @@ def _tile(cells: list[Image.Image], columns: int) -> Image.Image:
     return sheet
 
 
-def _write_gif(file: BinaryIO, frames: list[Image.Image], durations: list[int]) -> None:
+def _write_gif(
+    file: BinaryIO, frames: list[Image.Image], durations: list[int], colour_count: int
+) -> None:
     """Write frames, each with its duration in milliseconds, as a GIF that loops for ever."""
     # One palette for all the frames keeps the file small.
     stride = ceil(len(frames) / _PALETTE_SAMPLES)
     samples = np.concatenate([np.asarray(frame) for frame in frames[::stride]])
-    palette = Image.fromarray(samples).quantize(_GIF_COLOURS)
+    palette = Image.fromarray(samples).quantize(colour_count)
     first, *rest = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
 
     # Pillow takes a list of durations only for several frames.

@@ -12,10 +12,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import rigcompile
-from benchmarks.studio import CHROMIUM, browser_page
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.reader import parse_chart
-from rigcompile._preview.page import WEB
 from rigcompile._stage.camera import Camera
 
 HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
@@ -85,23 +83,6 @@ def camera(start, duration, ease="l", *, x=0, z=0, yaw=0, pitch=0, roll=0):
 
 def enwiden(start, duration, on):
     return f"scenecontrol({start},enwidencamera,{duration},{on});\n"
-
-
-@pytest.fixture(scope="module")
-def page():
-    if not CHROMIUM:
-        pytest.skip("no Chromium or Chrome is on the PATH")
-
-    def answer(route):
-        if name := route.request.url.rpartition("/")[2]:
-            route.fulfill(path=WEB / name, content_type="text/javascript")
-        else:
-            route.fulfill(body="", content_type="text/html")
-
-    with browser_page() as page:
-        page.route("**/*", answer)  # Modules need an origin, but no request leaves the browser.
-        page.goto("http://player.invalid/")
-        yield page
 
 
 @pytest.fixture(params=["png", "browser"])

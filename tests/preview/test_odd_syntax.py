@@ -10,13 +10,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rigcompile
-from benchmarks.studio import CHROMIUM, browser_page
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.notes import TRACE
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import parse_chart
 from rigcompile._chart.statements import read_number
-from rigcompile._preview.page import WEB
 
 HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
 TOPICS = tomllib.loads((Path(__file__).parents[1] / "data/odd_syntax.toml").read_text("utf-8"))
@@ -38,26 +36,9 @@ READ_IN_BROWSER = """async (text) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("no Chromium or Chrome is on the PATH")
-
-    def answer(route):
-        if name := route.request.url.rpartition("/")[2]:
-            route.fulfill(path=WEB / name, content_type="text/javascript")
-        else:
-            route.fulfill(body="", content_type="text/html")
-
-    with browser_page() as page:
-        page.route("**/*", answer)  # Modules need an origin, but no request leaves the browser.
-        page.goto("http://player.invalid/")
-        yield page
-
-
 @pytest.fixture
-def read_in_browser(browser):
-    return lambda text: browser.evaluate(READ_IN_BROWSER, text)
+def read_in_browser(page):
+    return lambda text: page.evaluate(READ_IN_BROWSER, text)
 
 
 def read_in_python(text):
@@ -111,9 +92,9 @@ def test_python_works_out_expressions():
     assert values == pytest.approx(VALUES, nan_ok=True)
 
 
-def test_the_browser_works_out_expressions(browser):
+def test_the_browser_works_out_expressions(page):
     script = 'async (texts) => texts.map((await import("/reader.js")).parseNumber)'
-    values = dict(zip(VALUES, browser.evaluate(script, list(VALUES)), strict=True))
+    values = dict(zip(VALUES, page.evaluate(script, list(VALUES)), strict=True))
     assert values == pytest.approx(VALUES, nan_ok=True)
 
 

@@ -1,12 +1,13 @@
 // A whole chart, ready to play.
 import { CameraTrack } from "./camera.js";
+import { PenPlayback, playsAsPen } from "./pens.js";
 import { GroupPlayback } from "./playback.js";
 import { parseChart } from "./reader.js";
 import { depthRate } from "./space.js";
 
 const MIN_CHART_DURATION = 1000; // ms
 
-/** A chart's notes and camera events. Times are chart milliseconds. */
+/** A chart's notes, pens and camera events. Times are chart milliseconds. */
 export class Chart {
   /** The time in the song at which the chart's time is 0. */
   audioOffset;
@@ -28,18 +29,33 @@ export class Chart {
    */
   span;
 
+  /** The project's colour of traces, if it is known. */
+  traceColour;
+
   #groups;
+  #pens;
+  #penShowings;
   #baseBpm;
 
-  constructor(text, baseBpm) {
+  /** Read a chart. Pens also need the text of its .sc.json, and the project's #RRGGBBAA. */
+  constructor(text, baseBpm, { scenecontrol = "[]", traceColour } = {}) {
     const parsed = parseChart(text);
     const groups = parsed.groups.map((statements) => new GroupPlayback(statements));
-    this.#groups = groups.filter((group) => group.pieceCount > 0);
+    const timings = groups.map((group) => group.timings);
+    const penGroups = new Map();
+    for (const [number, statements] of parsed.groups.entries()) {
+      const flags = parsed.flags[number];
+      if (playsAsPen(statements, flags, timings[number])) penGroups.set(number, statements);
+    }
+    this.#groups = groups.filter((group, number) => group.pieceCount > 0 && !penGroups.has(number));
+    this.#pens = new PenPlayback(penGroups, scenecontrol, timings);
+    this.#penShowings = this.#pens.showings();
     this.#baseBpm = baseBpm;
 
+    this.traceColour = traceColour;
     this.audioOffset = parsed.audioOffset;
     this.cameras = new CameraTrack(parsed.groups);
-    this.frames = findFrames(this.#groups);
+    this.frames = findFrames(this.#groups, this.#penShowings);
     this.span = findSpan(this.#groups, this.frames);
   }
 
@@ -56,17 +72,33 @@ export class Chart {
     for (const group of this.#groups) group.addVisiblePieces(wholeTime, depthPerScroll, visible);
     return visible;
   }
+
+  /**
+   * Find the pens that are drawn at a time, the lowest first.
+   *
+   * @returns {VisiblePen[]}
+   */
+  visiblePens(time, noteSpeed, aspect) {
+    return this.#pens.visiblePens({ time: Math.floor(time), noteSpeed, aspect });
+  }
+
+  /** Tell whether pens are switched on at a time, so that the picture changes between `frames`. */
+  hasPensAt(time) {
+    return this.#penShowings.some(({ start, end }) => start <= time && time < end);
+  }
 }
 
 /** Find each time at which a generated group comes or goes, and how many arcs are then shown. */
-function findFrames(groups) {
+function findFrames(groups, penShowings) {
   const changeAtTime = new Map();
-  for (const group of groups) {
-    for (const { start, end } of group.showings()) {
-      changeAtTime.set(start, (changeAtTime.get(start) ?? 0) + group.pieceCount);
-      changeAtTime.set(end, (changeAtTime.get(end) ?? 0) - group.pieceCount);
-    }
+  function addShowing({ start, end }, arcCount) {
+    changeAtTime.set(start, (changeAtTime.get(start) ?? 0) + arcCount);
+    changeAtTime.set(end, (changeAtTime.get(end) ?? 0) - arcCount);
   }
+  for (const group of groups) {
+    for (const showing of group.showings()) addShowing(showing, group.pieceCount);
+  }
+  for (const showing of penShowings) addShowing(showing, 1);
 
   const times = [...changeAtTime.keys()].sort((a, b) => a - b);
   const frames = [];

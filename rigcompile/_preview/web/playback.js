@@ -51,6 +51,11 @@ export class GroupPlayback {
     }
   }
 
+  /** Its timings in order of time, each with the scroll at which it begins. */
+  get timings() {
+    return this.#timings;
+  }
+
   /** The number of straight pieces in its notes. */
   get pieceCount() {
     return this.#pieces.length;

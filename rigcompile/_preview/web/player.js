@@ -5,6 +5,7 @@ import { DEFAULT_NOTE_SPEED, FASTEST_NOTE_SPEED, SLOWEST_NOTE_SPEED } from "./sp
 import { Timeline } from "./timeline.js";
 
 const SCROLLING_STEP = 40; // ms; one step through a chart that has no frames
+const PEN_STEP = 1000 / 60; // ms; one frame of a display
 
 const BUTTON_OF_KEY = new Map([
   [" ", "play"],
@@ -44,6 +45,7 @@ export class Player {
     element("back").onclick = () => this.step(-1);
     element("forward").onclick = () => this.step(1);
     element("aspect").onchange = () => this.draw();
+    element("track").onchange = () => this.draw();
     element("speed").oninput = () => this.draw();
     new ResizeObserver(() => this.draw()).observe(element("stage"));
     addEventListener("keydown", clickButtonOfKey);
@@ -71,6 +73,10 @@ export class Player {
     if (!this.#chart) return;
     if (this.#playing) this.togglePlaying();
 
+    if (this.#chart.hasPensAt(this.time)) {
+      this.seek(this.time + PEN_STEP * direction);
+      return;
+    }
     const { frames } = this.#chart;
     if (!frames.length) {
       this.seek(this.time + SCROLLING_STEP * direction);
@@ -108,13 +114,14 @@ export class Player {
     const showsDraft = this.draft !== null && !this.#playing;
     const chart = showsDraft ? this.draft : this.#chart;
     const pieces = chart.visiblePieces(this.time, chosenNoteSpeed());
+    const pens = chart.visiblePens(this.time, chosenNoteSpeed(), aspect);
 
     const painter = new Painter(element("screen"), aspect, this.#chart.cameras.at(this.time));
-    painter.paintTrack();
+    painter.paintTrack(element("track").value);
     this.underlay(painter);
-    painter.paintNotes(pieces);
+    painter.paintNotes(pieces, pens, chart.traceColour);
     this.overlay(painter);
-    this.#showClock(pieces.length);
+    this.#showClock(pieces.length + pens.length);
   }
 
   /** The playhead in the song's milliseconds, which is negative before the song starts. */

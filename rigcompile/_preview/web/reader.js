@@ -77,13 +77,13 @@ export class Arguments {
 /**
  * Parse any text as a chart. What cannot be read is left out, with the rest of its line.
  *
- * @returns {{audioOffset: number, groups: Statement[][]}} The offset is in milliseconds. The first
- *   group is the chart's body.
+ * @returns {{audioOffset: number, groups: Statement[][], flags: string[]}} The offset is in
+ *   milliseconds. The first group is the chart's body. Flags are what each group's brackets hold.
  */
 export function parseChart(text) {
   const lines = text.split(NEWLINE);
   const parser = new Parser(lines);
-  return { audioOffset: findAudioOffset(lines), groups: parser.groups };
+  return { audioOffset: findAudioOffset(lines), groups: parser.groups, flags: parser.flags };
 }
 
 /** Collects a chart's groups from its lines, in order. */
@@ -91,6 +91,7 @@ class Parser {
   #body = [];
   #group = this.#body; // the one that takes the next statement
   groups = [this.#body];
+  flags = [""];
 
   #lines;
   // The line and column after the last statement that ran on from an earlier line.
@@ -141,6 +142,7 @@ class Parser {
     } else if (kind === "timinggroup" && ending !== ";") {
       this.#group = [];
       this.groups.push(this.#group);
+      this.flags.push(inside);
     } else if (kind !== "timinggroup" && ending !== "{") {
       this.#group.push({ kind, inside, arctaps });
     } else {

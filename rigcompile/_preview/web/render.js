@@ -1,7 +1,16 @@
 // Painting one instant. Its counterpart is canvas.py.
 // Nearly everything is a profile, which is a line of {x, y} points, swept along a segment.
 import { Camera, roundAsArcCreate } from "./camera.js";
-import { CHART_ORIGIN, CHART_UNIT, FAR, LANE_WIDTH, TRACK_HALF_WIDTH, translate } from "./space.js";
+import { clamp } from "./maths.js";
+import {
+  CHART_ORIGIN,
+  CHART_UNIT,
+  FAR,
+  LANE_WIDTH,
+  TRACE_PROFILE,
+  TRACK_HALF_WIDTH,
+  translate,
+} from "./space.js";
 
 /**
  * @typedef {object} Brush How one kind of thing is painted.
@@ -10,12 +19,6 @@ import { CHART_ORIGIN, CHART_UNIT, FAR, LANE_WIDTH, TRACK_HALF_WIDTH, translate 
  * @property {object[]} [extent] Offsets of the segment's ends, for what has no length of its own.
  */
 
-// A trace is an open tent, swept along its edge without turning.
-const TRACE_PROFILE = [
-  { x: -0.15, y: -0.075 },
-  { x: 0, y: 0.075 },
-  { x: 0.15, y: -0.075 },
-];
 const ARC_PROFILE = TRACE_PROFILE.map(({ x, y }) => ({ x: 3 * x, y: 3 * y }));
 
 const TRACE_SHADOW_BRUSH = { profile: flatProfile(0.15), colour: "#5a5a5a29" };
@@ -31,21 +34,20 @@ const NOTE_BRUSHES = {
   arctap: { profile: flatProfile(1.2), colour: "#788cc8e6", extent: [{ y: 0.3 }, { y: -0.3 }] },
 };
 
-/** The brushes of notes and their shadows, from the floor upwards. */
-const PAINTING_ORDER = [
-  NOTE_BRUSHES.hold,
-  NOTE_BRUSHES.tap,
-  TRACE_SHADOW_BRUSH,
-  ARC_SHADOW_BRUSH,
-  NOTE_BRUSHES.trace,
-  ...ARC_BRUSHES,
-  NOTE_BRUSHES.arctap,
-];
+// The brushes of notes and their shadows, from the floor upwards.
+const BENEATH_PENS = [NOTE_BRUSHES.hold, NOTE_BRUSHES.tap, TRACE_SHADOW_BRUSH, ARC_SHADOW_BRUSH];
+const ABOVE_PENS = [NOTE_BRUSHES.trace, ...ARC_BRUSHES, NOTE_BRUSHES.arctap];
 
-const TRACK_BRUSH = { profile: flatProfile(TRACK_HALF_WIDTH), colour: "#fff" };
-const LANE_LINE_BRUSH = { profile: flatProfile(0.04), colour: "#dcdce8" };
-const JUDGEMENT_LINE_BRUSH = { profile: flatProfile(TRACK_HALF_WIDTH), colour: "#c9b4dc" };
-const SKY_COLOUR = "#eef0f8";
+// These three are as in skin.py.
+const TRACKS = {
+  light: { sky: "#eef0f8", floor: "#fff", laneLine: "#dcdce8", judgementLine: "#c9b4dc" },
+  dark: { sky: "#14121e", floor: "#262234", laneLine: "#423c56", judgementLine: "#7a609c" },
+};
+const DEFAULT_TRACE_COLOUR = "#9178AA7A";
+const TRACE_TEXTURE = [191, 183, 218, 255];
+
+const TRACK_PROFILE = flatProfile(TRACK_HALF_WIDTH);
+const LANE_LINE_PROFILE = flatProfile(0.04);
 
 const JUDGEMENT_LINE_HALF_DEPTH = 0.15;
 const TRACK_NEAR_Z = 6; // The track runs on past the judgement line, towards the viewer.
@@ -66,6 +68,16 @@ function brushOfKind(kind) {
   return ARC_BRUSHES[colour % ARC_BRUSHES.length];
 }
 
+/** Find a pen's colour: the texture, times the project's #RRGGBBAA, times its group's tint. */
+function penColour(tint, traceColour) {
+  const digits = traceColour.slice(1).padEnd("RRGGBBAA".length, "F");
+  const [red, green, blue, alpha] = digits.match(/../g).map((pair, part) => {
+    const trace = parseInt(pair, 16) / 255;
+    return clamp(TRACE_TEXTURE[part] * trace * tint[part], 0, 255);
+  });
+  return `rgb(${red} ${green} ${blue} / ${alpha / 255})`;
+}
+
 /** Paints things in stage space onto a canvas, through the camera of one instant. */
 export class Painter {
   #context;
@@ -83,34 +95,41 @@ export class Painter {
     this.#enwidening = cameraMove.enwidening;
   }
 
-  /** Paint the sky and the empty track, over all that was there. */
-  paintTrack() {
+  /** Paint the sky and the empty track, "light" or "dark", over all that was there. */
+  paintTrack(side = "light") {
+    const colours = TRACKS[side];
+    const floorBrush = { profile: TRACK_PROFILE, colour: colours.floor };
+    const laneLineBrush = { profile: LANE_LINE_PROFILE, colour: colours.laneLine };
+    const judgementBrush = { profile: TRACK_PROFILE, colour: colours.judgementLine };
+
     const { width, height } = this.#context.canvas;
-    this.#context.fillStyle = SKY_COLOUR;
+    this.#context.fillStyle = colours.sky;
     this.#context.fillRect(0, 0, width, height);
 
-    this.#sweep({ x: 0, y: 0, z: TRACK_NEAR_Z }, { x: 0, y: 0, z: -FAR }, TRACK_BRUSH);
+    this.#sweep({ x: 0, y: 0, z: TRACK_NEAR_Z }, { x: 0, y: 0, z: -FAR }, floorBrush);
     for (let x = -TRACK_HALF_WIDTH; x <= TRACK_HALF_WIDTH; x += LANE_WIDTH) {
-      this.#sweep({ x, y: 0, z: TRACK_NEAR_Z }, { x, y: 0, z: -FAR }, LANE_LINE_BRUSH);
+      this.#sweep({ x, y: 0, z: TRACK_NEAR_Z }, { x, y: 0, z: -FAR }, laneLineBrush);
     }
 
     const judgementFront = { x: 0, y: 0, z: JUDGEMENT_LINE_HALF_DEPTH };
     const judgementBack = { x: 0, y: 0, z: -JUDGEMENT_LINE_HALF_DEPTH };
-    this.#sweep(judgementFront, judgementBack, JUDGEMENT_LINE_BRUSH);
+    this.#sweep(judgementFront, judgementBack, judgementBrush);
 
     const skyHeight = CHART_ORIGIN.y + CHART_UNIT.y + this.#enwidening * ENWIDENED_SKY_RISE;
     const skyLeft = { x: -TRACK_HALF_WIDTH, y: skyHeight, z: 0 };
     const skyRight = { x: TRACK_HALF_WIDTH, y: skyHeight, z: 0 };
-    this.strokeLine([skyLeft, skyRight], LANE_LINE_BRUSH.colour, 1);
+    this.strokeLine([skyLeft, skyRight], colours.laneLine, 1);
   }
 
   /**
-   * Paint notes, and the shadows of the arcs and traces among them.
+   * Paint notes, the shadows of the arcs and traces among them, and pens.
    *
    * @param {VisiblePiece[]} pieces
+   * @param {VisiblePen[]} pens
+   * @param {string} traceColour The project's, which tints pens.
    */
-  paintNotes(pieces) {
-    const segmentsOfBrush = new Map(PAINTING_ORDER.map((brush) => [brush, []]));
+  paintNotes(pieces, pens = [], traceColour = DEFAULT_TRACE_COLOUR) {
+    const segmentsOfBrush = new Map([...BENEATH_PENS, ...ABOVE_PENS].map((brush) => [brush, []]));
     for (const { kind, from, to } of pieces) {
       const brush = brushOfKind(kind);
       segmentsOfBrush.get(brush).push({ from, to });
@@ -120,9 +139,17 @@ export class Painter {
       const shadowBrush = kind === "trace" ? TRACE_SHADOW_BRUSH : ARC_SHADOW_BRUSH;
       segmentsOfBrush.get(shadowBrush).push({ from: { ...from, y: 0 }, to: { ...to, y: 0 } });
     }
-    for (const [brush, segments] of segmentsOfBrush) {
-      for (const { from, to } of segments) this.#sweep(from, to, brush);
+
+    const paintBrush = (brush) => {
+      for (const { from, to } of segmentsOfBrush.get(brush)) this.#sweep(from, to, brush);
+    };
+    BENEATH_PENS.forEach(paintBrush);
+    for (const { corners, tint } of pens) {
+      // Its two faces are filled as one, since smoothing would leave a seam between them.
+      const [atStart, atEnd] = corners;
+      this.fillPolygon([...atStart, ...atEnd.toReversed()], penColour(tint, traceColour));
     }
+    ABOVE_PENS.forEach(paintBrush);
   }
 
   /** Fill the polygon with these stage points as its corners. */

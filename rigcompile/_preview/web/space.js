@@ -9,6 +9,13 @@ export const TRACK_HALF_WIDTH = 8.5;
 export const LANE_WIDTH = TRACK_HALF_WIDTH / 2;
 export const FAR = 100; // Players draw nothing deeper.
 
+// A trace is an open tent, swept along its edge without turning.
+export const TRACE_PROFILE = [
+  { x: -0.15, y: -0.075 },
+  { x: 0, y: 0.075 },
+  { x: 0.15, y: -0.075 },
+];
+
 export const SLOWEST_NOTE_SPEED = 1;
 export const FASTEST_NOTE_SPEED = 10;
 export const DEFAULT_NOTE_SPEED = 4.5;

@@ -5,6 +5,9 @@ import { Player, element } from "./player.js";
 /**
  * @typedef {object} Settings What page.py puts into the page.
  * @property {string} chart The chart's text.
+ * @property {string} scenecontrol The text of its .sc.json, for pens.
+ * @property {string} traceColour The project's #RRGGBBAA.
+ * @property {string} track "light" or "dark".
  * @property {number} baseBpm
  * @property {number} noteSpeed
  * @property {number} aspect The screen's width over its height.
@@ -20,8 +23,9 @@ function startPlayer(settings) {
   const nearestScreen = settings.aspect < MIN_PHONE_ASPECT ? tablet : phone;
   nearestScreen.selected = true;
   element("speed").value = settings.noteSpeed;
+  element("track").value = settings.track;
 
-  player.show(new Chart(settings.chart, settings.baseBpm));
+  player.show(new Chart(settings.chart, settings.baseBpm, settings));
   if (settings.time === null) player.togglePlaying();
   else player.seek(settings.time);
 }

@@ -65,8 +65,8 @@ async function draft() {
   const draftedRevision = revision;
   isDrafting = true;
   try {
-    const { chart, baseBpm } = await post("draft", { time: Math.floor(player.time) });
-    player.draft = new Chart(chart, baseBpm);
+    const { chart, baseBpm, pens } = await post("draft", { time: Math.floor(player.time) });
+    player.draft = new Chart(chart, baseBpm, pens);
     overlays.invalidate();
     player.draw();
     showStatus("Building…");
@@ -97,13 +97,13 @@ async function build() {
 }
 
 /** Show the server's answer to "build". */
-function showBuild({ chart, report, beats, tracks, audio }) {
+function showBuild({ chart, pens, report, beats, tracks, audio }) {
   player.timeline.beats = beats.map(([time, number]) => ({ time, number }));
   player.timeline.tracks = tracks.map(readTrack);
   useNoteSpeed(report.note_speed);
   useAudio(audio);
   overlays.invalidate();
-  player.show(new Chart(chart, report.base_bpm));
+  player.show(new Chart(chart, report.base_bpm, pens));
   showReport(report);
 }
 

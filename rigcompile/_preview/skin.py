@@ -1,0 +1,37 @@
+"""The colours of a preview that do not come from the chart. Their counterparts are in render.js."""
+
+import re
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rigcompile._arrays import Floats
+
+Rgb: TypeAlias = tuple[int, int, int]
+
+DEFAULT_TRACE_COLOUR = "#9178AA7A"  # ArcCreate's
+HEX_COLOUR = re.compile(r"#(?:[0-9A-Fa-f]{2}){3,4}")
+
+_TRACE_TEXTURE = np.array([191, 183, 218, 255]) / 255  # the mean of ArcCreate's default
+
+
+class TrackColours(NamedTuple):
+    """The sky and the track, which are only in the spirit of ArcCreate's two sides."""
+
+    sky: Rgb
+    floor: Rgb
+    lane_line: Rgb
+    judgement_line: Rgb
+
+
+TRACKS = {
+    "light": TrackColours((238, 240, 248), (255, 255, 255), (220, 220, 232), (201, 180, 220)),
+    "dark": TrackColours((20, 18, 30), (38, 34, 52), (66, 60, 86), (122, 96, 156)),
+}
+
+
+def pen_colours(tints: Floats, trace_colour: str) -> Floats:
+    """Find (P, 4) RGBA from 0 to 1: the texture, times the project's colour, times each group's."""
+    digits = trace_colour.removeprefix("#").ljust(len("RRGGBBAA"), "F")
+    trace_rgba = np.array(list(bytes.fromhex(digits))) / 255
+    return np.asarray(_TRACE_TEXTURE * trace_rgba * tints).clip(0, 1)
