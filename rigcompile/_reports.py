@@ -57,13 +57,23 @@ class IkMiss(TypedDict):
     distance: float  # the worst, in model units; degrees for an aim
 
 
+class KeyPoseFacts(TypedDict):
+    """How an actor's frames were thinned out to fit a total budget."""
+
+    even_frames: int  # how many it would have had without the total
+    drawings: int  # fewer than its frames, if some are shown again
+    beats: int
+    beats_hit: int  # on which a drawing appears
+
+
 class ActorReport(TypedDict):
     """One actor's part in a build."""
 
     plays: str
     style: str
-    fps: float
+    fps: float  # with key poses, the average
     frames: int
+    key_poses: KeyPoseFacts | None
     arcs_per_frame: int
     arcs: int
     groups: int

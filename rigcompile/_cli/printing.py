@@ -21,6 +21,7 @@ from rigcompile._reports import (
     Explanation,
     FrameFlaw,
     JointFacts,
+    KeyPoseFacts,
     LineFault,
     ModelFacts,
     PenAnimation,
@@ -84,6 +85,8 @@ def build_summary(report: BuildReport, path: Path) -> str:
     ]
     for name, actor in report["actors"].items():
         rows.append((name, _describe_actor(actor)))
+        if actor["key_poses"]:
+            rows += [("", line) for line in _describe_key_poses(actor, actor["key_poses"])]
     if report["replaced"]:
         note = "the earlier animation of this name; give another --name to keep both"
         rows.append(("replaced", note))
@@ -98,6 +101,15 @@ def _describe_actor(actor: ActorReport) -> str:
     else:
         visibility = "partly off screen"
     return f"{actor['plays']}, {actor['style']}, {actor['fps']:.4g} fps, {visibility}"
+
+
+def _describe_key_poses(actor: ActorReport, keys: KeyPoseFacts) -> list[str]:
+    return [
+        f"to fit the total: {keys['drawings']:,} key poses of up to {actor['arcs_per_frame']:,} "
+        f"arcs, in place of {keys['even_frames']:,} even frames",
+        f"held for {actor['frames']:,} frames, which hit {keys['beats_hit']:,} of "
+        f"{keys['beats']:,} beats; --fps N gives even ones",
+    ]
 
 
 def model_summary(facts: ModelFacts) -> str:

@@ -26,6 +26,17 @@ def choose_style(figure: Figure, wanted: str, budget: int) -> str:
     return "wire" if _edges_fit(mesh, figure.rest_vertices, budget) else "contour"
 
 
+def max_segments(figure: Figure, wanted: str, budget: int) -> int:
+    """Find the most segments in a drawing: the budget, or fewer for a plain wire or skeleton."""
+    style = choose_style(figure, wanted, budget)
+    mesh = figure.mesh
+    if style == "bones":
+        return min(budget, len(load_style(style).analyse(figure).edges))
+    if style == "wire" and mesh and _edges_fit(mesh, figure.rest_vertices, budget):
+        return len(wire_edges(figure.rest_vertices, mesh.faces, mesh.lines))
+    return budget
+
+
 def _edges_fit(mesh: Mesh, rest_vertices: Floats, budget: int) -> bool:
     # Each vertex has at least half an edge, so a large mesh needs no count.
     if len(mesh.vertices) > 2 * budget:

@@ -6,8 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from rigcompile._bind.actors import BoundActor
+from rigcompile._draw.choice import max_segments
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._errors import RigError
+from rigcompile._pipeline.cache import Cache
+from rigcompile._pipeline.key_frames import uses_key_poses
 from rigcompile._scene.schema import SongSpec
 
 _MIN_BUDGET = 8  # arcs a frame; fewer show nothing that anyone could recognise
@@ -17,6 +20,7 @@ def choose_budgets(
     song: SongSpec,
     actors: dict[str, BoundActor],
     sample_all_frames: Callable[[], dict[str, SampledPoses]],
+    cache: Cache,
 ) -> dict[str, int | None]:
     """Give each actor its own budget, or its part of the song's total.
 
@@ -30,6 +34,10 @@ def choose_budgets(
         return own
     poses = sample_all_frames()
     caps = np.array([own[name] or total for name in poses])
+    if uses_key_poses(song):  # Its frames were chosen knowing that a box needs only 12 arcs.
+        for index, name in enumerate(poses):
+            actor = actors[name]
+            caps[index] = cache(max_segments)(actor.figure, actor.spec.style, int(caps[index]))
     written = [each.poses if song.reuse else each.sequence for each in poses.values()]
     counts = np.array(list(map(len, written)))
 

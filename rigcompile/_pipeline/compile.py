@@ -20,12 +20,14 @@ from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.draw import draw_actors
 from rigcompile._pipeline.emit import emit_chart, open_backend
 from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.key_frames import choose_key_frames
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
 from rigcompile._pipeline.report import report_build
 from rigcompile._pipeline.sample import sample_actors
 from rigcompile._pipeline.schedule import Schedule, choose_frames, schedule_actors, shown_actors
 from rigcompile._reports import BuildReport
+from rigcompile._sample.excerpt import excerpt_at
 from rigcompile._scene.scene import Scene
 from rigcompile._stage.placement import Placement
 from rigcompile._tempo import Tempo
@@ -80,12 +82,20 @@ def compile_scene(
     placements = place_actors(actors, schedules, cache)
 
     # Constrain: blended poses to final poses, through the list of modifiers.
-    stacks = constrain_actors(actors, schedules, frames, placements, cache=cache)
+    posed_frames = all_frames if scene.song.total_budget else frames  # A total concerns them all.
+    stacks = constrain_actors(actors, schedules, posed_frames, placements, cache=cache)
 
     # Sample: frames to distinct poses, so that each is skinned and drawn once.
     sample = partial(sample_actors, actors, placements=placements, stacks=stacks, cache=cache)
-    poses = sample(frames)
-    budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames))
+
+    # Key: if a total budget is too small for every frame, fewer frames that hold key poses.
+    keys = choose_key_frames(scene.song, actors, all_frames, sample, cache=cache)
+    all_frames |= {name: each.frames for name, each in keys.items()}
+    budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames), cache)
+    shown_frames = {name: all_frames[name] for name in frames} if keys else frames
+    poses = sample(shown_frames)
+    if keys and instant is not None:
+        poses = {name: cache(excerpt_at)(each, instant) for name, each in poses.items()}
 
     # Draw: poses to strokes, through the table of styles. They are made as `emit_chart` reads them.
     backend = open_backend(scene, target_chart, tempo, cache)
@@ -96,17 +106,25 @@ def compile_scene(
         backend, drawings, target_chart, threads=scene.song.threads, progress=progress, cache=cache
     )
 
+    report = report_build(
+        scene,
+        output,
+        actors,
+        drawings=drawings,
+        frames=frames,
+        keys=keys,
+        stacks=stacks,
+        cache=cache,
+    )
     return Compilation(
         output=output,
-        report=report_build(
-            scene, output, actors, drawings=drawings, frames=frames, stacks=stacks, cache=cache
-        ),
+        report=report,
         inputs={path.absolute() for path in scene.files | target_chart.included_paths},
         target_chart=target_chart,
         tempo=tempo,
         actors=actors,
         schedules=schedules,
-        frames=frames,
+        frames=shown_frames,
         placements=placements,
         stacks=stacks,
     )

@@ -9,6 +9,7 @@ from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.key_frames import KeyFrames
 from rigcompile._pipeline.timing_warnings import timing_warnings
 from rigcompile._reports import ActorReport, BuildReport
 from rigcompile._scene.scene import Scene
@@ -23,6 +24,7 @@ def report_build(
     *,
     drawings: dict[str, Drawings],
     frames: dict[str, Frames],
+    keys: dict[str, KeyFrames],
     stacks: dict[str, ConstraintStack],
     cache: Cache,
 ) -> BuildReport:
@@ -32,11 +34,13 @@ def report_build(
     for name, cost in output.actors.items():
         actor = actors[name]
         review = cache(review_frames)(stacks[name], frames[name])
+        shown = keys[name].frames if keys else frames[name]
         reports[name] = ActorReport(
             plays=actor.motion.base.name,
             style=drawings[name].style,
-            fps=frames[name].rate,
-            frames=len(frames[name]),
+            fps=shown.rate,
+            frames=len(shown),
+            key_poses=keys[name].facts.copy() if keys else None,
             arcs_per_frame=cost.arcs_per_frame,
             arcs=cost.arcs,
             groups=cost.groups,

@@ -199,7 +199,7 @@ class SongSpec(Table):
     scheme: Annotated[str, OneOf(BACKENDS), Flag(Panel.CHART, str)] = "parked"
     """How the drawings are written."""
     total_budget: Annotated[Count | None, Flag(Panel.CHART, int, "N")] = None
-    """Choose the arcs a frame so that the whole animation has no more than this."""
+    """The most arcs in all. Without a frame rate, it keeps drawings readable and draws fewer."""
     max_arcs: Annotated[Count, Flag(Panel.CHART, int, "N")] = 500_000
     """Refuse to write more arcs."""
 

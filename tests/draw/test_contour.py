@@ -103,7 +103,7 @@ def test_a_total_budget_is_used_but_never_passed(mia):
     report = rigcompile.build(mia.with_name("demo.toml"), total_budget=9000, duration=3000).report
     assert 7000 < report["arcs"] <= 9000
     with pytest.raises(rigcompile.RigError, match="at least 384"):
-        rigcompile.build(mia, clip="Dance", total_budget=100)
+        rigcompile.build(mia, clip="Dance", total_budget=100, fps=24)
 
 
 def test_threads_and_windows_do_not_change_a_byte(mia, tmp_path, monkeypatch):

@@ -37,7 +37,7 @@ class _Pictures:
 def encode_actor(
     drawings: Drawings, settings: ChartSettings, grid: Grid, *, threads: int, progress: Progress
 ) -> EncodedActor:
-    """Draw an actor, and give each picture a build_groups, or without reuse each frame."""
+    """Draw an actor, and give each picture a group, or without reuse each frame."""
     pictures = _snap(drawings, settings, grid, threads=threads, progress=progress)
     if not any(len(arcs) for arcs in pictures.arcs):
         raise _nothing_to_draw(drawings)
@@ -71,7 +71,7 @@ def _snap(
 ) -> _Pictures:
     """Snap each pose's drawing as it comes, and stop as soon as there are too many arcs."""
     # Without reuse, a pose is still drawn once, but written once for each of its frames.
-    copies = np.bincount(drawings.sampled.sequence)
+    copies = np.bincount(drawings.sampled.sequence, minlength=len(drawings.sampled.poses))
     if settings.reuse:
         copies = np.ones_like(copies)
 
