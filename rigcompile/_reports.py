@@ -81,6 +81,13 @@ class ActorReport(TypedDict):
     misses: list[IkMiss]
 
 
+class LoadSeconds(TypedDict):
+    """How long each editor is estimated to take over loading a chart."""
+
+    arccreate: float
+    arcade: float | None  # None if it has pens, which Arcade-plus cannot play
+
+
 class BuildReport(TypedDict):
     """What `build` wrote. Times are chart milliseconds."""
 
@@ -90,6 +97,7 @@ class BuildReport(TypedDict):
     groups: int
     replaced: int
     bytes: int
+    load_seconds: LoadSeconds  # of the whole chart, with the author's part
     base_bpm: float
     note_speed: float
     scheme: str
@@ -168,6 +176,7 @@ class CheckReport(TypedDict):
     generated_groups: int
     most_on_screen: int
     bytes: int
+    load_seconds: LoadSeconds
     animations: int
     gaps: list[FrameFlaw]
     ghosts: list[FrameFlaw]
@@ -176,7 +185,7 @@ class CheckReport(TypedDict):
     pens: list[PenAnimation]  # These are counted in `animations` too.
     keys: int  # that move pens
     pen_faults: list[LineFault]  # of their .sc.json; these are in `faults` too
-    warnings: list[str]  # of what could not be checked
+    warnings: list[str]  # of what could not be checked, and of a slow load
 
 
 class RemoveReport(TypedDict):

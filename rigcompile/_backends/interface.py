@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._chart.load_time import GroupArcs
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._draw.strokes import Medium
 from rigcompile._tempo import Tempo
@@ -48,6 +49,7 @@ class Output:
     arcs_per_frame: int  # the most on screen at once
     replaced: int  # how many groups of an earlier build it takes the place of
     actors: dict[str, ActorCost]
+    group_arcs: tuple[GroupArcs, ...] = ()  # each of its own groups in order, for the load time
     warnings: tuple[str, ...]
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._chart.channels import PlayerContext
 from rigcompile._chart.complaints import Complaint
+from rigcompile._chart.load_time import GroupArcs, estimate_load, load_warnings
 from rigcompile._chart.mark import Mark, read_linger
 from rigcompile._chart.pen_check import count_keys, pen_animations, sample_times
 from rigcompile._chart.pen_loading import load_pens
 from rigcompile._chart.pen_playback import PenPlayback
-from rigcompile._chart.playback import GroupPlayback, Playback
+from rigcompile._chart.playback import GroupPlayback, Playback, is_parked
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._chart.syntax import common_complaints, complaints_by_player
 from rigcompile._reports import CheckReport, FrameFlaw, LineFault
@@ -47,6 +48,10 @@ def check_chart(
     pen_playback = PenPlayback(chart_pens.pens, PlayerContext(note_speed, _PHONE_ASPECT))
     pens = pen_animations(pen_playback)
     generated_groups = [group for group in chart.all_groups if group.mark]
+    group_arcs = [GroupArcs.of(group) for group in chart.all_groups]
+    keys = count_keys(chart_pens.pens)
+    load_seconds = estimate_load(group_arcs, keys=keys, has_pens=bool(chart_pens.pens))
+    is_outdated = any(_is_parked_by_0_1(group) for group in generated_groups)
     return CheckReport(
         ok=not faults and not flaws,
         faults=faults,
@@ -56,16 +61,22 @@ def check_chart(
         generated_groups=len(generated_groups),
         most_on_screen=_max_arcs_on_screen(playback, pen_playback, sample_times(pens)),
         bytes=len(chart.data),
+        load_seconds=load_seconds,
         animations=len(animations) + len(pens),
         gaps=[flaw for flaw in flaws if flaw["kind"] == "gap"],
         ghosts=[flaw for flaw in flaws if flaw["kind"] == "ghost"],
         base_bpm=base_bpm,
         base_bpm_clashes=_as_faults(clashes),
         pens=pens,
-        keys=count_keys(chart_pens.pens),
+        keys=keys,
         pen_faults=_as_faults(list(chart_pens.faults)),
-        warnings=list(chart_pens.warnings),
+        warnings=[*chart_pens.warnings, *load_warnings(load_seconds, is_outdated=is_outdated)],
     )
+
+
+def _is_parked_by_0_1(group: Group) -> bool:
+    """Tell whether a parked group is from release 0.1, whose mark had no tally."""
+    return group.mark is not None and group.mark.scene_check is None and is_parked(group)
 
 
 def _as_faults(complaints: list[Complaint]) -> list[LineFault]:

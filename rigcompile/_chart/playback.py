@@ -191,7 +191,7 @@ def _hidegroup_events(group: Group) -> tuple[Floats, Bools]:
         event = (statement.number(0), statement.number(_HIDEGROUP_VALUE))
         if statement.is_hidegroup and np.isfinite(event).all():
             events.append(event)
-    if _is_parked(group):
+    if is_parked(group):
         # Its arcs arrive after the song is over, so their passing is no part of the animation.
         events.append((group.timings[-2].time, 1.0))
     events.sort(key=lambda event: event[0])
@@ -199,7 +199,7 @@ def _hidegroup_events(group: Group) -> tuple[Floats, Bools]:
     return times, values > 0
 
 
-def _is_parked(group: Group) -> bool:
+def is_parked(group: Group) -> bool:
     """Tell whether a generated group's arcs come long after the end of its last showing."""
     if not group.signed:
         return False

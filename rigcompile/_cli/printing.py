@@ -23,6 +23,7 @@ from rigcompile._reports import (
     JointFacts,
     KeyPoseFacts,
     LineFault,
+    LoadSeconds,
     ModelFacts,
     PenAnimation,
     StateFacts,
@@ -82,6 +83,7 @@ def build_summary(report: BuildReport, path: Path) -> str:
         ("total arcs", f"{report['arcs']:,}"),
         ("groups", f"{report['groups']:,}"),
         ("bytes", f"{report['bytes']:,}"),
+        ("load time", _describe_load(report["load_seconds"])),
     ]
     for name, actor in report["actors"].items():
         rows.append((name, _describe_actor(actor)))
@@ -92,6 +94,12 @@ def build_summary(report: BuildReport, path: Path) -> str:
         rows.append(("replaced", note))
     reminder = f"Set the project's base bpm to {report['base_bpm']:g}."
     return "\n".join([f"Wrote {path}", *_table(rows), reminder])
+
+
+def _describe_load(seconds: LoadSeconds) -> str:
+    from rigcompile._chart.load_time import describe_load  # It brings NumPy with it.
+
+    return describe_load(seconds)
 
 
 def _describe_actor(actor: ActorReport) -> str:
@@ -199,7 +207,8 @@ def check_summary(report: CheckReport) -> str:
     lines = [
         f"{report['arcs']:,} arcs, at most {report['most_on_screen']:,} on screen; "
         f"{report['groups']:,} groups, {report['generated_groups']:,} of them generated; "
-        f"{report['bytes']:,} bytes"
+        f"{report['bytes']:,} bytes",
+        f"Load time: {_describe_load(report['load_seconds'])}",
     ]
     for player, faults in report["syntax"].items():
         rejected = [_describe_fault(fault) for fault in faults]

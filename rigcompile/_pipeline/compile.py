@@ -110,6 +110,7 @@ def compile_scene(
         scene,
         output,
         actors,
+        target_chart=target_chart,
         drawings=drawings,
         frames=frames,
         keys=keys,

@@ -3,13 +3,16 @@
 import numpy as np
 
 from rigcompile._backends.interface import Output
+from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.actors import BoundActor
+from rigcompile._chart.load_time import load_warnings
 from rigcompile._draw.drawings import Drawings
 from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.key_frames import KeyFrames
+from rigcompile._pipeline.load_cost import estimate_output_load
 from rigcompile._pipeline.timing_warnings import timing_warnings
 from rigcompile._reports import ActorReport, BuildReport
 from rigcompile._scene.scene import Scene
@@ -22,6 +25,7 @@ def report_build(
     output: Output,
     actors: dict[str, BoundActor],
     *,
+    target_chart: TargetChart,
     drawings: dict[str, Drawings],
     frames: dict[str, Frames],
     keys: dict[str, KeyFrames],
@@ -53,6 +57,8 @@ def report_build(
     for entry in scene.actors:
         warnings += timing_warnings(scene, entry)
     warnings += output.warnings
+    load_seconds = estimate_output_load(output, target_chart, scene.name)
+    warnings += load_warnings(load_seconds)
 
     return BuildReport(
         frames=max(report["frames"] for report in reports.values()),
@@ -61,6 +67,7 @@ def report_build(
         groups=sum(report["groups"] for report in reports.values()),
         replaced=output.replaced,
         bytes=len(output.chart),
+        load_seconds=load_seconds,
         base_bpm=output.base_bpm,
         note_speed=scene.song.note_speed,
         scheme=scene.song.scheme,

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from rigcompile._arrays import Ints
 from rigcompile._backends.flipbook.encoding import EncodedActor, encode_actor, too_many_arcs
 from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import EARLIEST, Groups
@@ -13,6 +14,7 @@ from rigcompile._backends.flipbook.origins import PARKING, Parking, near_origins
 from rigcompile._backends.flipbook.text import write_groups, write_header
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._chart.load_time import GroupArcs
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.notes import read_notes
 from rigcompile._chart.reader import Group
@@ -85,6 +87,7 @@ class _Flipbook(Backend[EncodedActor]):
             arcs_per_frame=_max_arcs_at_once(all_groups),
             replaced=len(target_chart.groups_of(settings.scene_name)),
             actors={name: actor.cost for name, actor in actors.items()},
+            group_arcs=_group_arcs(all_groups, origins),
             warnings=tuple(warnings),
         )
 
@@ -150,6 +153,14 @@ def _base_bpm_warnings(others: list[Group], base_bpm: float) -> list[str]:
         f"another animation in this chart was built for a base bpm of {min(clashing):g}, and this "
         f"one for {base_bpm:g}. A project has only one: build both with the same --base-bpm."
     ]
+
+
+def _group_arcs(actors: list[Groups], origins: list[Ints]) -> tuple[GroupArcs, ...]:
+    """Count each group's arcs, and find their first and last times."""
+    counts = np.concatenate([np.diff(groups.arc_starts) for groups in actors])
+    depth_ranges = np.concatenate([groups.depth_ranges for groups in actors])
+    times = np.concatenate(origins)[:, None] + depth_ranges
+    return tuple(map(GroupArcs._make, np.column_stack([counts, times]).tolist()))
 
 
 def _max_arcs_at_once(actors: list[Groups]) -> int:

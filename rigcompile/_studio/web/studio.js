@@ -130,10 +130,18 @@ function useAudio(address) {
 function showReport(report) {
   const arcs = report.arcs.toLocaleString();
   const groups = report.groups.toLocaleString();
-  element("cost").textContent = `${arcs} arcs · ${groups} groups · base bpm ${report.base_bpm}`;
+  const size = `${arcs} arcs · ${groups} groups · base bpm ${report.base_bpm}`;
+  element("cost").textContent = `${size} · ${describeLoad(report.load_seconds)}`;
 
   const items = report.warnings.map((warning) => createElement("li", {}, [warning]));
   element("warnings").replaceChildren(...items);
+}
+
+/** Word the editors' estimated load times. Arcade-plus has none for pens, which it cannot play. */
+function describeLoad({ arccreate, arcade }) {
+  const seconds = (time) => `${time.toLocaleString(undefined, { maximumSignificantDigits: 2 })} s`;
+  const inArcCreate = `loads in about ${seconds(arccreate)} in ArcCreate`;
+  return arcade === null ? inArcCreate : `${inArcCreate}, ${seconds(arcade)} in Arcade-plus`;
 }
 
 /** Read the scene file's controls again, drop the edits of those that are gone, and build. */
