@@ -21,7 +21,14 @@ from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._reports import KeyPoseFacts
 from rigcompile._sample.features import pose_features
-from rigcompile._sample.key_poses import MAX_HOLD, Holds, add_in_betweens, choose_keys, rate_holds
+from rigcompile._sample.key_poses import (
+    MAX_HOLD,
+    Holds,
+    add_in_betweens,
+    choose_keys,
+    merge_near_repeats,
+    rate_holds,
+)
 from rigcompile._scene.schema import SongSpec
 
 _READABLE_BUDGET = 50  # A contour uses about 45 of these. With fewer, limbs start to go missing.
@@ -114,12 +121,14 @@ def _find_candidates(
         edges[nearest_edges[is_inner]] = beat_times[is_inner]
 
     features = pose_features(actor.figure, poses.poses)
+    kept, merged = merge_near_repeats(features)
+    sequence = merged[poses.sequence]
     return _Candidates(
         frames=frames,
-        sequence=poses.sequence,
+        sequence=sequence,
         edges=edges,
         on_beat=on_beat[:-1],
-        holds=rate_holds(features, poses.sequence, on_beat[:-1]),
+        holds=rate_holds(features[kept], sequence, on_beat[:-1]),
     )
 
 
@@ -196,5 +205,6 @@ def _too_small(total: int, least: int) -> RigError:
     return RigError(
         f"a total budget of {total:,} arcs is too small: two readable drawings a second need at "
         f"least {least:,}. Use --scheme pens, which needs a few hundred however long it plays "
-        "(ArcCreate only). Or raise --total-budget, or shorten the animation with --duration."
+        "(ArcCreate only). Or raise --total-budget, shorten the animation with --duration, or "
+        "accept rougher drawings with a small --budget."
     )

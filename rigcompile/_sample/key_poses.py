@@ -17,6 +17,7 @@ from rigcompile._maths.vectors import length
 MAX_HOLD = 12  # poses, which is half a second. Any longer and a dance is a slide show.
 
 _ALIKE = 0.03  # the greatest distance at which poses share a drawing: about a trace's width
+_SAME = 0.003  # a distance too small to see: a third of a step of the chart's coordinates
 _MAX_LOOKBACK = 2048  # how many of the latest drawings a hold may share, which bounds the time
 _BEAT_DISCOUNT = 0.6  # off the price of a hold that starts on a beat
 # Off the error of a key at which the motion turns back. The key of least error lies inside an
@@ -37,6 +38,18 @@ class Holds:
     price_factors: Floats  # (N,): for a hold that starts at each pose
     errors: Floats  # (N, MAX_HOLD), by the hold's first pose
     keys: Ints  # (N, MAX_HOLD): the best key for each
+
+
+def merge_near_repeats(features: Floats) -> tuple[Ints, Ints]:
+    """Count poses as one if they cannot be told apart, as in the cycles of a dance with springs.
+
+    A pose that keeps coming back then weighs as much as all its frames, and so earns more drawings.
+
+    Returns:
+        Which of the N poses are kept, in order, and (N,) which of those each pose has become.
+    """
+    kept, merged = np.unique(_first_look_alikes(features), return_inverse=True)
+    return kept, merged
 
 
 def rate_holds(features: Floats, sequence: Ints, on_beat: Bools) -> Holds:
@@ -104,6 +117,25 @@ def _distance(features: Floats, first: int, second: int, limit: float) -> float:
         if squared > limit * limit:
             return np.inf
     return float(np.sqrt(squared))
+
+
+@kernel
+def _first_look_alikes(features: Floats) -> Ints:
+    """Find for each pose the nearest kept one within `_SAME`. If there is none, it is kept."""
+    look_alikes = np.arange(len(features))
+    kept = np.zeros(len(features), np.int64)
+    kept_count = 0
+    for pose in range(len(features)):
+        limit = _SAME
+        for earlier in kept[max(kept_count - _MAX_LOOKBACK, 0) : kept_count]:
+            distance = _distance(features, pose, earlier, limit)
+            if distance < limit:
+                limit = distance
+                look_alikes[pose] = earlier
+        if look_alikes[pose] == pose:
+            kept[kept_count] = pose
+            kept_count += 1
+    return look_alikes
 
 
 @kernel

@@ -8,7 +8,7 @@ import pytest
 import rigcompile
 from rigcompile import RigError
 from rigcompile._cli.printing import build_summary
-from rigcompile._sample.key_poses import choose_keys, rate_holds
+from rigcompile._sample.key_poses import choose_keys, merge_near_repeats, rate_holds
 from rigcompile._studio.session import Session
 from tests.player import Player
 
@@ -56,6 +56,12 @@ def test_poses_share_a_drawing_only_if_they_look_alike():
     keys = keys_of(path, price=1e3, share=True)
     assert path[keys[::12]].tolist() == [0, 1, 0, 1, 0.2]
     assert len(set(keys_of(path, price=1e3))) == 5
+
+
+def test_cycles_that_differ_by_less_than_can_be_seen_are_one():
+    path = np.array([0, 0.1, 0.2, 0.001, 0.101, 0.21], np.float32)
+    kept, merged = merge_near_repeats(path[:, None])
+    assert (kept.tolist(), merged.tolist()) == ([0, 1, 2, 5], [0, 1, 2, 0, 1, 3])
 
 
 def test_drawings_stay_readable_and_the_total_is_spent(mia, tmp_path):

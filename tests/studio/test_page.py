@@ -1,4 +1,5 @@
 import io
+import re
 import wave
 
 import numpy as np
@@ -126,6 +127,10 @@ def test_the_one_file_player_draws_what_the_png_does(page, cube, tmp_path):
     )
     assert (ours.min(-1) < 200).mean() > 0.05
     assert (np.abs(ours - theirs).max(-1) > 30).mean() < 0.003
+
+
+def test_the_header_estimates_each_editors_load_time(page, scene):
+    assert re.search(r"\d s in ArcCreate, [\d.]+ s in Arcade-plus", page.inner_text("#cost"))
 
 
 def test_emptying_a_box_takes_its_edit_back(page, scene):
