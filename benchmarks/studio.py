@@ -28,7 +28,7 @@ CHANGES = {
     "actor.mia.layer.0.weight.1.1": [0.5, 0.6, 0.7, 0.8, 0.9],
     "actor.mia.ik.0.weight.0.1": [0.1, 0.2, 0.3, 0.4, 0.5],
     "actor.mia.budget": [80, 100, 120, 140, 160],
-    "actor.twin.budget": [200, 220, 240, 260, 280],
+    "actor.twin.budget": [50, 60, 65, 70, 75],
 }
 TIMED_CHANGE = """([control, value]) => new Promise((resolve) => {
   const input = document.querySelector(`input[aria-label="${control}"]`);

@@ -160,7 +160,7 @@ def test_the_mark_is_a_stored_format(cube, play):
 
 
 def test_the_report_counts_what_was_written(mia, tmp_path):
-    result = rigcompile.build(mia.with_name("demo.toml"), duration=1000)
+    result = rigcompile.build(mia.with_name("demo.toml"), duration=1000, fps=20)
     player = Player(chart := result.write(tmp_path / "a.aff"))
     sizes = np.array([len(group.arcs) for group in player.groups])
     counted = [
@@ -175,6 +175,12 @@ def test_the_report_counts_what_was_written(mia, tmp_path):
         result.report[key]
         for key in ("frames", "arcs_per_frame", "arcs", "groups", "bytes", "base_bpm")
     ] == counted
+
+
+def test_the_demo_loads_in_seconds(mia):
+    report = rigcompile.build(mia.with_name("demo.toml")).report
+    assert report["arcs"] <= 9000
+    assert report["warnings"] == []
 
 
 def test_past_the_limit_it_names_the_ways_to_cut(cube):
