@@ -95,6 +95,7 @@ class BuildReport(TypedDict):
     arcs_per_frame: int
     arcs: int
     groups: int
+    keys: int  # of pens; 0 for a flipbook
     replaced: int
     bytes: int
     load_seconds: LoadSeconds  # of the whole chart, with the author's part

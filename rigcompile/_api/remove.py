@@ -4,10 +4,12 @@ from os import PathLike
 from pathlib import Path
 
 from rigcompile._chart import merge
+from rigcompile._chart.companions import read_companions
 from rigcompile._chart.mark import Mark
+from rigcompile._chart.project_saving import Source, save_project
 from rigcompile._chart.reader import Chart, read_chart
-from rigcompile._errors import RigError
-from rigcompile._io.saving import check_output, is_same_file, plain_file, save
+from rigcompile._errors import RigError, located
+from rigcompile._io.saving import check_output, is_same_file, plain_file
 from rigcompile._reports import RemoveReport
 
 
@@ -15,6 +17,8 @@ def remove(
     chart: str | PathLike[str], output: str | PathLike[str], *, name: str | None = None
 ) -> RemoveReport:
     """Write the chart without its generated groups, or without those of the scene of this name.
+
+    Its .sc.json and its scripts lose what belonged to those groups too.
 
     Returns:
         The number of `groups` that went, the `backup` if one was made, and `warnings`.
@@ -34,9 +38,15 @@ def remove(
         )
     path = check_output(output, ".aff")
     edits = parsed.data if is_same_file(path, Path(chart)) else None
-    backup = save(
-        [plain_file(path, text, edits=edits)], inputs=getattr(parsed, "included_paths", ())
-    ).get(path)
+    source = Source(Path(chart), read_companions(Path(chart)))
+    with located(str(chart)):
+        companions = source.companions.updated(parsed, scene, None)
+    warnings += companions.warnings
+    file = plain_file(path, text, edits=edits)
+    backups = save_project(
+        file, companions, source=source, scene=None, inputs=parsed.included_paths
+    )
+    backup = backups.get(path)
     return RemoveReport(groups=count, backup=str(backup) if backup else None, warnings=warnings)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._chart.companions import Companions
 from rigcompile._chart.load_time import GroupArcs
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._draw.strokes import Medium
@@ -42,6 +43,8 @@ class Output:
     """What a back end has made, and what it costs."""
 
     chart: bytes  # the whole .aff file
+    companions: Companions  # its whole .sc.json and its scripts, with the author's part in them
+    keys: int = 0  # the pens' keys that it adds to the .sc.json
     base_bpm: float
     needs_hidegroup: bool  # whether a player that ignores hidegroup shows it wrongly
     start: int  # the chart milliseconds that it covers

@@ -3,7 +3,7 @@
 The format has no comments, so the mark is in the beats fields of a group's timings, which a group
 never uses. Seven digits survive float32 and an editor's rounding. By position in time:
 
-    first          SIGNATURE
+    first          SIGNATURE, or PEN_SIGNATURE
     second         3 + the linger, modulo 128; the rest is the seal of `sealing.py`
     fourth last    the tally: four more digits of the scene's name, then the arcs modulo 1000
     second last    the scene's name, hashed
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from rigcompile._chart.reader import Group
 
 SIGNATURE = 7342.01
+PEN_SIGNATURE = 7342.02
+PEN_EVENT = "rigpen"  # The name of a scene's scenecontrol event, and of its script, starts so.
 # The timing that brings a drawing in has these beats, plus one for each frame that it lingers.
 PLAIN_BEATS = 4
 LINGER_MODULUS = 128
@@ -33,6 +35,7 @@ _LOWEST_HASH = 1000
 _ARC_MODULUS = 1000
 _TIMINGS_A_SHOWING = 4
 _OTHER_TIMINGS = 3
+_PEN_TIMINGS = 6
 _PLAIN_TRACE = {4: "s", 7: "0", 8: "none"}  # by argument: straight, with no colour and no sound
 
 
@@ -57,6 +60,17 @@ class Mark:
         checks = {self.scene_check, other.scene_check} - {None}
         return self.scene == other.scene and len(checks) <= 1
 
+    @property
+    def pen_event(self) -> str:
+        """The scenecontrol event by which the editor's script finds this scene's pens."""
+        return f"{PEN_EVENT}{round(100 * self.scene)}{self.scene_check}"
+
+    def pen_timings(self, arc_count: int) -> str:
+        """Write the timings that mark one of the pens' groups. At a bpm of 0, nothing scrolls."""
+        (tally,) = self.tallies(np.array([arc_count]))
+        fields = (PEN_SIGNATURE, PLAIN_BEATS, tally, PLAIN_BEATS, self.scene, self.actor)
+        return "".join(f"  timing({time},0.00,{beats:.2f});\n" for time, beats in enumerate(fields))
+
     def tallies(self, arc_counts: Ints) -> Ints:
         """Give the tally of each group, from the number of its arcs."""
         assert self.scene_check is not None
@@ -74,14 +88,24 @@ def _encode(name: str) -> bytes:
 
 def is_signed(group: "Group") -> bool:
     """Tell whether a group was generated, even if the author has edited it since."""
-    return len(group.timings) >= 3 and abs(group.timings[0].beats - SIGNATURE) < 0.005
+    return _has_signature(group, SIGNATURE) or is_pen(group)
+
+
+def is_pen(group: "Group") -> bool:
+    """Tell whether a group was generated for pens, even if the author has edited it since."""
+    return _has_signature(group, PEN_SIGNATURE)
+
+
+def _has_signature(group: "Group", signature: float) -> bool:
+    return len(group.timings) >= 3 and abs(group.timings[0].beats - signature) < 0.005
 
 
 def read_mark(group: "Group") -> Mark | None:
     """Read the mark of a generated group. Give None if the author has added anything to it."""
-    if not is_signed(group) or not group.only_traces:
+    if not is_signed(group) or group.last_line is None or "noinput" not in group.flags:
         return None
-    if group.last_line is None or "noinput" not in group.flags or not _has_generated_shape(group):
+    has_generated_shape = _has_pen_shape if is_pen(group) else _has_flipbook_shape
+    if not has_generated_shape(group):
         return None
 
     scene_check = None
@@ -101,8 +125,21 @@ def read_linger(group: "Group") -> int:
     return round(group.timings[1].beats) % LINGER_MODULUS - PLAIN_BEATS + 1
 
 
-def _has_generated_shape(group: "Group") -> bool:
+def _has_pen_shape(group: "Group") -> bool:
+    """Tell whether all of a group's statements are such as we write for pens."""
+    if [timing.bpm for timing in group.timings] != [0] * _PEN_TIMINGS:
+        return False
+    traces = [arc for arc in group.of("arc") if arc.is_trace]
+    events = [event for event in group.of("scenecontrol") if event.word(1).startswith(PEN_EVENT)]
+    if len(traces) > 1 or len(events) > 1:
+        return False
+    return len(group.statements) == _PEN_TIMINGS + len(traces) + len(events)
+
+
+def _has_flipbook_shape(group: "Group") -> bool:
     """Tell whether all of a group's statements are such as we write. This needs no tally."""
+    if not group.only_traces:
+        return False
     if not all(timing.beats >= _LOWEST_HASH for timing in group.timings[-2:]):
         return False
     arcs = group.of("arc")

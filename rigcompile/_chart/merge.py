@@ -1,16 +1,36 @@
 """Putting generated groups into an author's chart, and taking them out. No other byte changes."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from rigcompile._arrays import Ints
-from rigcompile._chart.mark import PLAIN_BEATS, SIGNATURE, Mark
+from rigcompile._chart.mark import PEN_EVENT, PLAIN_BEATS, SIGNATURE, Mark
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._errors import RigError, first_few
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _GROUP_END = "};\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Renumbering:
+    """What a merge or a removal does to ArcCreate's numbers of a chart's groups.
+
+    Attributes:
+        kept: The new number of each of the file's own groups. None for a generated one that goes.
+        generated: The number of each new group.
+        growth: How many groups the file gains. Those of included files follow, so move as far.
+    """
+
+    kept: list[int | None]
+    generated: list[int]
+    growth: int
+
+    def new_number(self, old: int) -> int | None:
+        """Give a group's number afterwards, or None if it goes."""
+        return self.kept[old] if old < len(self.kept) else old + self.growth
 
 
 def merge(chart: Chart, text: bytes, mark: Mark, base_bpm: float) -> bytes:
@@ -35,8 +55,11 @@ def merge(chart: Chart, text: bytes, mark: Mark, base_bpm: float) -> bytes:
             )
     pieces = text.decode().split(_GROUP_END)[:-1]
     new_groups = (piece + _GROUP_END for piece in pieces)
-    last_authors_line = max(group.line for group in chart.groups if not group.mark)
-    placeholder = _empty_group(mark, base_bpm)
+    last_authors_line = _last_authors_line(chart)
+    if PEN_EVENT.encode() in text:
+        placeholder = f"timinggroup(noinput){{\n{mark.pen_timings(0)}{_GROUP_END}"
+    else:
+        placeholder = _empty_group(mark, base_bpm)
 
     replacements = []
     for group in _generated_groups(chart, mark):
@@ -55,9 +78,33 @@ def remove(chart: Chart, scene: Mark | None) -> tuple[bytes, int]:
     return _splice(chart, replacements, addition=""), len(replacements)
 
 
+def renumbering(chart: Chart, scene: Mark | None, group_count: int | None) -> Renumbering:
+    """Work out the numbers after `merge` puts in so many groups, or with None, after `remove`."""
+    wanted = group_count or 0
+    fill_before_line = 0 if group_count is None else _last_authors_line(chart)
+    kept: list[int | None] = []
+    generated: list[int] = []
+    number = 0
+    for group in chart.groups:
+        if not _is_of_scene(group, scene):
+            kept.append(number)
+            number += 1
+            continue
+        kept.append(None)
+        if len(generated) < wanted:
+            generated.append(number)
+            number += 1
+        elif group.line < fill_before_line:
+            number += 1
+    total = number + wanted - len(generated)
+    generated += range(number, total)
+    return Renumbering(kept=kept, generated=generated, growth=total - len(chart.groups))
+
+
 def text_of_scene(chart: Chart, scene: Mark) -> bytes:
     """Give a scene's groups as `merge` takes them, without those that only hold a place."""
-    groups = [group for group in _generated_groups(chart, scene) if group.of("arc")]
+    generated = _generated_groups(chart, scene)
+    groups = [group for group in generated if group.of("arc") or group.of("scenecontrol")]
     lines = _NEWLINE.split(chart.text) if groups else []
     texts = ["\n".join(lines[group.line - 1 : group.last_line]) + "\n" for group in groups]
     return "".join(texts).encode("utf-8", "replace")
@@ -75,11 +122,15 @@ def edited_groups(chart: Chart) -> list[str]:
 
 
 def _generated_groups(chart: Chart, scene: Mark | None) -> list[Group]:
-    return [
-        group
-        for group in chart.groups
-        if group.mark and (not scene or scene.same_scene(group.mark))
-    ]
+    return [group for group in chart.groups if _is_of_scene(group, scene)]
+
+
+def _is_of_scene(group: Group, scene: Mark | None) -> bool:
+    return group.mark is not None and (not scene or scene.same_scene(group.mark))
+
+
+def _last_authors_line(chart: Chart) -> int:
+    return max(group.line for group in chart.groups if not group.mark)
 
 
 def _empty_group(mark: Mark, base_bpm: float) -> str:

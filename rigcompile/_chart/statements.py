@@ -6,7 +6,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 from rigcompile._chart.expressions import evaluate
-from rigcompile._chart.mark import Mark, is_signed, read_mark
+from rigcompile._chart.mark import Mark, is_pen, is_signed, read_mark
 
 TAP = ""  # the kind of a tap, which has no name before its bracket
 UNREADABLE = "?"  # the kind of text that is no statement
@@ -120,6 +120,11 @@ class Group:
     def signed(self) -> bool:
         """Whether it was generated, even if the author has edited it since."""
         return is_signed(self)
+
+    @property
+    def is_pen(self) -> bool:
+        """Whether it was generated for pens: a pen, or with no arc their parent or a filler."""
+        return is_pen(self)
 
     @cached_property
     def mark(self) -> Mark | None:

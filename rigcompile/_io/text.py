@@ -94,3 +94,27 @@ def _rank(match: "CharsetMatch") -> tuple[float, float]:
     # Ties go to the reading that pairs up more bytes: GBK read as Shift-JIS falls apart into
     # half-width katakana.
     return round(mess / _MESS_STEP, 0), -match.multi_byte_usage
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A way to edit the ASCII in a file, and keep every other byte whatever it may mean."""
+
+    encoding: str
+    bom: bytes
+
+    @staticmethod
+    def of(data: bytes) -> "Verbatim":
+        """Choose by the byte order mark. Without UTF-16's, each byte is taken as a character."""
+        for bom, encoding in {**_BYTE_ORDERS, codecs.BOM_UTF8: "latin-1"}.items():
+            if data.startswith(bom) and (encoding == "latin-1" or len(data) % 2 == 0):
+                return Verbatim(encoding, bom)
+        return Verbatim("latin-1", b"")
+
+    def decode(self, data: bytes) -> str:
+        """Read the file's bytes as text, without the byte order mark."""
+        return data.removeprefix(self.bom).decode(self.encoding, "surrogatepass")
+
+    def encode(self, text: str) -> bytes:
+        """Store text as the file was stored."""
+        return self.bom + text.encode(self.encoding, "surrogatepass")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.models import Models, Unreadable
+from rigcompile._chart.companions import Companions, read_companions
 from rigcompile._chart.reader import Chart, read_chart
 from rigcompile._errors import RigError, located
 from rigcompile._formats.rigid import box
@@ -47,7 +48,8 @@ def read_target_chart(scene: Scene) -> TargetChart:
     if scene.audio_path:
         with located(scene.origin.describe(("song", "audio"))), located(str(scene.audio_path)):
             audio_end = 1000 * audio_length(scene.audio_path) - _audio_offset(chart)
-    return TargetChart(chart, scene.chart_path, audio_end)
+    companions = read_companions(scene.chart_path) if scene.chart_path else Companions()
+    return TargetChart(chart, scene.chart_path, audio_end, companions)
 
 
 def read_authors_chart(scene: Scene) -> Chart | None:

@@ -56,7 +56,7 @@ def report_build(
         warnings += [*review.warnings, *cost.warnings]
     for entry in scene.actors:
         warnings += timing_warnings(scene, entry)
-    warnings += output.warnings
+    warnings += [*output.warnings, *output.companions.warnings]
     load_seconds = estimate_output_load(output, target_chart, scene.name)
     warnings += load_warnings(load_seconds)
 
@@ -65,6 +65,7 @@ def report_build(
         arcs_per_frame=output.arcs_per_frame,
         arcs=sum(report["arcs"] for report in reports.values()),
         groups=sum(report["groups"] for report in reports.values()),
+        keys=output.keys,
         replaced=output.replaced,
         bytes=len(output.chart),
         load_seconds=load_seconds,

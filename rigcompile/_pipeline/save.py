@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from rigcompile._backends.package import Package
+from rigcompile._chart.companions import read_companions
 from rigcompile._chart.mark import Mark
+from rigcompile._chart.project_saving import Source, save_project
 from rigcompile._chart.sealing import chart_file
 from rigcompile._errors import RigError, located
 from rigcompile._io.files import read_bytes
@@ -14,12 +16,13 @@ from rigcompile._scene.scene import Scene
 
 
 def is_out_of_date(scene: Scene, compilation: Compilation) -> bool:
-    """Tell whether the author's chart has been saved since it was read."""
+    """Tell whether the author's chart, or a file beside it, has been saved since it was read."""
     target = compilation.target_chart
     if not (target.chart and target.path and target.path.is_file()):
         return False
     with located(str(target.path)):
-        if read_bytes(target.path) == target.chart.data:
+        is_same_chart = read_bytes(target.path) == target.chart.data
+        if is_same_chart and read_companions(target.path) == target.companions:
             return False
         if not is_same_file(target.path, scene.chart_path):
             raise RigError("it has changed, and so has the current folder. Build again.")
@@ -27,13 +30,19 @@ def is_out_of_date(scene: Scene, compilation: Compilation) -> bool:
 
 
 def save_compilation(scene: Scene, compilation: Compilation, path: Path) -> dict[Path, Path]:
-    """Write an .aff or an .arcpkg, and give the backups that were made."""
+    """Write an .aff with the files beside it, or an .arcpkg. Give the backups that were made."""
+    target = compilation.target_chart
     if path.suffix.lower() == ".aff":
-        file = _chart_file(scene, compilation, path)
-    else:
-        package = _package(scene, compilation)
-        chart = compilation.output.chart
-        file = sealed_file(path, lambda file: package.write(file, chart), owner=scene.name)
+        return save_project(
+            _chart_file(scene, compilation, path),
+            compilation.output.companions,
+            source=Source(target.path, target.companions) if target.path else None,
+            scene=Mark.of(scene.name),
+            inputs=compilation.inputs,
+        )
+    package = _package(scene, compilation)
+    chart = compilation.output.chart
+    file = sealed_file(path, lambda file: package.write(file, chart), owner=scene.name)
     return save([file], inputs=compilation.inputs)
 
 

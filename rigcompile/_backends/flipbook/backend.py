@@ -80,6 +80,7 @@ class _Flipbook(Backend[EncodedActor]):
             warnings.append(_NEAR_WARNING)
         return Output(
             chart=self._whole_chart(pieces, target_chart),
+            companions=target_chart.companions_with(settings.scene_name, sum(map(len, all_groups))),
             base_bpm=settings.base_bpm,
             needs_hidegroup=self.is_near,
             start=start,
