@@ -15,7 +15,8 @@ def estimate_output_load(output: Output, target_chart: TargetChart, scene_name: 
     """Estimate each editor's seconds for the whole chart: the author's part, and the scene's."""
     groups = _merged_groups(output, target_chart, scene_name)
     other_pens = _pens_that_stay(target_chart, scene_name)
-    return estimate_load(groups, keys=count_keys(other_pens), has_pens=bool(other_pens))
+    keys = output.keys + count_keys(other_pens)
+    return estimate_load(groups, keys=keys, has_pens=bool(output.keys or other_pens))
 
 
 def _pens_that_stay(target_chart: TargetChart, scene_name: str) -> list[PlayedPen]:

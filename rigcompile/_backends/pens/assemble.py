@@ -6,12 +6,19 @@ from math import isnan
 
 from rigcompile._backends.flipbook.text import write_header
 from rigcompile._backends.interface import ActorCost, ChartSettings, Output
-from rigcompile._backends.pens.controllers import MS_PER_SLOT, ActorControllers, lay_out, tip_of
+from rigcompile._backends.pens.controllers import (
+    MS_PER_SLOT,
+    ActorControllers,
+    Controller,
+    lay_out,
+    tip_of,
+)
 from rigcompile._backends.pens.pen import MAX_PENS, PenActor
 from rigcompile._backends.pens.script import write_module
 from rigcompile._backends.pens.units import write_units
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._chart.companions import PenFiles
+from rigcompile._chart.load_time import GroupArcs
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.reader import Group
 from rigcompile._chart.sealing import sealed_chart
@@ -65,6 +72,7 @@ def assemble_pens(
         arcs_per_frame=_max_on_screen(list(actors.values())),
         replaced=len(target_chart.groups_of(name)),
         actors=costs,
+        group_arcs=tuple(_arcs_of(each) for actor in laid_out for each in actor.controllers),
         warnings=(*warnings, *_key_warnings(keys), *_unsaved_event_warnings(target_chart)),
     )
 
@@ -87,6 +95,13 @@ def _check_pen_count(ours: int, others: int, settings: ChartSettings) -> None:
 def _slots_of(pens: list[Group]) -> set[int]:
     times = [arc.number(0) for pen in pens for arc in pen.of("arc")]
     return {round(time / MS_PER_SLOT) for time in times if not isnan(time)}
+
+
+def _arcs_of(controller: Controller) -> GroupArcs:
+    if controller.slot is None:
+        return GroupArcs()
+    time = MS_PER_SLOT * controller.slot
+    return GroupArcs(1, time, time)
 
 
 def _write_groups(actors: list[ActorControllers]) -> bytes:
