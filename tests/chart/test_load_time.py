@@ -1,6 +1,7 @@
 """The estimate of load time, against what the editors' own code took (docs/performance.md)."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,3 +115,13 @@ def test_a_build_counts_the_authors_arcs_and_agrees_with_check(cube, tmp_path, s
         assert facts["warnings"][0] in result.report["warnings"]
         chart.write_text(chart.read_text() + traces([200], 10))
     assert "s in Arcade-plus" in build_summary(result.report, chart)
+
+
+@pytest.mark.parametrize(("name", "is_advised"), [("parked.aff", True), ("near.aff", False)])
+def test_a_slow_chart_parked_by_the_first_release_is_told_to_build_again(
+    tmp_path, name, is_advised
+):
+    released = Path(__file__).parents[1] / "releases" / "0.1" / name
+    (tmp_path / name).write_text(released.read_text() + traces([100], 14_000))
+    (warning,) = rigcompile.check(tmp_path / name)["warnings"]
+    assert ("building its animation again" in warning) == is_advised
