@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import isnan
 from typing import NamedTuple
 
+from rigcompile import _limits
 from rigcompile._chart.folders import ChartFolder, inner_name
 from rigcompile._chart.parser import ParsedText
 from rigcompile._chart.statements import UNREADABLE, Group, Statement
@@ -11,11 +12,6 @@ from rigcompile._errors import RigError
 from rigcompile._io.text import Decoded, decode
 
 REFERENCE_KINDS = ("include", "fragment")
-
-# A fragment counts each time that it is used, so a few small files could multiply without end.
-_MAX_DEPTH = 16
-_MAX_REFERENCES = 10_000
-_MAX_STATEMENTS = 2_000_000
 
 
 class IncludedFile(NamedTuple):
@@ -109,13 +105,16 @@ class Includes:
         return self.files[name]
 
     def _is_exhausted(self) -> bool:
-        return self._reference_count > _MAX_REFERENCES or self._statement_count > _MAX_STATEMENTS
+        return (
+            self._reference_count > _limits.INCLUDES
+            or self._statement_count > _limits.INCLUDED_STATEMENTS
+        )
 
     def _check_limits(self) -> None:
         if self._is_exhausted():
             raise RigError(
-                f"it is past the limit of {_MAX_REFERENCES:,} references, or {_MAX_STATEMENTS:,} "
-                "statements from other files. Use fewer."
+                f"it is past the limit of {_limits.INCLUDES:,} references, or "
+                f"{_limits.INCLUDED_STATEMENTS:,} statements from other files. Use fewer."
             )
 
 
@@ -129,8 +128,8 @@ def _check_reference(kind: str, name: str, ancestry: _Ancestry) -> None:
     """Refuse a cycle, too deep a nesting, and the second uses that ArcCreate refuses."""
     if name in ancestry.open_files:
         raise RigError("the file brings in itself. Take this line out.")
-    if len(ancestry.open_files) > _MAX_DEPTH:
-        raise RigError(f"files are nested past the limit of {_MAX_DEPTH}. Nest fewer.")
+    if len(ancestry.open_files) > _limits.INCLUDE_DEPTH:
+        raise RigError(f"files are nested past the limit of {_limits.INCLUDE_DEPTH}. Nest fewer.")
     if name in ancestry.kinds and "include" in (kind, ancestry.kinds[name]):
         raise RigError("an included file can be used only once. Make each use a fragment.")
 

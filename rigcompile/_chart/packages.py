@@ -17,8 +17,6 @@ from rigcompile._errors import RigError, first_few, located
 from rigcompile._io.files import read_bytes
 from rigcompile._io.text import decode_text
 
-_MAX_UNPACKED_BYTES = 256 << 20  # of all the files that are read from one package
-_MAX_YAML_BYTES = 1 << 20
 _INDEX_FILE = "index.yml"
 _SUFFIX = ".arcpkg"
 _EXPORT_AGAIN = "Export the package again."
@@ -40,14 +38,14 @@ class _Archive:
             raise RigError(f"this package is damaged or cut short. {_EXPORT_AGAIN}") from None
         self.entries = {info.filename.replace("\\", "/"): info for info in self._zip.infolist()}
 
-    def read(self, name: str, limit: int = _MAX_UNPACKED_BYTES) -> bytes:
+    def read(self, name: str, limit: int = _limits.UNPACKED_BYTES) -> bytes:
         """Unpack one file, of at most `limit` bytes."""
         if name not in self.entries:
             raise RigError(f"no such file in the package. {_EXPORT_AGAIN}")
         info = self.entries[name]
         total = self._unpacked_bytes + info.file_size
         _limits.check(info.file_size, limit, "unpacked bytes", "Use a smaller file.")
-        _limits.check(total, _MAX_UNPACKED_BYTES, "unpacked bytes", "Use smaller files.")
+        _limits.check(total, _limits.UNPACKED_BYTES, "unpacked bytes", "Use smaller files.")
         if info.compress_type not in _COMPRESSIONS:
             raise RigError(f"it is not compressed with Deflate. {_EXPORT_AGAIN}")
         self._unpacked_bytes = total
@@ -107,7 +105,7 @@ def find_trace_colour(chart: Chart) -> str:
     for path in sorted(chart.folder.root.glob("*.arcproj")):
         with located(str(path)):
             data = chart.folder.read(path.name)
-            _limits.check(len(data), _MAX_YAML_BYTES, "bytes", way_out)
+            _limits.check(len(data), _limits.YAML_BYTES, "bytes", way_out)
             project = _parse_yaml(data, way_out)
         charts = project.get("charts") if isinstance(project, dict) else None
         for settings in _tables(charts):
@@ -191,7 +189,7 @@ def _join(directory: str, name: str) -> str:
 def _read_yaml(archive: _Archive, name: str) -> object:
     """Read YAML with every value as text, so that a level may be called `no` or `007`."""
     with located(repr(name)):
-        return _parse_yaml(archive.read(name, _MAX_YAML_BYTES), _EXPORT_AGAIN)
+        return _parse_yaml(archive.read(name, _limits.YAML_BYTES), _EXPORT_AGAIN)
 
 
 def _parse_yaml(data: bytes, way_out: str) -> object:

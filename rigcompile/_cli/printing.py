@@ -43,12 +43,6 @@ def warn(warnings: list[str]) -> None:
         print(f"warning: {printable(warning)}", file=sys.stderr)
 
 
-def tell_backup(backup: Path | str | None) -> None:
-    """Say where an overwritten file was kept, if one was."""
-    if backup:
-        print(f"The file that was there is kept as {backup}", file=sys.stderr)
-
-
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Show a bar for each actor, through a callback that takes (actor, done, total)."""

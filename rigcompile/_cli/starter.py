@@ -7,6 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from rigcompile._errors import printable
+from rigcompile._io.saving import chart_path_for
 from rigcompile._reports import ClipFacts, ModelFacts
 
 _COMMENT_WIDTH = 100
@@ -14,7 +15,7 @@ _MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
 _BEATS_PER_SECOND = 2  # at the template's bpm
 
 _TEMPLATE = """\
-# Build it with:  rigcompile build {file} -o {stem}.aff
+# Build it with:  rigcompile build {file} -o {chart}
 # Times are beats. Remove the # from a line to use it. `rigcompile schema` lists every key.
 version = 1
 
@@ -59,7 +60,7 @@ def starter_scene(facts: ModelFacts, model: Path, scene: Path) -> str:
     model_link = _path_from_scene(model, scene)
     text = _TEMPLATE.format(
         file=printable(scene.name),
-        stem=printable(scene.stem),
+        chart=printable(chart_path_for(scene, [model]).name),
         actor=_toml_key(model.stem.lower()),
         model=_toml_string(model_link.as_posix()),
         mesh=_toml_string(mesh_names[0] if mesh_names else ""),

@@ -6,6 +6,7 @@ from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.models import Models, Unreadable
 from rigcompile._chart.companions import Companions, read_companions
 from rigcompile._chart.reader import Chart, read_chart
+from rigcompile._chart.statements import read_number
 from rigcompile._errors import RigError, located
 from rigcompile._formats.rigid import box
 from rigcompile._formats.table import read_model
@@ -75,7 +76,7 @@ def _audio_offset(chart: Chart | None) -> int:
     if not chart or "AudioOffset" not in chart.header:
         return 0
     text, line = chart.header["AudioOffset"]
-    try:
-        return int(text)
-    except ValueError:
-        raise RigError(f"the chart's AudioOffset, at line {line}, is not a whole number.") from None
+    offset = read_number(text)
+    if not offset.is_integer():
+        raise RigError(f"the chart's AudioOffset, at line {line}, is not a whole number.")
+    return int(offset)

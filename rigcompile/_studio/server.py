@@ -25,6 +25,7 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from rigcompile._errors import RigError, located
+from rigcompile._formats.table import holds_scene
 from rigcompile._io.audio import media_type
 from rigcompile._io.files import read_bytes
 from rigcompile._preview.page import WEB, page
@@ -163,7 +164,7 @@ def serve(scene: Path, port: int, open_browser: bool) -> None:
     """Run the studio until Ctrl-C. Port 0 takes any free one."""
     with located(str(scene)):
         read_bytes(scene)
-        if scene.suffix.lower() != ".toml":
+        if not holds_scene(scene):
             raise RigError(
                 "the studio tunes a scene file. Make one for this model with `rigcompile init`."
             )

@@ -162,8 +162,8 @@ def test_a_package_has_the_audio_the_base_bpm_and_the_colours(cube, chart):
         "a: b",
         {"trace": "#FF0000FF", "shadow": "#00000000"},
     )
-    # 20 s of audio, an offset of -0.5 s, a margin of 10 s, and two minutes for later scenes
-    assert 150_500 <= Player(chart).groups[-1].timings[-1][0] < 151_000
+    # 20 s of audio, an offset of -0.5 s, a margin of 10 s, and 40 s for later scenes
+    assert 70_500 <= Player(chart).groups[-1].timings[-1][0] < 71_000
     with pytest.raises(RigError, match="--audio"):
         rigcompile.build(cube).write(chart.with_name("b.arcpkg"))
     assert not chart.with_name("b.arcpkg").exists()

@@ -15,7 +15,7 @@ from rigcompile._errors import RigError
 LATEST = (1 << 24) - 1  # Arcade-plus holds some times in float32.
 PARKING = 600_000  # This is later than nearly any song's end.
 _PARKING_GAP = 12  # Arcs less than 10 ms apart can link across groups.
-_HEADROOM = 120_000  # left free before a scene's arcs, for scenes that are added to the chart later
+_HEADROOM = 40_000  # left free before a scene's arcs, for scenes that are added to the chart later
 _NEAR_GAP = 2  # An origin needs a timing 1 ms before it, after the one that ends the last showing.
 
 
