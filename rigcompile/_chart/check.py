@@ -114,7 +114,7 @@ def _animations(playback: Playback) -> list[list[GroupPlayback]]:
     """Sort the frames by their marks. All frames without one count as a single animation."""
     frames_by_mark: dict[Mark | None, list[GroupPlayback]] = {}
     for frame in playback.groups:
-        if frame.group.is_pen:
+        if frame.group.is_pen:  # one that has been edited
             continue
         if frame.is_frame or frame.group.mark:
             frames_by_mark.setdefault(frame.group.mark, []).append(frame)

@@ -30,7 +30,13 @@ def pen_animations(playback: PenPlayback) -> list[PenAnimation]:
 
 def count_keys(pens: list[PlayedPen]) -> int:
     """Count the keys that move these pens. A channel that they share counts once."""
-    return sum(len(channel.keys.times) for channel in channels_of(pens) if channel.keys)
+    channels = channels_of(pens)
+    listed = sum(len(channel.keys.times) for channel in channels if channel.keys)
+
+    # A loop is a tree of conditions on a saw. It has a key for each leaf: one more than its forks.
+    forks = {each for each in channels if each.kind == "condition" and each.inputs[0].kind == "saw"}
+    trees = forks - {branch for fork in forks for branch in fork.inputs}
+    return listed + len(forks) + len(trees)
 
 
 def sample_times(animations: list[PenAnimation]) -> Floats:

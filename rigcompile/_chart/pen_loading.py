@@ -9,7 +9,7 @@ from rigcompile._chart.notes import plays_as_pen
 from rigcompile._chart.pen_playback import PlayedPen
 from rigcompile._chart.reader import Chart
 from rigcompile._chart.scenecontrol import Scenecontrol, UnplayedUnitError
-from rigcompile._errors import RigError
+from rigcompile._errors import RigError, first_few
 from rigcompile._io.text import decode_text
 
 _UNMOVED = "an upright line 1,000 units tall"
@@ -40,8 +40,9 @@ class ChartPens:
 def load_pens(chart: Chart) -> ChartPens:
     """Load a chart's pens. If it has none, its .sc.json is not read."""
     groups = {number: group for number, group in enumerate(chart.all_groups) if plays_as_pen(group)}
+    warnings = _edited_pen_warnings(chart)
     if not groups:
-        return ChartPens()
+        return ChartPens(warnings=tuple(warnings))
     # The author's own groups of this shape need no file.
     generated = [group for group in groups.values() if group.signed]
     first = (generated or list(groups.values()))[0]
@@ -79,7 +80,6 @@ def load_pens(chart: Chart) -> ChartPens:
     if generated and (mismatch := _find_mismatch(pens, scenecontrol, len(chart.all_groups))):
         message = f"{name!r} is out of step with the chart's groups: {mismatch}. {_WAY_OUT}"
         faults.append(Complaint(first.line, message, first.file))
-    warnings = []
     if unplayed:
         count = f"{len(unplayed):,} of {len(groups):,}"
         warnings.append(f"{count} pens are left out: {unplayed[0]} of {name!r}.")
@@ -90,6 +90,18 @@ def load_pens(chart: Chart) -> ChartPens:
         faults=tuple(faults),
         warnings=tuple(warnings),
     )
+
+
+def _edited_pen_warnings(chart: Chart) -> list[str]:
+    """Warn of generated pens that the author has made into something else."""
+    generated = [group for group in chart.all_groups if group.is_pen and group.of("arc")]
+    lines = [str(group.line) for group in generated if not plays_as_pen(group)]
+    if not lines:
+        return []
+    return [
+        f"the pens at lines {first_few(lines)} have been edited, so previews do not move them. "
+        "Put your own notes in another group, and build again."
+    ]
 
 
 def _find_mismatch(pens: list[PlayedPen], scenecontrol: Scenecontrol, group_count: int) -> str:

@@ -15,7 +15,7 @@ from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.pen_playback import PenPlayback, VisiblePens
 from rigcompile._chart.playback import Playback, VisibleNotes
 from rigcompile._preview.canvas import Canvas
-from rigcompile._preview.skin import TrackColours
+from rigcompile._preview.skin import Rgb, TrackColours
 from rigcompile._stage.camera import Camera
 
 _WHOLE_SCREEN = np.array([[-1.0, -1.0], [1.0, 1.0]])
@@ -29,7 +29,6 @@ _PORTRAIT_COLUMNS = 6
 _LANDSCAPE_COLUMNS = 4
 _MIN_CELLS_PER_WIDTH = 3  # A sheet of one or two cells is narrower, and its cells are no larger.
 _BORDER_COLOUR = "#c8c8d4"
-_CAPTION_COLOUR = "#55506a"
 _CAPTION_POSITION = (6, 4)  # pixels
 _CAPTION_SIZE = 13  # pixels
 
@@ -102,7 +101,7 @@ class View:
 
         cells = self._paint(times, self.width // max(columns, _MIN_CELLS_PER_WIDTH))
         for time, cell in zip(times, cells, strict=True):
-            _add_caption(cell, f"{time:.0f} ms")
+            _add_caption(cell, f"{time:.0f} ms", self.track.caption)
         return _tile(cells, columns)
 
     def animation(self, file: BinaryIO, start: float, end: float) -> None:
@@ -254,12 +253,12 @@ def _scrolling_times(start: float, end: float) -> Floats:
     return np.arange(start, max(end, start + 1), step)
 
 
-def _add_caption(cell: Image.Image, text: str) -> None:
+def _add_caption(cell: Image.Image, text: str, colour: Rgb) -> None:
     """Draw a border and a caption on one cell of a sheet."""
     pen = ImageDraw.Draw(cell)
     pen.rectangle((0, 0, cell.width, cell.height), outline=_BORDER_COLOUR)
     font = ImageFont.load_default(_CAPTION_SIZE)
-    pen.text(_CAPTION_POSITION, text, fill=_CAPTION_COLOUR, font=font)
+    pen.text(_CAPTION_POSITION, text, fill=colour, font=font)
 
 
 def _tile(cells: list[Image.Image], columns: int) -> Image.Image:

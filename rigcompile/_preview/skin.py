@@ -22,11 +22,24 @@ class TrackColours(NamedTuple):
     floor: Rgb
     lane_line: Rgb
     judgement_line: Rgb
+    caption: Rgb  # of a sheet's cells
 
 
 TRACKS = {
-    "light": TrackColours((238, 240, 248), (255, 255, 255), (220, 220, 232), (201, 180, 220)),
-    "dark": TrackColours((20, 18, 30), (38, 34, 52), (66, 60, 86), (122, 96, 156)),
+    "light": TrackColours(
+        sky=(238, 240, 248),
+        floor=(255, 255, 255),
+        lane_line=(220, 220, 232),
+        judgement_line=(201, 180, 220),
+        caption=(85, 80, 106),
+    ),
+    "dark": TrackColours(
+        sky=(20, 18, 30),
+        floor=(38, 34, 52),
+        lane_line=(66, 60, 86),
+        judgement_line=(122, 96, 156),
+        caption=(190, 184, 210),
+    ),
 }
 
 

@@ -30,11 +30,19 @@ class ControlFacts(TypedDict):
     step: float
 
 
+class PenSources(TypedDict):
+    """What a chart's pens need besides the chart."""
+
+    scenecontrol: str  # the text of its .sc.json
+    traceColour: str
+
+
 class Draft(TypedDict):
     """A chart of one frame."""
 
     chart: str
     baseBpm: float
+    pens: NotRequired[PenSources]
 
 
 class StateBar(TypedDict):
@@ -58,6 +66,7 @@ class Built(TypedDict):
     """The whole chart, and what the timeline shows."""
 
     chart: str
+    pens: PenSources
     report: BuildReport
     tracks: list[TimelineRow]
     beats: list[list[float]]  # each beat's time and number

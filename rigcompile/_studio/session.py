@@ -23,6 +23,7 @@ from rigcompile._studio.messages import (
     Draft,
     Edits,
     Exported,
+    PenSources,
     Value,
 )
 from rigcompile._studio.overlay import overlay
@@ -50,14 +51,16 @@ class Session:
 
     def draft(self, edits: Edits, time: float) -> Draft:
         """Compile just the frame that is shown at a chart millisecond."""
+        scene = self._open(edits)
         try:
-            compilation = compile_scene(self._open(edits), cache=self._cache, instant=time)
+            compilation = compile_scene(scene, cache=self._cache, instant=time)
         except NothingShownError:
             self._on_screen = None
             return _EMPTY_DRAFT
         self._on_screen = compilation
         output = compilation.output
-        return Draft(chart=decode_text(output.chart), baseBpm=output.base_bpm)
+        pens = _pen_sources(scene, compilation)
+        return Draft(chart=decode_text(output.chart), baseBpm=output.base_bpm, pens=pens)
 
     def build(self, edits: Edits) -> Built:
         """Compile the whole chart."""
@@ -69,6 +72,7 @@ class Session:
         audio = f"/audio?{hash((self.audio, stamp(self.audio)))}" if self.audio else None
         return Built(
             chart=decode_text(compilation.output.chart),
+            pens=_pen_sources(scene, compilation),
             report=compilation.report,
             tracks=timeline_rows(compilation, scene.song.start),
             beats=beat_marks(compilation, scene.song.start),
@@ -127,6 +131,11 @@ class Session:
                 raise RigError(f"{name} cannot be set to that. Revert, or reload the page.")
             values[controls[name].setting.path] = edit["value"]
         return values
+
+
+def _pen_sources(scene: Scene, compilation: Compilation) -> PenSources:
+    units = compilation.output.companions.scenecontrol or b"[]"
+    return PenSources(scenecontrol=decode_text(units), traceColour=scene.song.trace_color)
 
 
 def _clashes(edits: Edits, controls: dict[str, Control]) -> list[str]:

@@ -14,6 +14,7 @@ from PIL import Image
 
 import rigcompile
 from rigcompile._chart.channels import PlayerContext
+from rigcompile._chart.mark import Mark
 from rigcompile._chart.packages import open_chart
 from rigcompile._chart.pen_loading import load_pens
 from rigcompile._chart.pen_playback import PenPlayback
@@ -69,7 +70,7 @@ class Project:
         y = 222 + len(self.groups) / 100
         text = (
             "timinggroup(noinput,noclip,nohead,noshadow){\n"
-            "  timing(0,0.00,7342.01);\n  timing(1,0.00,1234.56);\n  timing(2,0.00,2345.67);\n"
+            f"{Mark.of('scene', 'actor').pen_timings(1)}"
             f"  arc(4,4,0.50,0.50,s,-0.22,{y:.2f},0,none,true);\n}};\n"
         )
         return self.group(text, sx=width / 0.3, sy=length / (1 + 4.5 * y), **channels)
@@ -291,6 +292,24 @@ def test_a_pen_that_previews_cannot_play_is_left_out_with_a_warning(project, pla
     assert report["ok"]
     assert "2 of 3 pens are left out" in report["warnings"][0]
     assert len(place(project.chart, 2000)[0]) == 1
+
+
+def test_a_pen_that_has_been_given_a_note_is_told_of(project):
+    crossing_pens(project)
+    replace_in(project.chart, "  arc(4,4,0.50,0.50,s,-0.22,222.00", "(9,1);\n  arc(4,4,0,0,s,0,222")
+    assert "pens at lines 4 have been edited" in rigcompile.check(project.chart)["warnings"][0]
+
+
+def test_a_loop_counts_its_keys_and_fills_a_sheet_with_one_cycle(project):
+    period, zero, half, four = map(project.channel, (400, 0, 200, 4))
+    phase = project.unit("channel.saw", [period, zero, zero, period, "l"])
+    ramp = project.unit("channel.saw", [period, zero, zero, four, "l"])
+    project.pen(2, tz=-6, tx=("channel.condition", [phase, half, four, four, ramp]))
+    chart = project.write()
+    assert rigcompile.check(chart)["keys"] == len(SHOWN) + 2
+    whole = rigcompile.preview(chart, chart.with_name("whole.png"))
+    once = rigcompile.preview(chart, chart.with_name("once.png"), duration=400)
+    assert np.array_equal(Image.open(whole), Image.open(once))
 
 
 def test_an_independent_reader_agrees(project, place, shared):

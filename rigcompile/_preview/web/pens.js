@@ -39,6 +39,7 @@ export class PenPlayback {
    * @param {object[][]} timingsOfGroups The timings of each of the chart's groups.
    */
   constructor(groups, text, timingsOfGroups) {
+    if (!groups.size) return;
     const scenecontrol = new Scenecontrol(text, timingsOfGroups);
     for (const [number, statements] of groups) {
       const unit = scenecontrol.unitOfGroup.get(number);
