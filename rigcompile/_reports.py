@@ -106,6 +106,7 @@ class BuildReport(TypedDict):
     end: int
     actors: dict[str, ActorReport]
     warnings: list[str]
+    notes: list[str]  # what to do in the editor, though nothing is wrong
 
 
 class StateFacts(TypedDict):

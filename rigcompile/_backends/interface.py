@@ -54,6 +54,7 @@ class Output:
     actors: dict[str, ActorCost]
     group_arcs: tuple[GroupArcs, ...] = ()  # each of its own groups in order, for the load time
     warnings: tuple[str, ...]
+    notes: tuple[str, ...] = ()  # what its author must do to use it, though nothing is wrong
 
 
 class Backend(Protocol[Encoded]):

@@ -1,18 +1,18 @@
-"""An ArcCreate package: a zip with an index, a project file, the chart and its audio."""
+"""An ArcCreate package: a zip with an index, a project file, the chart and all that it needs."""
 
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
+from rigcompile._backends.package_files import ProjectFiles
+from rigcompile._chart.companions import Companions, scenecontrol_path, script_path
 from rigcompile._errors import RigError, located, printable
 from rigcompile._io.files import read_bytes
 
-_CHART_FILE = "2.aff"  # Charts are named by difficulty, and 2 is Future.
-_SCENECONTROL_FILE = "2.sc.json"
 _PROJECT_FILE = "project.arcproj"
 _INDEX_FILE = "index.yml"
 
@@ -30,8 +30,8 @@ class Package:
         base_bpm: The bpm that the chart was written for.
         trace_colour: "#RRGGBB" or "#RRGGBBAA".
         needs_hidegroup: Whether the chart shows wrongly without hidegroup, which `write` refuses.
-        scenecontrol: The editor's .sc.json for the author's chart. Without it, the app ignores the
-            author's scenecontrol events.
+        companions: The chart's .sc.json and its scripts.
+        project: What the author's project adds.
     """
 
     name: str
@@ -39,7 +39,8 @@ class Package:
     base_bpm: float
     trace_colour: str
     needs_hidegroup: bool
-    scenecontrol: Path | None
+    companions: Companions = field(default_factory=Companions)
+    project: ProjectFiles = field(default_factory=ProjectFiles)
 
     def write(self, file: BinaryIO, chart: bytes) -> None:
         """Write the package round a chart's text. The same inputs always give the same bytes."""
@@ -61,26 +62,37 @@ class Package:
         # One model may dance to many songs, so the song is part of the identifier.
         identifier = f"rigcompile.{folder}.{zlib.crc32(song):08x}"
 
-        entries = {
-            _INDEX_FILE: _index_yaml(folder, identifier),
-            f"{folder}/{_CHART_FILE}": chart,
-            f"{folder}/{_PROJECT_FILE}": self._project_yaml(audio_file),
-            f"{folder}/{audio_file}": audio,
+        made = {
+            self.project.chart_file: chart,
+            _PROJECT_FILE: self._project_yaml(audio_file),
+            audio_file: audio,
+            **self._companion_entries(),
         }
-        if self.scenecontrol:
-            entries[f"{folder}/{_SCENECONTROL_FILE}"] = _read_file(self.scenecontrol)
-
         with zipfile.ZipFile(file, "w") as archive:
-            for name, data in entries.items():
-                # A bare ZipInfo has a fixed date, where a name alone would get the present time.
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+            _add(archive, _INDEX_FILE, _index_yaml(folder, identifier))
+            for name, data in made.items():
+                _add(archive, f"{folder}/{name}", data)
+            for name, path in self.project.files.items():
+                if name not in made:
+                    _add(archive, f"{folder}/{name}", _read_file(path))
+
+    def _companion_entries(self) -> dict[str, bytes]:
+        chart = Path(self.project.chart_file)
+        contents = {
+            scenecontrol_path(chart): self.companions.scenecontrol,
+            script_path(chart): self.companions.script,
+        }
+        for name, module in self.companions.modules.items():
+            contents[script_path(chart, name)] = module
+        return {path.as_posix(): data for path, data in contents.items() if data}
 
     def _project_yaml(self, audio_file: str) -> bytes:
         """Write the project file, which holds the settings of the level's one chart."""
         trace_rgba = self.trace_colour.upper().ljust(len("#RRGGBBAA"), "F")
         bpm_text = f"{self.base_bpm:g}"
+        chart_file = self.project.chart_file
         settings = {
-            "chartPath": _CHART_FILE,
+            "chartPath": chart_file,
             "audioPath": audio_file,
             "baseBpm": float(bpm_text),
             "bpmText": bpm_text,
@@ -93,8 +105,14 @@ class Package:
             "previewStart": 0,
             "previewEnd": 5000,
             "colors": {"trace": trace_rgba, "shadow": "#00000000"},
+            **self.project.settings,
         }
-        return _dump_yaml({"lastOpenedChartPath": _CHART_FILE, "charts": [settings]})
+        return _dump_yaml({"lastOpenedChartPath": chart_file, "charts": [settings]})
+
+
+def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
+    # A bare ZipInfo has a fixed date, where a name alone would get the present time.
+    archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
 def _index_yaml(folder: str, identifier: str) -> bytes:

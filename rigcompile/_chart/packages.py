@@ -101,17 +101,21 @@ def find_trace_colour(chart: Chart) -> str:
     """Find a chart's colour of traces in its package, or in a project file beside it. Else ""."""
     if not isinstance(chart.folder, DiskFolder):
         return chart.project_trace_colour
-    way_out = "Give --trace-color."
-    for path in sorted(chart.folder.root.glob("*.arcproj")):
+    return _trace_colour(project_settings(chart.folder, chart.name, "Give --trace-color."))
+
+
+def project_settings(folder: DiskFolder, chart_name: str, way_out: str) -> dict[str, Any]:
+    """Find a chart's settings in a project file beside it, with every value as text. Else {}."""
+    for path in sorted(folder.root.glob("*.arcproj")):
         with located(str(path)):
-            data = chart.folder.read(path.name)
+            data = folder.read(path.name)
             _limits.check(len(data), _limits.YAML_BYTES, "bytes", way_out)
             project = _parse_yaml(data, way_out)
         charts = project.get("charts") if isinstance(project, dict) else None
         for settings in _tables(charts):
-            if _text(settings, "chartPath") == chart.name:
-                return _trace_colour(settings)
-    return ""
+            if _text(settings, "chartPath") == chart_name:
+                return settings
+    return {}
 
 
 def split_package_path(path: Path) -> tuple[Path, str]:

@@ -79,6 +79,8 @@ def build_summary(report: BuildReport, path: Path) -> str:
         ("bytes", f"{report['bytes']:,}"),
         ("load time", _describe_load(report["load_seconds"])),
     ]
+    if report["keys"]:
+        rows.insert(-1, ("keys", f"{report['keys']:,}"))
     for name, actor in report["actors"].items():
         rows.append((name, _describe_actor(actor)))
         if actor["key_poses"]:
@@ -86,8 +88,9 @@ def build_summary(report: BuildReport, path: Path) -> str:
     if report["replaced"]:
         note = "the earlier animation of this name; give another --name to keep both"
         rows.append(("replaced", note))
-    reminder = f"Set the project's base bpm to {report['base_bpm']:g}."
-    return "\n".join([f"Wrote {path}", *_table(rows), reminder])
+    # Pens suit any base bpm, and have notes of their own.
+    reminders = report["notes"] or [f"Set the project's base bpm to {report['base_bpm']:g}."]
+    return "\n".join([f"Wrote {path}", *_table(rows), *reminders])
 
 
 def _describe_load(seconds: LoadSeconds) -> str:

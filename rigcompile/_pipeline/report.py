@@ -76,6 +76,7 @@ def report_build(
         end=output.end,
         actors=reports,
         warnings=list(dict.fromkeys(warnings)),
+        notes=list(output.notes),
     )
 
 

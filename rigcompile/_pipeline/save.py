@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rigcompile._backends.package import Package
+from rigcompile._backends.package_files import ProjectFiles, find_project_files
 from rigcompile._chart.companions import read_companions
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.project_saving import Source, save_project
@@ -53,18 +54,16 @@ def _chart_file(scene: Scene, compilation: Compilation, path: Path) -> NewFile:
 
 
 def _package(scene: Scene, compilation: Compilation) -> Package:
-    chart = compilation.target_chart.path
+    target = compilation.target_chart
+    project = ProjectFiles()
+    if target.chart and target.path:
+        project = find_project_files(target.chart, target.path)
     return Package(
         name=scene.name,
-        audio=scene.audio_path or _beside(chart, "base.ogg", "base.wav"),
+        audio=scene.audio_path or project.audio,
         base_bpm=compilation.output.base_bpm,
         trace_colour=scene.song.trace_color,
         needs_hidegroup=compilation.output.needs_hidegroup,
-        scenecontrol=_beside(chart, f"{chart.stem}.sc.json") if chart else None,
+        companions=compilation.output.companions,
+        project=project,
     )
-
-
-def _beside(chart: Path | None, *names: str) -> Path | None:
-    """Find the first of these files that is in the folder of the author's chart."""
-    paths = [chart.with_name(name) for name in names] if chart else []
-    return next((path for path in paths if path.is_file()), None)

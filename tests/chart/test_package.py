@@ -28,7 +28,6 @@ def write(tmp_path):
             base_bpm=222.22,
             trace_colour="#123456",
             needs_hidegroup=False,
-            scenecontrol=None,
         )
         file = io.BytesIO()
         package.write(file, b"chart")

@@ -111,12 +111,16 @@ def test_solid_pens_hang_from_their_own_parent(out):
 
 
 def test_references_point_backwards_and_constants_are_shared(out):
-    write(out, movers(3, solid=True, loop=Loop(0, 3000)), movers(3), actor(pen(), loop=Loop(0, 9)))
+    early = actor(pen(tx=keys([-7, 50], [3, 4])), loop=Loop(0, 77))
+    still = actor(pen(), loop=Loop(0, 9))
+    write(out, movers(3, solid=True, loop=Loop(0, 3000)), movers(3), early, still, actor())
     units = json.loads(out.with_suffix(".sc.json").read_text())
     for index, unit in enumerate(units[1:], 1):
         assert all(each < index for each in unit["Properties"] if type(each) is int)
     constants = [unit["Properties"][0] for unit in units if unit["Type"] == "channel.const"]
     assert len(constants) == len(set(constants))
+    rigcompile.remove(out, out)
+    assert not out.with_suffix(".sc.json").exists()
 
 
 def test_an_independent_reader_draws_the_line(out, shared):

@@ -27,6 +27,11 @@ from rigcompile._errors import RigError
 MANY_KEYS = 2_000_000
 
 _GROUP_START = "timinggroup(noinput,noclip,nohead,noshadow){\n"
+_NOTES = (
+    "Only ArcCreate plays pens. Keep the .sc.json and the Scenecontrol folder beside the .aff.",
+    "In its editor, reopen the chart after a build. If you add or delete a timing group, press "
+    "Rebuild in the scenecontrol panel before you save.",
+)
 _FEWER_PENS = "Give a lower --budget, or fewer actors"
 
 
@@ -74,10 +79,13 @@ def assemble_pens(
         actors=costs,
         group_arcs=tuple(_arcs_of(each) for actor in laid_out for each in actor.controllers),
         warnings=(*warnings, *_key_warnings(keys), *_unsaved_event_warnings(target_chart)),
+        notes=_NOTES,
     )
 
 
 def _check_pen_count(ours: int, others: int, settings: ChartSettings) -> None:
+    if not ours:
+        raise RigError("there is no line to draw. Give a larger --budget, or hide fewer meshes.")
     if ours + others > MAX_PENS:
         with_others = f", with the {others:,} that are in the chart already" if others else ""
         or_remove = ", or take another scene out with `rigcompile remove --name`" if others else ""

@@ -35,7 +35,7 @@ class Stretches:
     def of(tracks: list[KeyTrack], cycle: Cycle) -> "Stretches":
         """Cut tracks into stretches."""
         lines = [_lines(track, cycle.period) for track in tracks]
-        starts, at_zero, at_period = np.concatenate([np.zeros((3, 0)), *lines], axis=1)
+        starts, at_zero, at_period = np.concatenate(lines, axis=1)
         return Stretches(
             cycle=cycle,
             tracks=np.repeat(np.arange(len(lines)), [each.shape[1] for each in lines]),
@@ -48,7 +48,8 @@ class Stretches:
     def constants(self) -> Floats:
         """Every number that their units need."""
         saw = [self.cycle.period, self.cycle.offset]
-        return np.concatenate([saw, self.starts, self.at_zero, self.at_period])
+        thresholds = self.starts[1:][np.diff(self.tracks) == 0]
+        return np.concatenate([saw, thresholds, self.at_zero, self.at_period])
 
 
 def _lines(track: KeyTrack, period: float) -> Floats:

@@ -2,6 +2,7 @@
 
 Every reference points backwards, since ArcCreate loads a forward one again at each use. Keys and
 constants come first, then the seal of `_chart/unit_merge.py`, and then all that refers to them.
+Every unit is beneath a controller, which is how a later build finds it and takes it out.
 """
 
 import json
@@ -23,6 +24,7 @@ from rigcompile._chart.unit_merge import seal_of
 
 _DECIMALS = 7  # of every constant, so that equal ones are one unit
 _AT_REST = {"scaleX": 1.0, "scaleY": 1.0, "scaleZ": 1.0, **dict.fromkeys(COLOUR, 255.0)}
+_CHANNELS = (*POSITION, *COLOUR, "colorH", "colorS", "colorV")
 _NOTE_CHANNELS = 13
 
 
@@ -85,16 +87,18 @@ def write_units(
         first_index: How many units come before these in the file.
         group_numbers: ArcCreate's number for each controller's group.
     """
+    actors = [actor for actor in actors if actor.controllers]
     units = _UnitList(first_index)
     channels: dict[KeyTrack, int] = {}
     for actor in actors:
         keyed = [actor.active] if actor.cycle else [actor.active, *actor.tracks]
         channels |= {track: units.add_keys(track) for track in keyed}
 
-    loops = {each: Stretches.of(each.tracks, each.cycle) for each in actors if each.cycle}
+    moving = [actor for actor in actors if actor.tracks]
+    loops = {each: Stretches.of(each.tracks, each.cycle) for each in moving if each.cycle}
     hashes = [scene.scene, scene.scene_check]
-    constants: list[object] = [hashes, [0.0, *_AT_REST.values()]]
-    constants += [list(each.constants.values()) for actor in actors for each in actor.controllers]
+    constants: list[object] = [hashes]
+    constants += [_constants_of(each) for actor in actors for each in actor.controllers]
     constants += [stretches.constants for stretches in loops.values()]
     units.add_constants(constants)
     seal = units.add("channel.const", b"%d.0" % seal_of(units.text))
@@ -116,13 +120,16 @@ def write_units(
     return units.text
 
 
+def _constants_of(controller: Controller) -> list[float]:
+    return [controller.constants.get(name, _AT_REST.get(name, 0.0)) for name in _CHANNELS]
+
+
 def _modules(
     units: _UnitList, controller: Controller, channels: dict[KeyTrack, int]
 ) -> list[int | None]:
     """List the properties of a controller's position and colour, each after its switch."""
-    names = [*POSITION, *COLOUR, "colorH", "colorS", "colorV"]
-    values = [controller.constants.get(name, _AT_REST.get(name, 0.0)) for name in names]
-    references = dict(zip(names, units.constant(values).tolist(), strict=True))
+    constants = units.constant(_constants_of(controller)).tolist()
+    references = dict(zip(_CHANNELS, constants, strict=True))
     references |= {name: channels[track] for name, track in controller.tracks.items()}
     ordered = list(references.values())
     return [True, *ordered[: len(POSITION)], True, *ordered[len(POSITION) :]]
@@ -130,8 +137,6 @@ def _modules(
 
 def _add_loop(units: _UnitList, stretches: Stretches) -> list[int]:
     """Add the saws and conditions of an actor's looping tracks, and give each track's root."""
-    if not len(stretches.starts):
-        return []
     cycle = stretches.cycle
     period, offset, zero = units.constant([cycle.period, cycle.offset, 0])
     phase = units.add("channel.saw", b'%d,%d,%d,%d,"l"' % (period, offset, zero, period))
