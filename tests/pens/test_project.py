@@ -314,3 +314,12 @@ def test_a_build_takes_up_a_sc_json_that_was_saved_after_it_was_read(chart, cube
     save_in_editor(chart)
     build.write(chart)
     assert shown(chart)[2 + build.report["groups"]] == (0, 6)
+
+
+def test_groups_that_only_hold_a_place_pass_the_check(tmp_path):
+    chart = tmp_path / "2.aff"
+    write(chart, movers(3))
+    chart.write_text(chart.read_text() + "timinggroup(){\n  timing(0,100.00,4.00);\n};\n")
+    write(chart, movers(1), into=chart)
+    report = rigcompile.check(chart, player="arccreate")
+    assert report["ok"] and report["groups"] == 4

@@ -11,14 +11,13 @@ from rigcompile._backends.flipbook.encoding import EncodedActor, encode_actor, t
 from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import EARLIEST, Groups
 from rigcompile._backends.flipbook.origins import PARKING, Parking, near_origins, parked_origins
-from rigcompile._backends.flipbook.text import write_groups, write_header
+from rigcompile._backends.flipbook.text import write_groups
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._backends.whole_chart import whole_chart
 from rigcompile._chart.load_time import GroupArcs
-from rigcompile._chart.mark import Mark
 from rigcompile._chart.notes import read_notes
 from rigcompile._chart.reader import Group
-from rigcompile._chart.sealing import sealed_chart
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._draw.strokes import Medium
 from rigcompile._stage.space import CHART_ORIGIN, TRACE_WIDTH
@@ -79,7 +78,7 @@ class _Flipbook(Backend[EncodedActor]):
         if self.is_near:
             warnings.append(_NEAR_WARNING)
         return Output(
-            chart=self._whole_chart(pieces, target_chart),
+            chart=whole_chart(b"".join(pieces), settings, target_chart),
             companions=target_chart.companions_with(settings.scene_name, sum(map(len, all_groups))),
             base_bpm=settings.base_bpm,
             needs_hidegroup=self.is_near,
@@ -91,19 +90,6 @@ class _Flipbook(Backend[EncodedActor]):
             group_arcs=_group_arcs(all_groups, origins),
             warnings=tuple(warnings),
         )
-
-    def _whole_chart(self, pieces: list[bytes], target_chart: TargetChart) -> bytes:
-        settings = self.settings
-        if target_chart.chart:
-            return target_chart.merged_with(
-                b"".join(pieces), settings.scene_name, settings.base_bpm
-            )
-        timings = []
-        for beat, bpm in settings.tempo.changes:
-            second = float(settings.tempo.seconds(beat))
-            timings.append((round(settings.beat_zero + 1000 * second), bpm))
-        header = write_header(settings.base_bpm, timings)
-        return sealed_chart(header, b"".join(pieces), Mark.of(settings.scene_name))
 
 
 class ParkedFlipbook(_Flipbook):

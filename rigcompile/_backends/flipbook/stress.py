@@ -7,7 +7,8 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import build_groups
 from rigcompile._backends.flipbook.origins import Parking, parked_origins
-from rigcompile._backends.flipbook.text import write_groups, write_header
+from rigcompile._backends.flipbook.text import write_groups
+from rigcompile._backends.whole_chart import write_header
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.sealing import sealed_chart
 

@@ -59,24 +59,6 @@ _NEAR_DEPTH, _NEAR_X, _NEAR_Y, _FAR_DEPTH, _FAR_X, _FAR_Y = range(6)
 _ARC_SIZE = 6
 
 
-def write_header(base_bpm: float, tempos: list[tuple[int, float]]) -> bytes:
-    """Write the start of a new chart: its header, and a timing for each change of tempo.
-
-    Args:
-        base_bpm: The bpm of the first timing, which editors take as the base bpm.
-        tempos: The time in milliseconds and the bpm of each tempo, in order.
-    """
-    bpm_at_time = {0: base_bpm}
-    for time, exact_bpm in tempos:
-        bpm = round(exact_bpm, 2)
-        current_bpm = bpm_at_time[max(bpm_at_time)]
-        if bpm != current_bpm:
-            bpm_at_time[max(time, 1)] = bpm  # Time 0 is kept for the base bpm.
-
-    timings = [f"timing({time},{bpm:.2f},4.00);\n" for time, bpm in bpm_at_time.items()]
-    return "".join(["AudioOffset:0\n-\n", *timings]).encode()
-
-
 def write_groups(groups: Groups, origins: Ints, grid: Grid, *, hidegroup: bool) -> Iterator[bytes]:
     """Write one actor's timing groups, and yield the text in chunks of whole groups.
 

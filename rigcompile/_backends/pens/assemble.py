@@ -4,7 +4,6 @@ from functools import partial
 from itertools import count, islice
 from math import isnan
 
-from rigcompile._backends.flipbook.text import write_header
 from rigcompile._backends.interface import ActorCost, ChartSettings, Output
 from rigcompile._backends.pens.controllers import (
     MS_PER_SLOT,
@@ -17,11 +16,11 @@ from rigcompile._backends.pens.pen import MAX_PENS, PenActor
 from rigcompile._backends.pens.script import write_module
 from rigcompile._backends.pens.units import write_units
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._backends.whole_chart import whole_chart
 from rigcompile._chart.companions import PenFiles
 from rigcompile._chart.load_time import GroupArcs
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.reader import Group
-from rigcompile._chart.sealing import sealed_chart
 from rigcompile._errors import RigError
 
 MANY_KEYS = 2_000_000
@@ -67,7 +66,7 @@ def assemble_pens(
     end = max(actor.end for actor in actors.values())
     warnings = target_chart.warnings(start, end) + target_chart.audio_warnings(end)
     return Output(
-        chart=_whole_chart(_write_groups(laid_out), settings, target_chart),
+        chart=whole_chart(_write_groups(laid_out), settings, target_chart),
         companions=target_chart.companions_with(name, group_count, files),
         keys=keys,
         base_bpm=settings.base_bpm,
@@ -127,17 +126,6 @@ def _write_groups(actors: list[ActorControllers]) -> bytes:
                 lines.append(f"  arc({time},{time},0.50,0.50,s,-0.22,{tip:.2f},0,none,true);\n")
             lines.append("};\n")
     return "".join(lines).encode()
-
-
-def _whole_chart(groups: bytes, settings: ChartSettings, target_chart: TargetChart) -> bytes:
-    if target_chart.chart:
-        return target_chart.merged_with(groups, settings.scene_name, settings.base_bpm)
-    timings = []
-    for beat, bpm in settings.tempo.changes:
-        second = float(settings.tempo.seconds(beat))
-        timings.append((round(settings.beat_zero + 1000 * second), bpm))
-    header = write_header(settings.base_bpm, timings)
-    return sealed_chart(header, groups, Mark.of(settings.scene_name))
 
 
 def _max_on_screen(actors: list[PenActor]) -> int:
