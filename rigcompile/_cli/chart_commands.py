@@ -9,10 +9,13 @@ import typer
 import rigcompile
 from rigcompile._cli import printing
 from rigcompile._cli.arguments import AsJson, BaseBpm, ChartPath, NoteSpeed, option, output_option
-from rigcompile._io.saving import check_output, save
+from rigcompile._errors import RigError, unknown
+from rigcompile._io.saving import check_output
 from rigcompile._limits import DEFAULT_NOTE_SPEED, FASTEST_BPM, SLOWEST_BPM
 
 ChartOutput = Annotated[Path, output_option("The .aff chart to write.")]
+
+_STRESS_ARCS = {"parked": 1600, "pens": 400}  # the most on screen by default, by scheme
 
 
 def preview(
@@ -86,18 +89,37 @@ def remove(
 
 def stress(
     output: ChartOutput,
-    most: Annotated[int, option("N", "The most arcs a frame.", min=50, max=25_600)] = 1600,
+    most: Annotated[
+        int | None,
+        option("N", "The most arcs on screen. Default: 1600, or 400 pens.", min=50, max=25_600),
+    ] = None,
     bpm: Annotated[
         float, option("B", "The project's base bpm.", min=SLOWEST_BPM, max=FASTEST_BPM)
     ] = 120,
+    scheme: Annotated[str, option("parked|pens", "How the arcs are moved.")] = "parked",
 ) -> None:
     """Write a test chart with rising arc counts, to find a device's limit."""
     from rigcompile._backends.flipbook.stress import MARK, stress_chart
+    from rigcompile._backends.pens.stress import stress_pens
+    from rigcompile._chart.companions import Companions
+    from rigcompile._chart.project_saving import save_project
     from rigcompile._chart.sealing import chart_file
 
     check_output(output, ".aff")
-    text, steps = stress_chart(most, bpm)
-    save([chart_file(output, text, MARK)])
-    print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. Set the base bpm to {bpm:g}.")
+    if scheme not in _STRESS_ARCS:
+        raise RigError(f"--scheme: {unknown('scheme', scheme, _STRESS_ARCS)}")
+    max_arcs = most or _STRESS_ARCS[scheme]
+    if scheme == "pens":
+        made, steps = stress_pens(max_arcs, bpm)
+        text = made.chart
+        companions = made.companions
+        advice = "Keep its .sc.json and the Scenecontrol folder beside it."
+    else:
+        text, steps = stress_chart(max_arcs, bpm)
+        companions = Companions()
+        advice = f"Set the base bpm to {bpm:g}."
+
+    save_project(chart_file(output, text, MARK), companions, source=None, scene=MARK, inputs=())
+    print(f"Wrote {output}, with {text.count(b'arc('):,} arcs. {advice}")
     for start, count in steps:
         print(f"  from {start:6,} ms  {count:6,} arcs a frame")
