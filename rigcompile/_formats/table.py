@@ -5,7 +5,6 @@ A new format is one module with a reader, and one row in FORMATS.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,36 +12,13 @@ from rigcompile._errors import RigError, located
 from rigcompile._formats import arc_script, bvh, foreign, rigid
 from rigcompile._formats.arc_script import Script
 from rigcompile._formats.gltf.reader import read_gltf
+from rigcompile._formats.input_file import InputFile
 from rigcompile._io.files import read_bytes
-from rigcompile._io.text import decode_text
 from rigcompile._rig.model import Model
 
 _HEAD_LENGTH = 65_536  # the characters that a text format is recognised from
 _THROUGH_BLENDER = "Open it in Blender and choose File > Export > glTF 2.0."
 _A_MODEL = "Give a 3D model, such as a .glb or a .vrm."
-
-
-@dataclass(frozen=True)
-class InputFile:
-    """A file as a reader gets it.
-
-    Attributes:
-        allow_outside: Whether it may refer to files outside its own folder.
-    """
-
-    path: Path
-    data: bytes
-    allow_outside: bool
-
-    @property
-    def name(self) -> str:
-        """The file's name, without its folder."""
-        return self.path.name
-
-    @cached_property
-    def text(self) -> str:
-        """The content as text. It is decoded on first use, so a binary format never is."""
-        return decode_text(self.data)
 
 
 @dataclass(frozen=True)
