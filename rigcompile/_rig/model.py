@@ -13,6 +13,7 @@ from rigcompile._errors import RigError, unknown
 from rigcompile._maths import transforms
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.mesh import Mesh
+from rigcompile._rig.physics import Physics
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
@@ -69,6 +70,8 @@ class Model:
     clips_start_at_rest: bool = True
     # The file's own constraints, in the order in which they apply.
     constraints: tuple[Constraint, ...] = ()
+    # The file's own spring bones and colliders.
+    physics: Physics = field(default_factory=Physics)
 
     # What the reader has to tell the user about the file.
     warnings: tuple[str, ...] = ()
