@@ -1,8 +1,9 @@
 """What a back end is, what it is given, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from rigcompile._backends.pens.pen import MAX_PENS
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._chart.companions import Companions
 from rigcompile._chart.load_time import GroupArcs
@@ -25,6 +26,10 @@ class ChartSettings:
     dialect: str  # "arccreate" if only that player need read it, or else "portable"
     reuse: bool  # whether frames that look the same may share what is written
     max_arcs: int
+    tween: bool = True
+    rate_is_given: bool = False  # whether the author chose the frame rate
+    trace_colour: str = "#9178AA7A"  # the project's, as #RRGGBB or #RRGGBBAA
+    pens_an_actor: int = MAX_PENS  # each one's share of the pens that the chart may have
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +48,8 @@ class Output:
     """What a back end has made, and what it costs."""
 
     chart: bytes  # the whole .aff file
-    companions: Companions  # its whole .sc.json and its scripts, with the author's part in them
+    # Its whole .sc.json and its scripts, with the author's part in them.
+    companions: Companions = field(default_factory=Companions)
     keys: int = 0  # the pens' keys that it adds to the .sc.json
     base_bpm: float
     needs_hidegroup: bool  # whether a player that ignores hidegroup shows it wrongly
@@ -65,9 +71,8 @@ class Backend(Protocol[Encoded]):
     to each actor's `linger`.
     """
 
-    @property
-    def medium(self) -> Medium:
-        """The line width and the resolution that drawings should be made for."""
+    def medium(self, line_width: float | None, depth: float) -> Medium:
+        """Say what drawings should be made for, given the width that the author asked for."""
 
     def encode(self, drawings: Drawings, threads: int, progress: Progress) -> Encoded:
         """Turn one actor's strokes into the back end's own form. The result may be cached."""

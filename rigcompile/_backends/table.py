@@ -16,6 +16,7 @@ BackendClass: TypeAlias = Callable[["ChartSettings"], "Backend[Any]"]
 BACKENDS: dict[str, str] = {
     "parked": "rigcompile._backends.flipbook.backend:ParkedFlipbook",
     "near": "rigcompile._backends.flipbook.backend:NearFlipbook",
+    "pens": "rigcompile._backends.pens.backend:Pens",
 }
 
 

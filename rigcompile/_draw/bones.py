@@ -5,7 +5,7 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
 from rigcompile._draw.strokes import Style, StyleOptions
-from rigcompile._draw.wire import Wire
+from rigcompile._draw.wire import Wire, Wireframe
 from rigcompile._maths.vectors import length
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
 from rigcompile._rig.skeleton import Skeleton
@@ -15,7 +15,7 @@ from rigcompile._rig.skeleton import Skeleton
 _MIN_LEAF_BONE = 0.25
 
 
-def _stick_figure(figure: Figure) -> Wire:
+def _stick_figure(figure: Figure) -> Wireframe:
     """Join each joint of the body to its parent, with the longest bones first."""
     skeleton = figure.model.skeleton
     parents = skeleton.parents
@@ -36,7 +36,7 @@ def _stick_figure(figure: Figure) -> Wire:
     lengths = length(positions_model[edges[:, 0]] - positions_model[edges[:, 1]])
     longest_first = np.argsort(-lengths, kind="stable")
     vertices = _bind_rigidly(skeleton, np.array(vertex_joints), positions_model)
-    return Wire(vertices, edges[longest_first])
+    return Wireframe(vertices, edges[longest_first])
 
 
 def _body_joints(figure: Figure) -> Bools:
@@ -99,8 +99,9 @@ def _bind_rigidly(skeleton: Skeleton, joints: Ints, positions_model: Floats) -> 
     )
 
 
-def _keep_longest_bones(stick_figure: Wire, options: StyleOptions) -> Wire:
-    return Wire(stick_figure.vertices, stick_figure.edges[: options.budget])
+def _keep_longest_bones(stick_figure: Wireframe, options: StyleOptions) -> Wire:
+    longest = Wireframe(stick_figure.vertices, stick_figure.edges[: options.budget])
+    return Wire(longest, options.medium)
 
 
 BONES = Style(

@@ -31,12 +31,25 @@ def colours_at(mesh: Mesh, faces: Ints, weights: Floats) -> Floats:
     return colours
 
 
-def face_colours(mesh: Mesh) -> Floats:
-    """Find each face's sRGB and alpha, (T, 4). A colour that varies across its face is -1."""
+def sample_faces(mesh: Mesh) -> Floats:
+    """Sample sRGB and alpha at a few spots on each face: (spots, T, 4)."""
     face_count = len(mesh.faces)
     faces = np.tile(np.arange(face_count), len(_FACE_SAMPLES))
     weights = np.repeat(_FACE_SAMPLES, face_count, axis=0)
-    samples = colours_at(mesh, faces, weights).reshape(len(_FACE_SAMPLES), face_count, 4)
+    return colours_at(mesh, faces, weights).reshape(len(_FACE_SAMPLES), face_count, 4)
+
+
+def vertex_colours(mesh: Mesh) -> Floats:
+    """Find the mean sRGB of the faces round each vertex, (V, 3). One that has none is white."""
+    means = sample_faces(mesh).mean(axis=0)[:, :3]
+    sums = np.zeros((len(mesh.vertices), 3))
+    np.add.at(sums, mesh.faces, means[:, None])
+    counts = np.bincount(mesh.faces.ravel(), minlength=len(sums))[:, None]
+    return np.where(counts > 0, sums / np.maximum(counts, 1), 1.0)
+
+
+def even_colours(samples: Floats) -> Floats:
+    """Find each face's sRGB and alpha, (T, 4), from its samples. A colour that varies is -1."""
     colours: Floats = samples.mean(axis=0)
     ranges = np.ptp(samples[..., :3], axis=0).max(axis=1)
     colours[ranges > _MAX_EVEN_RANGE, :3] = _VARIED

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from rigcompile._arrays import Ints
-from rigcompile._draw.strokes import Drawer, StagePoses, Strokes
+from rigcompile._draw.strokes import Drawer, Medium, StagePoses, Strokes
+from rigcompile._errors import RigError
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # an actor's name, poses drawn, poses in all
 
@@ -35,7 +36,10 @@ class Drawings:
     style: str
     drawer: Drawer
     sampled: SampledPoses
+    medium: Medium
+    flat: bool  # whether each drawing lies on its pose's plane
     linger: int  # how many frames each drawing stays
+    ink: str  # "model", "trace" or "#RRGGBB"
 
     def blocks(self, threads: int, progress: Progress) -> Iterator[Strokes]:
         """Draw the poses in order, some at a time."""
@@ -46,3 +50,22 @@ class Drawings:
             yield block
             done += len(block.counts)
             progress(self.actor, done, len(poses))
+
+
+def nothing_to_draw(drawings: Drawings) -> RigError:
+    """Word the refusal of an actor whose drawings are all empty."""
+    way_out = "a larger budget"
+    if drawings.style == "bones":
+        way_out = "another style, if it has no skeleton"
+    return RigError(
+        f"{drawings.actor} has nothing to draw as {drawings.style}. "
+        f"Try a larger size, or {way_out}."
+    )
+
+
+def off_screen_warning(drawings: Drawings) -> str:
+    """Word the warning for an actor that is not always all in view."""
+    return (
+        f"{drawings.actor} leaves the screen, or the depth that players draw. "
+        "Try a smaller size, or move it."
+    )

@@ -1,7 +1,7 @@
 """Flattening drawings on to a plane."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,5 +24,5 @@ class Flattened:
             ends = PHONE.flatten(block.ends, depths)
             # Set exactly, so that rounding cannot split a drawing over two depths.
             ends[..., 2] = -depths
-            yield Strokes(ends, block.counts)
+            yield replace(block, ends=ends)
             first_pose = end_pose

@@ -6,6 +6,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
+from rigcompile._rig.mesh import SkinnedVertices
 
 Analysis = TypeVar("Analysis")
 
@@ -25,12 +26,26 @@ class StagePoses:
         return len(self.joints)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Anchors:
+    """Where on the figure S segments lie, so that a back end can move and colour them with it."""
+
+    vertices: SkinnedVertices  # the same in every block
+    corners: Ints  # (S, 2, K): the vertices that each end moves with
+    weights: Floats  # (S, 2, K)
+    # (S, 2): a number that an end has in every pose, and shares with the ends that it is joined to.
+    # None for strokes that are found afresh in each pose, whose segments then come head to tail.
+    nodes: Ints | None
+    colours: Floats | None  # (S, 3) sRGB of the surface, or None if there is none
+
+
 @dataclass(frozen=True, eq=False)
 class Strokes:
     """The strokes of some consecutive poses, cut into their straight segments."""
 
     ends: Floats  # (S, 2, 3) in stage space, drawing by drawing
     counts: Ints  # how many segments belong to each drawing
+    anchors: Anchors | None = None  # if the medium asks for them
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,8 @@ class Medium:
 
     line_width: float
     origin: tuple[float, float]  # x and y of one node of the lattice that points will snap to
-    resolution: tuple[float, float]  # the spacing of that lattice in x and in y
+    resolution: tuple[float, float]  # the spacing of that lattice in x and in y; 0 for none
+    needs_anchors: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,12 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks, offsets
 from rigcompile._deform.figure import Figure
+from rigcompile._draw.colours import vertex_colours
 from rigcompile._draw.decimate import decimate
 from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.hidden_lines import EDGE, LENGTH, POSE, T_END, T_START, visible_pieces
 from rigcompile._draw.skinning import StageSkinner
-from rigcompile._draw.strokes import StagePoses, Strokes, Style, StyleOptions
+from rigcompile._draw.strokes import Anchors, Medium, StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 from rigcompile._rig.mesh import SkinnedVertices
@@ -20,68 +21,105 @@ from rigcompile._stage.camera import PHONE
 # About half of a closed mesh's edges face away, and some others are cut in two.
 _EDGES_PER_VISIBLE_SEGMENT = 1.8
 _MIN_EYE_DISTANCE = 1e-6  # keeps the perspective division finite for a point at or behind the eye
+_WHOLE_EDGE = np.array([0.0, 1.0])  # the fractions of its length that it runs between
 
 
 @dataclass(frozen=True, eq=False)
-class Wire:
-    """Draws edges between skinned vertices, whether or not anything hides them."""
+class Wireframe:
+    """Edges between skinned vertices."""
 
     vertices: SkinnedVertices
     edges: Ints  # (E, 2)
     vertex_parts: Ints | None = None  # (V,): the part that each is shown with; None for always
+    vertex_colours: Floats | None = None  # (V, 3) sRGB
+
+    def edges_shown(self, parts_shown: Bools) -> Bools:
+        """Flag the edges that are shown, (N, E), from the (N, parts) that are."""
+        if self.vertex_parts is None:
+            return np.ones((len(parts_shown), len(self.edges)), bool)
+        return np.asarray(parts_shown[:, self.vertex_parts[self.edges]].all(axis=2))
+
+    def anchor(self, edges: Ints, fractions: Floats) -> Anchors:
+        """Pin S segments to the (S,) edges that they lie on, between (S, 2) fractions of each."""
+        corners = self.edges[edges]
+        # Where an edge is cut short, its end is joined to nothing.
+        loose_ends = len(self.vertices) + 2 * edges[:, None] + [0, 1]
+        colours = self.vertex_colours
+        return Anchors(
+            vertices=self.vertices,
+            corners=np.stack([corners, corners], axis=1),
+            weights=np.stack([1 - fractions, fractions], axis=-1),
+            nodes=np.where(fractions == _WHOLE_EDGE, corners, loose_ends),
+            colours=None if colours is None else colours[corners].mean(axis=1),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Wire:
+    """Draws a wireframe, whether or not anything hides its edges."""
+
+    wireframe: Wireframe
+    medium: Medium
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw each pose as one segment for each edge that is shown."""
-        skinner = StageSkinner(self.vertices, poses)
+        wireframe = self.wireframe
+        skinner = StageSkinner(wireframe.vertices, poses)
 
         def draw_block(block: slice) -> Strokes:
-            ends = skinner.skin(block)[:, self.edges]
-            if self.vertex_parts is None:
-                counts = np.full(len(ends), len(self.edges))
-                return Strokes(ends.reshape(-1, 2, 3), counts)
-            edge_parts = self.vertex_parts[self.edges]
-            edges_shown = poses.shown[block][:, edge_parts].all(axis=2)
-            return Strokes(ends[edges_shown], edges_shown.sum(axis=1))
+            shown = wireframe.edges_shown(poses.shown[block])
+            ends = skinner.skin(block)[:, wireframe.edges][shown]
+            counts = shown.sum(axis=1)
+            if not self.medium.needs_anchors:
+                return Strokes(ends, counts)
+            _, edges = np.nonzero(shown)
+            fractions = np.tile(_WHOLE_EDGE, (len(edges), 1))
+            return Strokes(ends, counts, wireframe.anchor(edges, fractions))
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class VisibleWire:
     """Draws a wireframe without its hidden lines."""
 
-    vertices: SkinnedVertices
-    edges: Ints  # (E, 2)
+    wireframe: Wireframe
     faces: Ints  # (T, 3) int32
-    vertex_parts: Ints  # (V,): the part that each is shown with
     budget: int | None
+    medium: Medium
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw the visible pieces of the edges in each pose. Past the budget, the shortest go."""
-        skinner = StageSkinner(self.vertices, poses)
+        wireframe = self.wireframe
+        skinner = StageSkinner(wireframe.vertices, poses)
 
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
             pieces = self._find_pieces(vertices_stage, poses.shown[block], poses.planes[block])
             pieces = _longest_pieces(pieces, self.budget)
             piece_poses = pieces[:, POSE].astype(int)
-            piece_edges = self.edges[pieces[:, EDGE].astype(int)]
-            edge_ends = vertices_stage[piece_poses[:, None], piece_edges]
-            ends = _perspective_lerp(edge_ends, pieces[:, T_START : T_END + 1])
-            return Strokes(ends, np.bincount(piece_poses, minlength=len(vertices_stage)))
+            edges = pieces[:, EDGE].astype(int)
+            edge_ends = vertices_stage[piece_poses[:, None], wireframe.edges[edges]]
+            fractions = _undo_perspective(edge_ends, pieces[:, T_START : T_END + 1])
+            starts = edge_ends[:, :1]
+            ends = starts + fractions[..., None] * (edge_ends[:, 1:] - starts)
+            counts = np.bincount(piece_poses, minlength=len(vertices_stage))
+            if not self.medium.needs_anchors:
+                return Strokes(ends, counts)
+            return Strokes(ends, counts, wireframe.anchor(edges, fractions))
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
     def _find_pieces(self, vertices_stage: Floats, parts_shown: Bools, planes: Floats) -> Floats:
-        vertices_shown = parts_shown[:, self.vertex_parts]
+        vertices_shown = parts_shown[:, self.wireframe.vertex_parts]
         # Any other memory layout would compile the kernel a second time.
         faces_shown = np.ascontiguousarray(vertices_shown[:, self.faces].all(axis=2))
-        edges_shown = np.ascontiguousarray(vertices_shown[:, self.edges].all(axis=2))
+        edges_shown = np.ascontiguousarray(self.wireframe.edges_shown(parts_shown))
         return visible_pieces(
             vertices_stage=vertices_stage,
             faces=self.faces,
             faces_shown=faces_shown,
-            edges=self.edges,
+            edges=self.wireframe.edges,
             edges_shown=edges_shown,
             planes=planes,
         )
@@ -98,15 +136,12 @@ def _longest_pieces(pieces: Floats, budget: int | None) -> Floats:
     return np.asarray(pieces[ranks < budget])
 
 
-def _perspective_lerp(ends: Floats, t_screen: Floats) -> Floats:
-    """Find the points at (S, 2) fractions of the way along (S, 2, 3) segments, as on screen."""
+def _undo_perspective(ends: Floats, t_screen: Floats) -> Floats:
+    """Turn (S, 2) fractions of the way along (S, 2, 3) segments on screen into true fractions."""
     eye_distances = np.maximum(PHONE.eye[2] - ends[..., 2], _MIN_EYE_DISTANCE)
     start_weight = (1 - t_screen) * eye_distances[:, 1:]
     end_weight = t_screen * eye_distances[:, :1]
-    t_stage = end_weight / (end_weight + start_weight)
-    start = ends[:, :1]
-    end = ends[:, 1:]
-    return np.asarray(start + t_stage[..., None] * (end - start))
+    return np.asarray(end_weight / (end_weight + start_weight))
 
 
 def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
@@ -115,6 +150,7 @@ def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
     assert mesh is not None
     vertices = mesh.vertices
     vertex_parts = mesh.vertex_parts
+    colours = vertex_colours(mesh) if options.medium.needs_anchors else None
     faces = mesh.faces
     edges = wire_edges(figure.rest_vertices, faces, mesh.lines)
 
@@ -125,16 +161,12 @@ def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
             kept, edges, faces = decimate(mesh, figure.rest_vertices, max_edges)
             vertices = vertices.subset(kept)
             vertex_parts = vertex_parts[kept]
+            colours = None if colours is None else colours[kept]
 
     if options.hidden_lines or not len(faces):
-        return Wire(vertices, edges[:budget], vertex_parts)
-    return VisibleWire(
-        vertices=vertices,
-        edges=edges,
-        faces=faces.astype(np.int32),
-        vertex_parts=vertex_parts,
-        budget=budget,
-    )
+        return Wire(Wireframe(vertices, edges[:budget], vertex_parts, colours), options.medium)
+    wireframe = Wireframe(vertices, edges, vertex_parts, colours)
+    return VisibleWire(wireframe, faces.astype(np.int32), budget, options.medium)
 
 
 WIRE: Style[Figure] = Style(

@@ -21,6 +21,7 @@ from rigcompile._pipeline.draw import draw_actors
 from rigcompile._pipeline.emit import emit_chart, open_backend
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.key_frames import choose_key_frames
+from rigcompile._pipeline.pen_budgets import choose_pen_budgets
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
 from rigcompile._pipeline.report import report_build
@@ -79,7 +80,7 @@ def compile_scene(
     actors = shown_actors(cast, schedules)  # the cast, without those whose span is not compiled
 
     # Place: before IK, so that IK can aim at the camera or at another actor.
-    placements = place_actors(actors, schedules, cache)
+    placements = place_actors(actors, schedules, scene, cache)
 
     # Constrain: blended poses to final poses, through the list of modifiers.
     posed_frames = all_frames if scene.song.total_budget else frames  # A total concerns them all.
@@ -91,7 +92,10 @@ def compile_scene(
     # Key: if a total budget is too small for every frame, fewer frames that hold key poses.
     keys = choose_key_frames(scene.song, actors, all_frames, sample, cache=cache)
     all_frames |= {name: each.frames for name, each in keys.items()}
-    budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames), cache)
+    if scene.song.uses_pens:
+        budgets = choose_pen_budgets(scene, actors)
+    else:
+        budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames), cache)
     shown_frames = {name: all_frames[name] for name in frames} if keys else frames
     poses = sample(shown_frames)
     if keys and instant is not None:
@@ -99,7 +103,7 @@ def compile_scene(
 
     # Draw: poses to strokes, through the table of styles. They are made as `emit_chart` reads them.
     backend = open_backend(scene, target_chart, tempo, cache)
-    drawings = draw_actors(actors, poses, budgets, backend.medium, cache=cache)
+    drawings = draw_actors(actors, poses, budgets, backend, cache=cache)
 
     # Emit: strokes to a chart, through the table of back ends, which `scheme` chooses from.
     output = emit_chart(

@@ -9,6 +9,7 @@ from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._jit.threads import available_cores
 from rigcompile._pipeline.bind import first_bpm
 from rigcompile._pipeline.cache import Cache
+from rigcompile._pipeline.pen_budgets import pen_share
 from rigcompile._scene.scene import Scene
 from rigcompile._tempo import Tempo
 
@@ -27,6 +28,10 @@ def open_backend(
         dialect=song.dialect,
         reuse=song.reuse,
         max_arcs=song.max_arcs,
+        tween=song.tween,
+        rate_is_given=bool(song.fps or song.frames_per_beat),
+        trace_colour=song.trace_color,
+        pens_an_actor=pen_share(scene),
     )
     return cache(load_backend(song.scheme))(settings)
 

@@ -59,7 +59,7 @@ class _Candidates:
 def uses_key_poses(song: SongSpec) -> bool:
     """Tell whether a total budget may cost frames. Pens cost no more arcs for having more."""
     has_rate = song.fps or song.frames_per_beat
-    return song.total_budget is not None and not has_rate and song.scheme != "pens"
+    return song.total_budget is not None and not has_rate and not song.uses_pens
 
 
 def choose_key_frames(

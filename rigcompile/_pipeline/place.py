@@ -19,9 +19,12 @@ from rigcompile._graph.motion import Motion
 from rigcompile._maths import transforms
 from rigcompile._maths.curves import Curve
 from rigcompile._pipeline.cache import Cache
+from rigcompile._pipeline.draw import is_flat
 from rigcompile._pipeline.frames import Interval
+from rigcompile._pipeline.pen_budgets import pen_budget
 from rigcompile._pipeline.schedule import Schedule
-from rigcompile._stage.fitting import Fit, fit
+from rigcompile._scene.scene import Scene
+from rigcompile._stage.fitting import Fit, Viewing, fit
 from rigcompile._stage.hull import outermost
 from rigcompile._stage.placement import Facing, Placement, Staging
 
@@ -36,20 +39,35 @@ _LONG_ANIMAL_YAW = 60.0
 
 
 def place_actors(
-    actors: dict[str, BoundActor], schedules: dict[str, Schedule], cache: Cache
+    actors: dict[str, BoundActor], schedules: dict[str, Schedule], scene: Scene, cache: Cache
 ) -> dict[str, Placement]:
     """Place each of these actors."""
     placements = {}
     for name, actor in actors.items():
         schedule = schedules[name]
+        viewing = Viewing()
+        if scene.song.uses_pens:
+            budget = actor.spec.budget or pen_budget(scene)
+            viewing = Viewing(depth_follows_speed=False, level=is_flat(actor, budget, cache))
         placements[name] = cache(place_actor)(
-            actor.staging, actor.figure, actor.motion, schedule.fit_window, period=schedule.period
+            actor.staging,
+            actor.figure,
+            actor.motion,
+            schedule.fit_window,
+            period=schedule.period,
+            viewing=viewing,
         )
     return placements
 
 
 def place_actor(
-    staging: Staging, figure: Figure, motion: Motion, window: Interval, *, period: float | None
+    staging: Staging,
+    figure: Figure,
+    motion: Motion,
+    window: Interval,
+    *,
+    period: float | None,
+    viewing: Viewing,
 ) -> Placement:
     """Fit all the space that a figure passes through, in a window or one period, to its place."""
     facing = _initial_facing(staging, figure, motion)
@@ -64,7 +82,8 @@ def place_actor(
             facing = replace(facing, to_pivot=_move_to_feet(footprint))
         hull = _swept_hull(figure, motion, times, facing.matrices)
         to_feet = _move_to_feet(hull)
-        fitted = fit(transforms.apply(to_feet, hull), staging.place, staging.depth, max_size)
+        hull = transforms.apply(to_feet, hull)
+        fitted = fit(hull, staging.place, staging.depth, max_size, viewing=viewing)
     return Placement(
         facing=facing,
         to_feet=to_feet,

@@ -53,6 +53,7 @@ def report_build(
         )
         warnings += actor.figure.model.warnings
         warnings += _motion_warnings(actor, in_scene_file=scene.origin.is_scene_file)
+        warnings += _unused_option_warnings(actor, scene)
         warnings += [*review.warnings, *cost.warnings]
     for entry in scene.actors:
         warnings += timing_warnings(scene, entry)
@@ -99,6 +100,16 @@ def _motion_warnings(actor: BoundActor, *, in_scene_file: bool) -> list[str]:
             f"{model.name} has no clips, so it stands still. Give it a dance with --motion FILE."
         )
     return warnings
+
+
+def _unused_option_warnings(actor: BoundActor, scene: Scene) -> list[str]:
+    if scene.song.uses_pens or (
+        actor.spec.line_width is None and actor.spec.ink in (None, "trace")
+    ):
+        return []
+    return [
+        f"{actor.name} is drawn in plain traces. Only --scheme pens gives lines a width or an ink."
+    ]
 
 
 def _is_drawn_small_for_roaming(actor: BoundActor) -> bool:

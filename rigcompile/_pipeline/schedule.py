@@ -19,6 +19,7 @@ from rigcompile._scene.schema import SongSpec
 from rigcompile._tempo import Tempo
 
 _DEFAULT_FPS = 24.0
+_DEFAULT_TWEENED_FPS = 30.0  # Pens keep only the keys that they need, so more drawings cost little.
 _BEATS_A_BAR = 4
 _ONE_BEAT_A_SECOND = Tempo([(0, 60)])
 _SAME_LENGTH = 1e-6  # seconds
@@ -142,13 +143,17 @@ def _frames(actor: BoundActor, song: SongSpec, window: Interval, period: float |
         rate = song.frames_per_beat
     else:
         clock = _ONE_BEAT_A_SECOND
-        rate = song.fps or _DEFAULT_FPS
+        rate = song.fps or _default_fps(song)
         cycle = _lone_cycle(actor)
         if song.reuse and cycle:  # A whole number of frames in a cycle makes every cycle the same.
             rate = max(1, round(cycle * rate)) / cycle
     is_one_cycle = period is not None and abs(window.end - window.start - period) < _SAME_LENGTH
     closes_loop = is_one_cycle and song.reuse
     return frames_over(window, clock, rate, beat_zero=song.start, closes_loop=closes_loop)
+
+
+def _default_fps(song: SongSpec) -> float:
+    return _DEFAULT_TWEENED_FPS if song.uses_pens and song.tween else _DEFAULT_FPS
 
 
 def _spans(track: MotionTrack, window: Interval) -> list[Span]:

@@ -55,6 +55,8 @@ NoteSpeed: TypeAlias = Annotated[
     float, Field(ge=_limits.SLOWEST_NOTE_SPEED, le=_limits.FASTEST_NOTE_SPEED)
 ]
 Colour: TypeAlias = Annotated[str, Field(pattern=r"^#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?$")]
+Ink: TypeAlias = Annotated[str, Field(pattern=r"^(model|trace|#[0-9A-Fa-f]{6})$")]
+LineWidth: TypeAlias = Annotated[float, Field(ge=0.001, le=3)]
 MorphMix: TypeAlias = dict[str, Annotated[float, Field(ge=-100, le=100)]]
 
 
@@ -103,7 +105,7 @@ class ActorSpec(FadeSpec, RetargetSpec):
     style: Annotated[str, OneOf(["auto", *STYLES]), Flag(Panel.DRAWING, str), Menu()] = "auto"
     """Which lines are drawn."""
     budget: Annotated[Count | None, Flag(Panel.DRAWING, int, "N"), Slider(10, 600, 5)] = None
-    """The most arcs in one frame. Default: 150, or no limit for `wire`."""
+    """The most arcs in one frame. Default: 150, or no limit for `wire`; 250 for pens."""
     detail: Annotated[Fraction | None, Flag(Panel.DRAWING, float, "X"), Slider(0, 1, 0.01)] = None
     """0 draws outlines and occlusions only, 1 every crease and border."""
     favor: Annotated[Names, Flag(Panel.DRAWING, list[str], "GLOB")] = []
@@ -120,6 +122,10 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """Let `wire` draw the lines that its own faces hide."""
     linger: Annotated[int, Field(ge=1, le=100), Flag(Panel.DRAWING, int, "N")] = 1
     """How many frames each picture stays. More than 1 leaves a trail."""
+    line_width: Annotated[LineWidth | None, Flag(Panel.DRAWING, float, "W")] = None
+    """For pens, in stage units. Default: about 3 pixels at 1080p, at the figure's depth."""
+    ink: Annotated[Ink | None, Flag(Panel.DRAWING, str, "model|trace|#RRGGBB")] = None
+    """For pens, the lines' colour: the model's own (the default), the project's traces', or one."""
     skinning: Annotated[Literal["linear", "dual_quaternion"], Flag(Panel.DRAWING, str)] = "linear"
     """Dual quaternions keep a twisted limb's volume."""
 
@@ -176,7 +182,7 @@ class SongSpec(Table):
     bpm: Annotated[Tempos | None, Flag(Panel.MOTION, float, "B")] = None
     """The tempo; in a scene also a list of changes. Default: the chart's first timing, else 120."""
     fps: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None
-    """Frames a second. Default: 24."""
+    """Frames a second. Default: 24, or 30 for pens that tween."""
     frames_per_beat: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None
     """In place of `fps`."""
 
@@ -189,7 +195,7 @@ class SongSpec(Table):
     dialect: Annotated[Literal["portable", "arccreate"], Flag(Panel.CHART, str)] = "portable"
     """With "arccreate", the groups use that player's own flags and finer coordinates."""
     trace_color: Annotated[Colour, Flag(Panel.CHART, str, "#RRGGBBAA")] = "#9178AA7A"
-    """The colour of traces in a package."""
+    """The project's trace colour, which a package is given and pens are tinted for."""
     reuse: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_reuse")] = True
     """Let equal poses share one group. Without it, every frame has its own, at exactly `fps`."""
     base_bpm: Annotated[Bpm | None, Flag(Panel.CHART, float, "B")] = None
@@ -197,7 +203,9 @@ class SongSpec(Table):
     note_speed: Annotated[NoteSpeed, Flag(Panel.CHART, float, "S")] = _limits.DEFAULT_NOTE_SPEED
     """The note speed at which depth is true."""
     scheme: Annotated[str, OneOf(BACKENDS), Flag(Panel.CHART, str)] = "parked"
-    """How the drawings are written."""
+    """A flipbook ("parked" works in every player), or "pens": a few moving arcs, for ArcCreate."""
+    tween: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_tween")] = True
+    """Let pens move between drawings. Without it, they jump at `fps`."""
     total_budget: Annotated[Count | None, Flag(Panel.CHART, int, "N")] = None
     """The most arcs in all. Without a frame rate, it keeps drawings readable and draws fewer."""
     max_arcs: Annotated[Count, Flag(Panel.CHART, int, "N")] = 500_000
@@ -207,6 +215,11 @@ class SongSpec(Table):
     """The output does not depend on it. Default: all cores."""
     allow_outside: Annotated[bool, Flag(Panel.RUNNING, bool)] = False
     """Let models use files outside their own folders."""
+
+    @property
+    def uses_pens(self) -> bool:
+        """Whether lines are moved by keys, and not written again for each drawing."""
+        return self.scheme == "pens"
 
     @model_validator(mode="after")
     def _check_one_rate(self) -> Self:

@@ -6,6 +6,7 @@ face the way it should, with the origin under its middle and level with its lowe
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -38,8 +39,9 @@ _CORNER_EXTENT = _MAX_SCREEN_EXTENT - 0.02
 # the sides' are 4 to 6.5, each relative to the default speed and in either player.
 _CENTER_DEPTH_FACTORS = np.array([0.19, 1.0, 2.23])
 _SIDE_DEPTH_FACTORS = np.array([0.78, 1.0, 1.45])
+_TRUE_DEPTH = np.ones(1)
 
-# A low, flat figure seen from its own level would be a sliver. So a side figure is seen from an
+# A low, flat figure seen from its own level would be a sliver. So a tilted figure is seen from an
 # elevation that falls as the ratio of its height to its depth rises.
 _HEIGHT_RATIOS = (0.25, 0.8)
 _ELEVATIONS_DEGREES = (30, 5)
@@ -73,7 +75,17 @@ class Fit:
         return np.asarray(self.position + (self.scale * hull) @ self.tilt.T)
 
 
-def fit(hull: Floats, place: Place, depth: float | None, size: float) -> Fit:
+@dataclass(frozen=True)
+class Viewing:
+    """How a figure will be seen."""
+
+    depth_follows_speed: bool = True  # whether its depth grows with the player's note speed
+    level: bool = (
+        False  # whether it is seen from its own level on the track too, as it is beside it
+    )
+
+
+def fit(hull: Floats, place: Place, depth: float | None, size: float, *, viewing: Viewing) -> Fit:
     """Place a figure as large as stays on screen, on phones and tablets.
 
     Args:
@@ -81,31 +93,42 @@ def fit(hull: Floats, place: Place, depth: float | None, size: float) -> Fit:
         place: On the track, or in the free corner of the screen on one side of it.
         depth: Stage units from the judgement line to its feet, or None for the place's default.
         size: A factor that scales the fitted figure about its feet.
+        viewing: How it will be seen.
     """
     if place == "center":
-        return _fit_center(hull, depth, size)
+        return _fit_center(hull, depth, size, viewing)
     side = -1 if place == "left" else 1
-    largest = _fit_side(hull, side, depth or _SIDE_DEPTH)
+    depth_factors = _SIDE_DEPTH_FACTORS if viewing.depth_follows_speed else _TRUE_DEPTH
+    largest = _fit_side(hull, side, depth or _SIDE_DEPTH, depth_factors)
     return replace(largest, scale=largest.scale * size)
 
 
-def _fit_center(hull: Floats, depth: float | None, size: float) -> Fit:
+def _fit_center(hull: Floats, depth: float | None, size: float, viewing: Viewing) -> Fit:
     """Fit a figure that stands in the middle of the track."""
+    depth_factors = _CENTER_DEPTH_FACTORS if viewing.depth_follows_speed else _TRUE_DEPTH
 
-    def on_track(scale: float) -> Fit:
-        front = scale * hull[:, 2].max()
+    def on_track(scale: float, tilt: Floats) -> Fit:
+        front = scale * (hull @ tilt[2]).max()
         default_depth = max(_CENTER_DEPTH, _MIN_DEPTH + front)
         position = np.array([0, 0, -(depth or default_depth)])
-        return Fit(position, scale, np.eye(3))
+        return Fit(position, scale, tilt)
 
-    def fits(scale: float) -> bool:
-        return _is_on_screen(hull, on_track(scale), _CENTER_DEPTH_FACTORS)
+    def fit_with(tilt: Floats) -> Fit:
+        def fits(scale: float) -> bool:
+            return _is_on_screen(hull, on_track(scale, tilt), depth_factors)
 
-    return on_track(_largest_scale(hull, fits) * size)
+        return on_track(_largest_scale(hull, fits) * size, tilt)
+
+    return _fit_level(hull, fit_with) if viewing.level else fit_with(np.eye(3))
 
 
-def _fit_side(hull: Floats, side: int, depth: float) -> Fit:
+def _fit_side(hull: Floats, side: int, depth: float, depth_factors: Floats) -> Fit:
     """Fit a figure to the left (-1) or right (1) of the track, tilted to look upright."""
+    return _fit_level(hull, partial(_fit_corner, hull, side, depth, depth_factors=depth_factors))
+
+
+def _fit_level(hull: Floats, fit_with: Callable[[Floats], Fit]) -> Fit:
+    """Fit a figure with the tilt at which the camera sees it from about its own level."""
     height = np.ptp(hull[:, 1])
     thickness = np.ptp(hull[:, 2]) or 1
     elevation = np.radians(np.interp(height / thickness, _HEIGHT_RATIOS, _ELEVATIONS_DEGREES))
@@ -114,33 +137,35 @@ def _fit_side(hull: Floats, side: int, depth: float) -> Fit:
     # The tilt depends on where the figure stands, which depends a little on the tilt.
     tilt = np.eye(3)
     for _ in range(_TILT_ITERATIONS):
-        fitted = _fit_corner(hull, side, depth, tilt)
+        fitted = fit_with(tilt)
         tilt = _tilt_towards_eye(fitted.apply(middle_hull), elevation)
     return fitted
 
 
-def _fit_corner(hull: Floats, side: int, depth: float, tilt: Floats) -> Fit:
+def _fit_corner(
+    hull: Floats, side: int, depth: float, tilt: Floats, *, depth_factors: Floats
+) -> Fit:
     """Fit a figure with a given tilt into the free room: a triangle in a top corner of the view."""
 
     def in_corner(scale: float) -> Fit:
         position = np.array([0.0, 0.0, -depth])
         for axis, sign in ((_Y, 1), (_X, side)):
             points_stage = Fit(position, scale, tilt).apply(hull)
-            position[axis] += sign * _distance_to_edge(points_stage, axis, sign)
+            position[axis] += sign * _distance_to_edge(points_stage, axis, sign, depth_factors)
         return Fit(position, scale, tilt)
 
     def fits(scale: float) -> bool:
         candidate = in_corner(scale)
         if not _is_clear_of_lanes(candidate.apply(hull), side):
             return False
-        return _is_on_screen(hull, candidate, _SIDE_DEPTH_FACTORS)
+        return _is_on_screen(hull, candidate, depth_factors)
 
     return in_corner(_largest_scale(hull, fits))
 
 
-def _distance_to_edge(points_stage: Floats, axis: int, sign: int) -> float:
+def _distance_to_edge(points_stage: Floats, axis: int, sign: int, depth_factors: Floats) -> float:
     """Find how far a side figure can move along an axis before it meets either screen's edge."""
-    at_each_speed = scale_depth(points_stage, _SIDE_DEPTH_FACTORS[:, None])
+    at_each_speed = scale_depth(points_stage, depth_factors[:, None])
     distances = []
     for camera in (PHONE, TABLET):
         normal = camera.frustum_normal(axis, sign * _CORNER_EXTENT)

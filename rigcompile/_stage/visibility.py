@@ -23,6 +23,12 @@ def screen_extent(points: Floats, depth_factors: Floats) -> Floats:
     return np.asarray(np.abs(points_screen).max(axis=(0, 2, 3)))
 
 
+def is_on_screen(points: Floats) -> bool:
+    """Tell whether (N, 3) points that keep their depth at any note speed are all in view."""
+    depths = -points[:, 2]
+    return bool(screen_extent(points, np.ones(1))[0] <= 1 and depths.max() <= FAR)
+
+
 def speeds_on_screen(points: Floats, note_speed: float) -> tuple[float, float] | None:
     """Find the range of ArcCreate note speeds that show all of a figure.
 

@@ -43,7 +43,9 @@ class Listing:
     """Writes each segment's length."""
 
     settings: object
-    medium = Medium(3.0, (0, 0), (1, 1))
+
+    def medium(self, line_width, depth):
+        return Medium(3.0, (0, 0), (1, 1))
 
     def encode(self, drawings, threads, progress):
         ends = np.concatenate([block.ends for block in drawings.blocks(threads, progress)])
@@ -135,7 +137,7 @@ def test_only_the_actor_that_changed_is_posed_again(cube, monkeypatch):
 def test_an_opposite_flag_is_a_keyword_and_a_key(cube, option):
     opposite = option.flag.opposite
     path = cube.with_name("scene.toml")
-    in_song = option.option.key == "reuse"
+    in_song = option.option.key in ("reuse", "tween")
     path.write_text(
         f'actor.a.model = "cube.glb"\n{"song" if in_song else "actor.a"}.{opposite} = true'
     )

@@ -41,9 +41,8 @@ class _Flipbook(Backend[EncodedActor]):
         settings = self.settings
         return Grid(settings.base_bpm, settings.note_speed, settings.dialect == "arccreate")
 
-    @property
-    def medium(self) -> Medium:
-        """A trace's width, and the chart's coordinates."""
+    def medium(self, line_width: float | None, depth: float) -> Medium:
+        """Give a trace's own width, and the chart's coordinates."""
         _, x_step, y_step = self.grid.steps.tolist()
         x_origin, y_origin = CHART_ORIGIN.tolist()
         return Medium(TRACE_WIDTH, (x_origin, y_origin), (x_step, y_step))

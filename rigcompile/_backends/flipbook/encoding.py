@@ -9,7 +9,7 @@ from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import Groups, build_groups
 from rigcompile._backends.interface import ActorCost, ChartSettings
 from rigcompile._chart.mark import Mark
-from rigcompile._draw.drawings import Drawings, Progress
+from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warning
 from rigcompile._errors import RigError
 from rigcompile._stage.hull import outermost
 from rigcompile._stage.visibility import speeds_on_screen
@@ -40,7 +40,7 @@ def encode_actor(
     """Draw an actor, and give each picture a group, or without reuse each frame."""
     pictures = _snap(drawings, settings, grid, threads=threads, progress=progress)
     if not any(len(arcs) for arcs in pictures.arcs):
-        raise _nothing_to_draw(drawings)
+        raise nothing_to_draw(drawings)
 
     arcs = pictures.arcs
     sequence = pictures.of_pose[drawings.sampled.sequence]
@@ -52,16 +52,12 @@ def encode_actor(
     groups = build_groups(mark, arcs, sequence, edges, linger=drawings.linger)
 
     note_speeds = speeds_on_screen(pictures.hull, settings.note_speed)
-    off_screen = (
-        f"{drawings.actor} leaves the screen, or the depth that players draw. "
-        "Try a smaller size, or move it."
-    )
     cost = ActorCost(
         arcs=len(groups.arcs),
         groups=len(groups),
         arcs_per_frame=int(np.diff(groups.arc_starts).max(initial=0)),
         note_speeds=note_speeds,
-        warnings=() if note_speeds else (off_screen,),
+        warnings=() if note_speeds else (off_screen_warning(drawings),),
     )
     return EncodedActor(groups, cost, int(edges[0]), int(edges[-1]))
 
@@ -107,14 +103,4 @@ def too_many_arcs(estimate: float, limit: int) -> RigError:
         "--hide GLOB\n"
         "  fewer drawings: a lower --fps, a shorter --duration, or a loop (without --no-reuse)\n"
         "  or raise the limit with --max-arcs N"
-    )
-
-
-def _nothing_to_draw(drawings: Drawings) -> RigError:
-    way_out = "a larger budget"
-    if drawings.style == "bones":
-        way_out = "another style, if it has no skeleton"
-    return RigError(
-        f"{drawings.actor} has nothing to draw as {drawings.style}. "
-        f"Try a larger size, or {way_out}."
     )

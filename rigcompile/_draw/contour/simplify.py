@@ -33,24 +33,25 @@ _NO_LATTICE = Lattice(0.0, 0.0, 0.0, 0.0)
 
 def simplify(
     sketches: Sketches, selection: Selection, poses: slice, *, budget: int, medium: Medium
-) -> tuple[Floats, Ints]:
+) -> tuple[Floats, Ints, Ints]:
     """Draw some of the poses with at most `budget` segments each, on the medium's lattice.
 
     Returns:
-        The (S, 2, 3) ends of the segments in the space of `Sketches.points`, and each pose's count.
+        The (S, 2, 3) ends of the segments in the space of `Sketches.points`, the (S, 2) points of
+        the sketches that they stand for, and each pose's count.
     """
     lattice = Lattice(*medium.origin, *medium.resolution)
-    ends, counts, _ = _simplify_poses(
+    ends, sources, counts, _ = _simplify_poses(
         sketches, selection, poses.start, poses.stop, budget=budget, lattice=lattice
     )
-    return ends, counts
+    return ends, sources, counts
 
 
 def segment_prices(
     sketches: Sketches, selection: Selection, poses: slice, *, budget: int
 ) -> Floats:
     """Find the price of a segment at which each of some poses fits the budget."""
-    _, _, prices = _simplify_poses(
+    _, _, _, prices = _simplify_poses(
         sketches, selection, poses.start, poses.stop, budget=budget, lattice=_NO_LATTICE
     )
     return prices
@@ -64,11 +65,12 @@ def _simplify_poses(  # noqa: PLR0917
     end_pose: int,
     budget: int,
     lattice: Lattice,
-) -> tuple[Floats, Ints, Floats]:
-    """Return the ends of the segments, and each pose's count and price."""
+) -> tuple[Floats, Ints, Ints, Floats]:
+    """Return the segments' ends and their sources, and each pose's count and price."""
     pose_count = end_pose - first_pose
     point_count = sketches.pose_starts[end_pose] - sketches.pose_starts[first_pose]
     ends = np.empty((min(point_count, pose_count * budget), 2, 3))
+    sources = np.empty((len(ends), 2), np.int64)
     counts = np.zeros(pose_count, np.int64)
     prices = np.zeros(pose_count)
     total = 0
@@ -90,10 +92,12 @@ def _simplify_poses(  # noqa: PLR0917
                 for axis in range(3):
                     ends[total, 0, axis] = corners[corner, axis] * unit
                     ends[total, 1, axis] = corners[next_corner[corner], axis] * unit
+                sources[total, 0] = sketches.pose_starts[pose] + corner
                 corner = next_corner[corner]
+                sources[total, 1] = sketches.pose_starts[pose] + corner
                 counts[index] += 1
                 total += 1
-    return ends[:total], counts, prices
+    return ends[:total], sources[:total], counts, prices
 
 
 @subroutine

@@ -38,6 +38,8 @@ class Sketches(NamedTuple):
 
     points: Floats  # (P, 3): x and y on the pose's plane, and projected depth, in stage units
     rest_points: Floats  # (P, 3): the same spot on the model at rest, scaled into the unit cube
+    faces: Ints  # (P,): the face that it lies on
+    uvs: Floats  # (P, 2): the barycentric weights of that face's second and third corners
     saliency: Floats  # (P,)
     kinds: Ints  # (P,): OUTLINE, MARK, INNER or CROWDED
     is_start: Bools  # (P,): whether a stroke starts here
@@ -67,6 +69,8 @@ class Sketcher:
         out = Sketches(
             points=np.empty((capacity, 3), np.float32),
             rest_points=np.empty((capacity, 3), np.float32),
+            faces=np.empty(capacity, np.int32),
+            uvs=np.empty((capacity, 2), np.float32),
             saliency=np.empty(capacity, np.float32),
             kinds=np.empty(capacity, np.uint8),
             is_start=np.empty(capacity, bool),
@@ -88,6 +92,8 @@ class Sketcher:
         return out._replace(
             points=out.points[:count].copy(),
             rest_points=out.rest_points[:count].copy(),
+            faces=out.faces[:count].copy(),
+            uvs=out.uvs[:count].copy(),
             saliency=out.saliency[:count].copy(),
             kinds=out.kinds[:count].copy(),
             is_start=out.is_start[:count].copy(),
@@ -141,9 +147,7 @@ def _sketch_poses(  # noqa: PLR0917
             out.saliency[start + point] = chains[point, SALIENCY]
             out.is_start[start + point] = chains[point, IS_START] > 0
 
-        points = out.points[start:]
-        rest_points = out.rest_points[start:]
-        _locate_points(surface, screen, depth, face_ids, viewport, chains, points, rest_points)
+        _locate_points(surface, screen, depth, face_ids, viewport, chains, out, start)
 
 
 @inlined
@@ -154,17 +158,20 @@ def _locate_points(  # noqa: PLR0917
     face_ids: Ints,
     viewport: Viewport,
     chains: Floats,
-    points: Floats,
-    rest_points: Floats,
+    out: Sketches,
+    start: int,
 ) -> None:
-    """Fill in where the chains' points lie: on the pose's plane, and on the model at rest."""
+    """Fill in, from `start` on, where the chains' points lie: on the plane and on the model."""
+    points = out.points
+    rest_points = out.rest_points
     height, width = face_ids.shape
     faces = surface.faces
     rest = surface.rest_vertices
     z = 0.0
     face = 0
-    for point in range(len(chains)):
-        x, y = chains[point, X], chains[point, Y]
+    for index in range(len(chains)):
+        point = start + index
+        x, y = chains[index, X], chains[index, Y]
         row = min(max(int(y + 0.5), 0), height - 1)
         column = min(max(int(x + 0.5), 0), width - 1)
         # Only a mark can stray off the figure. It keeps the last depth and face.
@@ -178,5 +185,8 @@ def _locate_points(  # noqa: PLR0917
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         u, v = barycentric(screen, a, b, c, x, y)
         w = 1 - u - v
+        out.faces[point] = face
+        out.uvs[point, 0] = u
+        out.uvs[point, 1] = v
         for axis in range(3):
             rest_points[point, axis] = w * rest[a, axis] + u * rest[b, axis] + v * rest[c, axis]

@@ -9,10 +9,10 @@ from rigcompile._arrays import Ints, chunks
 from rigcompile._draw.contour.hysteresis import HORIZON, select_steadily
 from rigcompile._draw.contour.selection import select_independently
 from rigcompile._draw.contour.simplify import simplify
-from rigcompile._draw.contour.sketch import Sketcher
+from rigcompile._draw.contour.sketch import Sketcher, Sketches
 from rigcompile._draw.contour.surface import MeshAnalysis, analyse_mesh
 from rigcompile._draw.projection import unproject
-from rigcompile._draw.strokes import StagePoses, Strokes, Style, StyleOptions
+from rigcompile._draw.strokes import Anchors, StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 
@@ -58,13 +58,29 @@ class Contour:
 
         def simplify_block(block_in_window: slice) -> Strokes:
             block = slice(first + block_in_window.start, first + block_in_window.stop)
-            ends_projected, counts = simplify(
+            ends_projected, sources, counts = simplify(
                 sketches, selection, block, budget=budget, medium=self.options.medium
             )
             segment_planes = np.repeat(planes[block], counts)
-            return Strokes(unproject(ends_projected, segment_planes[:, None]), counts)
+            ends = unproject(ends_projected, segment_planes[:, None])
+            if not self.options.medium.needs_anchors:
+                return Strokes(ends, counts)
+            return Strokes(ends, counts, self._anchor(sketches, sources))
 
         return ordered_map(simplify_block, chunks(window.stop - window.start, _BLOCK), threads)
+
+    def _anchor(self, sketches: Sketches, sources: Ints) -> Anchors:
+        """Pin segments to the faces under their ends, which are (S, 2) points of the sketches."""
+        mesh = self.analysis.mesh
+        u, v = np.moveaxis(sketches.uvs[sources], -1, 0)
+        middles = sources.sum(axis=1) // 2
+        return Anchors(
+            vertices=mesh.vertices,
+            corners=mesh.faces[sketches.faces[sources]],
+            weights=np.stack([1 - u - v, u, v], axis=-1),
+            nodes=None,
+            colours=self.analysis.mean_colours[sketches.faces[middles]],
+        )
 
 
 def _with_margin(window: slice, neighbours: Ints, margin: int) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform.figure import Figure
-from rigcompile._draw.colours import face_colours
+from rigcompile._draw.colours import even_colours, sample_faces
 from rigcompile._draw.contour.facial_features import FacialFeatures, find_facial_features
 from rigcompile._draw.contour.marks import NO_MARKS, Marks, join_marks
 from rigcompile._draw.strokes import StyleOptions
@@ -34,13 +34,14 @@ _MIN_MOUTH_DROP = 1.2
 _ALL_FEATURES_DETAIL = 0.9  # From this detail on, they are drawn however close.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MeshAnalysis:
     """A figure's mesh, with all that is slow to find out about it."""
 
     mesh: Mesh
     rest_vertices: Floats  # (V, 3) in model space
     colours: Floats  # (T, 3) sRGB; negative where a texture varies across the face
+    mean_colours: Floats  # (T, 3) sRGB
     features: FacialFeatures | None
 
 
@@ -59,11 +60,18 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
     """Find the colours of a figure's faces, and its eyes and mouth."""
     mesh = figure.mesh
     assert mesh is not None
-    colours = face_colours(mesh)
+    samples = sample_faces(mesh)
+    colours = even_colours(samples)
     opaque = colours[:, 3] > _MIN_OPAQUE_ALPHA
     vertices_upright = figure.rest_vertices @ figure.model.upright.T
     features = find_facial_features(figure.model, mesh, vertices_upright, opaque)
-    return MeshAnalysis(mesh, figure.rest_vertices, colours[:, :3], features)
+    return MeshAnalysis(
+        mesh=mesh,
+        rest_vertices=figure.rest_vertices,
+        colours=colours[:, :3],
+        mean_colours=samples[..., :3].mean(axis=0),
+        features=features,
+    )
 
 
 def build_surface(

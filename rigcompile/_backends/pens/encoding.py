@@ -1,0 +1,182 @@
+"""One actor's drawings to pens: the steps, in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats
+from rigcompile._backends.interface import ChartSettings
+from rigcompile._backends.pens.allocation import allocate_pens
+from rigcompile._backends.pens.cels import (
+    join_strokes,
+    make_cels,
+    measure_figure,
+    unlinked,
+    without_last_frame,
+)
+from rigcompile._backends.pens.channels import FlatSpace, PenSpace, SolidSpace
+from rigcompile._backends.pens.handover import hand_over
+from rigcompile._backends.pens.inks import Palette, choose_palette
+from rigcompile._backends.pens.keying import Keyer
+from rigcompile._backends.pens.pacing import measure_pacing
+from rigcompile._backends.pens.pen import MAX_PENS, Pen, PenActor
+from rigcompile._backends.pens.recutting import recut
+from rigcompile._backends.pens.timeline import Timeline, choose_timeline
+from rigcompile._backends.pens.tracks import find_tracks
+from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warning
+from rigcompile._draw.strokes import Strokes
+from rigcompile._errors import RigError
+from rigcompile._stage.hull import outermost
+from rigcompile._stage.visibility import is_on_screen
+
+# The most pens for each line on screen. The spare ones have inks that are not needed just now.
+_PENS_A_LINE = 1.5
+_MAX_KEYS_A_SECOND = 12.25  # on average, in each moving channel of a line
+_MIN_LINES_CHARGED = 40  # Fewer lines cost too little to be worth saving on.
+# How far a line may be from its stroke, as a fraction of the figure's size. The first is taken that
+# keeps to that many keys. Traced strokes are too rough for the finest to be worth trying.
+_WIRE_TOLERANCES = (0.002, 0.004)
+_STROKE_TOLERANCES = (0.004, 0.008)
+# How many times a second traced strokes are taken up anew, at most and at least.
+_MAX_RATE = 20.0
+_MIN_RATE = 12.0
+_RATE_EXPONENT = 1.15  # The number of keys falls more slowly than the rate does.
+_RATE_MARGIN = 0.99
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Performance:
+    """What pens are to draw."""
+
+    drawings: Drawings
+    strokes: Strokes  # of every pose
+    palette: Palette
+    settings: ChartSettings
+    threads: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Keyed:
+    """Pens, and what they cost."""
+
+    pens: tuple[Pen, ...]
+    lines: int  # the most on screen
+    load: float  # their keys, as a fraction of the most that they should have
+
+
+def encode_actor(
+    drawings: Drawings, settings: ChartSettings, *, threads: int, progress: Progress
+) -> PenActor:
+    """Draw an actor, follow its lines from frame to frame, and key a few pens to draw them."""
+    if drawings.linger > 1:
+        raise RigError(
+            f"{drawings.actor} has `linger`, but pens cannot leave a trail. Leave it out, or use "
+            "--scheme parked."
+        )
+    strokes = _draw(drawings, threads, progress)
+    assert strokes.anchors is not None
+    colours = strokes.anchors.colours
+    palette = choose_palette(drawings.ink, colours, len(strokes.ends), settings.trace_colour)
+    performance = _Performance(
+        drawings=drawings, strokes=strokes, palette=palette, settings=settings, threads=threads
+    )
+    timeline = choose_timeline(drawings.sampled, reuse=settings.reuse)
+    keyed = _pace_and_key(performance, timeline)
+    return PenActor(
+        name=drawings.actor,
+        pens=keyed.pens,
+        solid=not drawings.flat,
+        start=int(drawings.sampled.edges[0]),
+        end=int(drawings.sampled.edges[-1]),
+        loop=timeline.loop,
+        max_on_screen=keyed.lines,
+        warnings=(*palette.warnings, *_screen_warnings(drawings, strokes.ends)),
+    )
+
+
+def _draw(drawings: Drawings, threads: int, progress: Progress) -> Strokes:
+    """Draw every pose, and stop as soon as one has too many lines."""
+    blocks = []
+    for block in drawings.blocks(threads, progress):
+        if block.counts.max() > MAX_PENS:
+            raise RigError(
+                f"{drawings.actor} has {block.counts.max():,} lines in a frame, and a chart can "
+                f"have {MAX_PENS} pens. Give a smaller --budget."
+            )
+        blocks.append(join_strokes([block]))
+    strokes = join_strokes(blocks)
+    if not np.any(strokes.ends[:, 0] != strokes.ends[:, 1]):
+        raise nothing_to_draw(drawings)
+    return strokes
+
+
+def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
+    """Key pens for as many of the frames as a fair number of keys allows."""
+    strokes = performance.strokes
+    settings = performance.settings
+    assert strokes.anchors is not None
+    if not settings.tween:
+        return _key(performance, timeline, cuts=np.ones(len(timeline.times) - 1, bool))
+    poses = performance.drawings.sampled.poses
+    pacing = measure_pacing(poses, strokes.anchors, timeline, measure_figure(strokes))
+    # A wire's edges cost no more in more frames, a loop's keys are few, and an author who gave a
+    # rate is taken at it.
+    if strokes.anchors.nodes is not None or timeline.loop or settings.rate_is_given:
+        return _key(performance, timeline, cuts=pacing.cuts)
+
+    rate = _MAX_RATE
+    while True:
+        frames = pacing.choose_frames(rate * timeline.seconds)
+        keyed = _key(performance, timeline.only(frames), cuts=pacing.cuts[frames[:-1]])
+        if keyed.load <= 1 or rate == _MIN_RATE:
+            return keyed
+        rate = min(rate, (len(frames) - 1) / timeline.seconds)
+        rate = max(_RATE_MARGIN * rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
+
+
+def _key(performance: _Performance, timeline: Timeline, *, cuts: Bools) -> _Keyed:
+    """Follow the lines through some frames, share them out between pens, and key those."""
+    drawings = performance.drawings
+    palette = performance.palette
+    cels = make_cels(
+        drawings,
+        performance.strokes,
+        palette.inks,
+        timeline.sequence,
+        cuts=cuts,
+        threads=performance.threads,
+    )
+    is_traced = cels.nodes is None
+    if is_traced:
+        cels = unlinked(cels) if cuts.all() else hand_over(recut(cels))
+    cels = without_last_frame(cels)
+    tracks = find_tracks(cels, nodes_slide=is_traced)
+
+    lines = int(np.diff(cels.starts).max())
+    max_pens = max(lines, min(int(_PENS_A_LINE * lines), performance.settings.pens_an_actor))
+    track_pens, pen_inks = allocate_pens(tracks, palette.distances, max_pens)
+
+    width = drawings.medium.line_width
+    space: PenSpace = FlatSpace() if drawings.flat else SolidSpace()
+    keyer = Keyer(
+        tracks=tracks, pens=track_pens, frame_times=timeline.times, space=space, width=width
+    )
+    # A flat pen moves in x and y, turns and stretches. A second angle comes with a third axis.
+    moving_channels = 2 + 2 * len(space.angle_channels)
+    max_keys = (
+        _MAX_KEYS_A_SECOND * moving_channels * max(lines, _MIN_LINES_CHARGED) * timeline.seconds
+    )
+    for tolerance in _STROKE_TOLERANCES if is_traced else _WIRE_TOLERANCES:
+        all_channels = keyer.key(tolerance * cels.figure_size)
+        key_count = sum(len(keys) for channels in all_channels for keys in channels.values())
+        if key_count <= max_keys:
+            break
+    tints = palette.tints[pen_inks].tolist()
+    pens = [Pen(tuple(tint), width, each) for tint, each in zip(tints, all_channels, strict=True)]
+    return _Keyed(tuple(pens), lines, key_count / max_keys)
+
+
+def _screen_warnings(drawings: Drawings, ends: Floats) -> list[str]:
+    points = ends.reshape(-1, 3)
+    hull = points[outermost(points)].astype(float)
+    return [] if is_on_screen(hull) else [off_screen_warning(drawings)]

@@ -1,0 +1,177 @@
+"""Handing each pen over to a segment of the next frame that lies about where it arrives.
+
+The likeliest pairs are made first. A node goes to one place and takes all its segments along, so
+that they stay joined on the way. It may part in two only where its stroke does.
+
+Lengths are in percent of the figure's size.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rigcompile._arrays import Floats, Ints
+from rigcompile._backends.pens.cels import Cels
+from rigcompile._jit.kernel import inlined, kernel, subroutine
+
+_MAX_MISS = 4.0  # across a line, between where an end arrives and where it is handed over to
+_MISS_A_STEP = 0.5  # is added for each unit that it has moved: an outline slides as a limb turns
+_ALONG_WEIGHT = 0.2  # of the squared miss along a line, which shows less
+_MIN_COSINE = 0.3  # between the two segments
+_MAX_GAP = 0.8  # that may open between two segments of an unbroken stroke: about a line's width
+_ROUNDS = 10  # in each of which pairs of twice the cost are made
+_MAX_PAIRS_A_SEGMENT = 32
+
+_NONE = -1
+_TINY = 1e-9
+_OLD, _NEW, _FLIPPED = range(3)  # the columns of a pair
+
+
+class _Segments(NamedTuple):
+    """As in `Cels`. The kernel changes `arrivals`, and turns segments round."""
+
+    ends: Floats
+    arrivals: Floats
+    nodes: Ints
+    lines: Ints
+
+
+class _Nodes(NamedTuple):
+    """The N nodes of all frames."""
+
+    points: Floats  # (N, 3)
+    degrees: Ints  # (N,): how many segments end there
+    destinations: Ints  # (N,): the node of the next frame that it goes to, or -1
+    numbers: Ints  # (N,): which it shares with the node that it comes from
+
+
+def hand_over(cels: Cels) -> Cels:
+    """Number the lines and nodes that go on from frame to frame, from nodes of one frame each."""
+    assert cels.nodes is not None
+    unit = np.float32(cels.figure_size / 100)
+    lines = np.arange(len(cels.ends))
+    segments = _Segments(cels.ends / unit, cels.arrivals / unit, cels.nodes.copy(), lines)
+    degrees = np.bincount(cels.nodes.ravel())
+    points = np.zeros((len(degrees), 3), np.float32)
+    points[cels.nodes] = segments.ends
+    nodes = _Nodes(points, degrees, np.full(len(degrees), _NONE), np.arange(len(degrees)))
+    _match_frames(segments, nodes, cels.starts, cels.cuts)
+
+    destinations = nodes.destinations[segments.nodes]
+    arrivals = np.where(destinations[..., None] == _NONE, segments.arrivals, points[destinations])
+    return replace(
+        cels,
+        ends=segments.ends * unit,
+        arrivals=arrivals * unit,
+        nodes=nodes.numbers[segments.nodes],
+        lines=segments.lines,
+    )
+
+
+@kernel
+def _match_frames(segments: _Segments, nodes: _Nodes, starts: Ints, cuts: Ints) -> None:
+    is_handed_over = np.zeros(len(segments.lines), np.bool_)
+    for frame in range(len(starts) - 2):
+        if cuts[frame]:
+            continue
+        pairs, costs = _list_pairs(segments, starts[frame], starts[frame + 1], starts[frame + 2])
+        for doublings in range(_ROUNDS):
+            max_cost = 2.0 ** (doublings + 2 - _ROUNDS)
+            for pair in range(len(costs)):
+                old, new = pairs[pair, _OLD], pairs[pair, _NEW]
+                if costs[pair] > max_cost or is_handed_over[old] or segments.lines[new] != new:
+                    continue
+                if _stays_joined(segments, nodes, old, new, pairs[pair, _FLIPPED]):
+                    _continue(segments, nodes, old, new, pairs[pair, _FLIPPED])
+                    is_handed_over[old] = True
+
+
+@subroutine
+def _list_pairs(segments: _Segments, first: int, middle: int, stop: int) -> tuple[Ints, Floats]:
+    """List the segments before and after `middle` that lie alike, with costs of up to 2."""
+    capacity = _MAX_PAIRS_A_SEGMENT * (middle - first)
+    pairs = np.empty((capacity, 3), np.int64)
+    costs = np.empty(capacity)
+    count = 0
+    for old in range(first, middle):
+        step_squared = 0.0
+        for axis in range(3):
+            step_squared += (segments.arrivals[old, 0, axis] - segments.ends[old, 0, axis]) ** 2
+        max_miss = _MAX_MISS + _MISS_A_STEP * np.sqrt(step_squared)
+        for new in range(middle, stop):
+            cosine = _cosine(segments, old, new)
+            if abs(cosine) < _MIN_COSINE:
+                continue
+            flipped = 1 if cosine < 0 else 0
+            start_cost = _miss(segments, old, 0, new, flipped) / max_miss**2
+            if start_cost > 1:
+                continue
+            end_cost = _miss(segments, old, 1, new, 1 - flipped) / max_miss**2
+            if end_cost <= 1 and count < capacity:
+                pairs[count, _OLD] = old
+                pairs[count, _NEW] = new
+                pairs[count, _FLIPPED] = flipped
+                costs[count] = start_cost + end_cost
+                count += 1
+    return pairs[:count], costs[:count]
+
+
+@inlined
+def _cosine(segments: _Segments, old: int, new: int) -> float:
+    product = old_squared = new_squared = 0.0
+    for axis in range(3):
+        old_step = segments.arrivals[old, 1, axis] - segments.arrivals[old, 0, axis]
+        new_step = segments.ends[new, 1, axis] - segments.ends[new, 0, axis]
+        product += old_step * new_step
+        old_squared += old_step * old_step
+        new_squared += new_step * new_step
+    return float(product / np.sqrt(old_squared * new_squared + _TINY))
+
+
+@inlined
+def _miss(segments: _Segments, old: int, old_end: int, new: int, new_end: int) -> float:  # noqa: PLR0917
+    """Give the squared distance from an old segment's arrival to a new one's end, as it shows."""
+    distance_squared = along = length_squared = 0.0
+    for axis in range(3):
+        miss = segments.ends[new, new_end, axis] - segments.arrivals[old, old_end, axis]
+        step = segments.arrivals[old, 1, axis] - segments.arrivals[old, 0, axis]
+        distance_squared += miss * miss
+        along += miss * step
+        length_squared += step * step
+    return distance_squared - (1 - _ALONG_WEIGHT) * along * along / (length_squared + _TINY)
+
+
+@inlined
+def _stays_joined(segments: _Segments, nodes: _Nodes, old: int, new: int, flipped: int) -> bool:  # noqa: PLR0917
+    """Tell whether an old segment can become a new one without tearing a stroke open."""
+    for end in range(2):
+        wanted = segments.nodes[new, end ^ flipped]
+        taken = nodes.destinations[segments.nodes[old, end]]
+        if taken in (_NONE, wanted) or min(nodes.degrees[wanted], nodes.degrees[taken]) == 1:
+            continue
+        gap_squared = 0.0
+        for axis in range(3):
+            gap_squared += (nodes.points[wanted, axis] - nodes.points[taken, axis]) ** 2
+        if gap_squared > _MAX_GAP**2:
+            return False
+    return True
+
+
+@inlined
+def _continue(segments: _Segments, nodes: _Nodes, old: int, new: int, flipped: int) -> None:  # noqa: PLR0917
+    """Make a new segment the same line as an old one, running the same way."""
+    if flipped:
+        ends, arrivals, joints = segments.ends, segments.arrivals, segments.nodes
+        joints[new, 0], joints[new, 1] = joints[new, 1], joints[new, 0]
+        for axis in range(3):
+            ends[new, 0, axis], ends[new, 1, axis] = ends[new, 1, axis], ends[new, 0, axis]
+            start, end = arrivals[new, 0, axis], arrivals[new, 1, axis]
+            arrivals[new, 0, axis], arrivals[new, 1, axis] = end, start
+    segments.lines[new] = segments.lines[old]
+    for end in range(2):
+        source, destination = segments.nodes[old, end], segments.nodes[new, end]
+        if nodes.destinations[source] == _NONE:
+            nodes.destinations[source] = destination
+            if nodes.numbers[destination] == destination:
+                nodes.numbers[destination] = nodes.numbers[source]
