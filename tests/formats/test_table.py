@@ -2,7 +2,7 @@ import pytest
 import trimesh
 
 from rigcompile import RigError
-from rigcompile._formats import table
+from rigcompile._formats import input_file
 from rigcompile._formats.table import read_input, read_model
 
 
@@ -27,7 +27,7 @@ def test_a_refusal_says_what_the_file_is(tmp_path, name, content, message):
 @pytest.mark.parametrize("file_type", ["glb", "stl", "ply"])
 def test_binary_formats_are_known_by_their_bytes(tmp_path, monkeypatch, file_type):
     (tmp_path / "a.txt").write_bytes(trimesh.creation.box().export(file_type=file_type))
-    monkeypatch.setattr(table, "decode_text", lambda data: pytest.fail("it was decoded"))
+    monkeypatch.setattr(input_file, "decode_text", lambda data: pytest.fail("it was decoded"))
     assert len(read_model(tmp_path / "a.txt").mesh.faces) == 12
 
 
