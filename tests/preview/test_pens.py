@@ -18,6 +18,7 @@ from rigcompile._chart.mark import Mark
 from rigcompile._chart.packages import open_chart
 from rigcompile._chart.pen_loading import load_pens
 from rigcompile._chart.pen_playback import PenPlayback
+from tests.editor import save_in_editor
 from tests.player import on_screen
 
 HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
@@ -310,6 +311,21 @@ def test_a_loop_counts_its_keys_and_fills_a_sheet_with_one_cycle(project):
     whole = rigcompile.preview(chart, chart.with_name("whole.png"))
     once = rigcompile.preview(chart, chart.with_name("once.png"), duration=400)
     assert np.array_equal(Image.open(whole), Image.open(once))
+
+
+@pytest.mark.parametrize("reuse", [True, False], ids=["loop", "keys"])
+def test_a_build_plays_the_same_once_the_editor_has_saved_it(cube, tmp_path, place, reuse):
+    build = rigcompile.build(cube, scheme="pens", start=500, duration=3000, reuse=reuse)
+    chart = build.write(tmp_path / "a.aff")
+    as_built = [place(chart, time) for time in (500, 1234, 3499)]
+    save_in_editor(chart)
+    for time, (corners, tints, span) in zip((500, 1234, 3499), as_built, strict=True):
+        saved_corners, saved_tints, saved_span = place(chart, time)
+        assert len(corners)
+        assert_allclose(saved_corners, corners, atol=1e-3)
+        assert_allclose(saved_tints, tints, atol=1e-5)
+        assert saved_span == span == (500, 3500)
+    assert rigcompile.check(chart)["ok"]
 
 
 def test_an_independent_reader_agrees(project, place, shared):

@@ -68,6 +68,27 @@ def move(page, key, value):
     expect(page.locator("#status")).to_have_text("Unsaved changes")
 
 
+def test_pens_play_in_the_build_and_in_a_draft(page, scene):
+    text = scene.read_text("utf-8").replace("fps = 4", 'scheme = "pens"')
+    scene.write_text(text.replace("yaw = 10", 'style = "bones"\nyaw = 10'), encoding="utf-8")
+    expect(page.locator("#cost")).not_to_contain_text("Arcade-plus")
+    before = picture(page)
+    page.click("#forward")
+    expect(page.locator("#clock")).to_contain_text(re.compile(r" 1\d ms · [1-9]\d* on screen"))
+    stepped = picture(page)
+    assert stepped != before
+
+    held_builds = []
+    page.route("**/api/build", lambda route: held_builds.append(route))
+    page.locator("input[type=range][aria-label$='yaw']").fill("-40")
+    expect(page.locator("#screen")).to_have_attribute("data-change", re.compile(r"\d"))
+    expect(page.locator("#clock")).to_contain_text(re.compile(r" [1-9]\d* on screen"))
+    assert picture(page) != stepped
+    page.unroute("**/api/build")
+    page.click("#revert")
+    expect(page.locator("#status")).to_have_text("Up to date")
+
+
 def test_a_control_changes_the_picture_and_is_saved_with_the_comments(page, scene):
     text, before = scene.read_text("utf-8"), picture(page)
     move(page, "yaw", -40)
