@@ -17,7 +17,8 @@ MORPH_OFFSETS = 20_000_000  # vertices moved, summed over all morph targets
 ACCESSOR_VALUES = 100_000_000  # numbers in one array of a file
 KEYS = 25_000_000  # of one clip, over all its channels
 TEXTURE_PIXELS = 8192 * 8192
-UNPACKED_BYTES = 256 << 20  # of all the files that are read from one package
+UNPACKED_BYTES = 256 << 20  # of all the files that are read from one package or zip
+ZIP_ENTRIES = 50_000
 YAML_BYTES = 1 << 20
 
 # What a chart may include. A fragment counts each time that it is used, or a few small files could

@@ -99,7 +99,7 @@ def bake(
         parents=skeleton.parents.copy(),
         _scene=scene,
         _plan=plan,
-        _inputs={path.absolute() for path in scene.files},
+        _inputs={path.absolute() for path in scene.files | plan.figure.model.disk_paths},
     )
 
 

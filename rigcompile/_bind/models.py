@@ -1,6 +1,7 @@
 """The models and motions that a scene names, as they came from the disk."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from rigcompile._errors import RigError, unknown
 from rigcompile._rig.model import Model
@@ -19,6 +20,12 @@ class Models:
 
     by_actor: tuple[tuple[str, Model | Unreadable], ...]
     by_motion_file: tuple[tuple[str, Model | Unreadable], ...]
+
+    @property
+    def disk_paths(self) -> set[Path]:
+        """Every file that was read for them, such as buffers and zips."""
+        models = [model for _, model in (*self.by_actor, *self.by_motion_file)]
+        return {path for model in models if isinstance(model, Model) for path in model.disk_paths}
 
     def of_actor(self, name: str, scene_name: str) -> Model:
         """Find an actor's model."""

@@ -1,13 +1,13 @@
 """A file as a reader gets it, and the way to the files that it names."""
 
 import os
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from rigcompile._errors import located
-from rigcompile._io.files import read_bytes
+from rigcompile._errors import RigError, located, unknown
+from rigcompile._formats.archives import Archive, Member, is_zip
+from rigcompile._io.files import file_on_disk, fold_name, read_bytes
 from rigcompile._io.text import decode_text
 
 
@@ -17,13 +17,15 @@ class InputFile:
 
     Attributes:
         allow_outside: Whether it may refer to files outside its own folder.
-        sibling_paths: The files that `sibling` has read so far.
+        zipped: The zip that it is in, and its entry there. Its path is then like a.zip/b.pmx.
+        disk_paths: The files on the disk that have been read for it so far.
     """
 
     path: Path
     data: bytes
     allow_outside: bool
-    sibling_paths: set[Path] = field(default_factory=set, compare=False, kw_only=True)
+    zipped: tuple[Archive, Member] | None = field(default=None, kw_only=True)
+    disk_paths: set[Path] = field(default_factory=set, compare=False, kw_only=True)
 
     @property
     def name(self) -> str:
@@ -43,22 +45,53 @@ class InputFile:
 
         Returns:
             Its content, or None if it is missing, or outside the folder without `allow_outside`.
+            A file in a zip reaches all of that zip, and nothing else.
 
         Raises:
             RigError: It is there, but cannot be read.
         """
+        if self.zipped:
+            archive, member = self.zipped
+            found = archive.find_beside(member, name)
+            with located(name):
+                return archive.read(found) if found else None
+
         folder = Path(os.path.realpath(self.path.absolute().parent))
         path = _find_file(folder, name.replace("\\", "/"))
         if path is None or not (self.allow_outside or path.is_relative_to(folder)):
             return None
-        self.sibling_paths.add(path)
+        self.disk_paths.add(path)
         with located(name):
             return read_bytes(path)
 
 
-def fold_name(name: str) -> str:
-    """Make a key that is the same in any letter case, and for macOS's decomposed letters."""
-    return unicodedata.normalize("NFC", name).casefold()
+def open_file(path: Path, allow_outside: bool) -> InputFile:
+    """Read a file from the disk, or from a zip if its path is like pack.zip/model.pmx."""
+    holder = file_on_disk(path)
+    data = read_bytes(holder)
+    if holder == path:
+        return InputFile(path, data, allow_outside, disk_paths={path.absolute()})
+
+    if not is_zip(data):
+        raise RigError(f"no such file. Check the path: {holder.name} is no folder and no zip.")
+    archive = Archive(data)
+    name = path.relative_to(holder).as_posix()
+    member = archive.find(name)
+    if member is None:
+        raise unknown("file", name, (each.name for each in archive.members), holder.name)
+    return open_member(holder, archive, member)
+
+
+def open_member(path: Path, archive: Archive, member: Member) -> InputFile:
+    """Read one file of the zip that is at `path`."""
+    return InputFile(
+        # Joined as text, a name such as "C:/a" cannot take the zip's place.
+        Path(f"{path}/{member.name}"),
+        archive.read(member),
+        allow_outside=False,
+        zipped=(archive, member),
+        disk_paths={path.absolute()},
+    )
 
 
 def _find_file(folder: Path, name: str) -> Path | None:

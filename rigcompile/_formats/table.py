@@ -3,16 +3,18 @@
 A new format is one module with a reader, and one row in FORMATS.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 from rigcompile._errors import RigError, located
 from rigcompile._formats import arc_script, bvh, foreign, rigid
 from rigcompile._formats.arc_script import Script
+from rigcompile._formats.archives import Archive, is_zip
+from rigcompile._formats.choosing import MOTION_SUFFIXES, choose_member
 from rigcompile._formats.gltf.reader import read_gltf
-from rigcompile._formats.input_file import InputFile
+from rigcompile._formats.input_file import InputFile, open_file, open_member
 from rigcompile._io.files import read_bytes
 from rigcompile._rig.model import Model
 
@@ -64,7 +66,7 @@ FORMATS = (
         suffixes=(".glb", ".gltf", ".vrm"),
         matches_bytes=_magic(b"glTF"),
         matches_text=lambda head: head.startswith("{"),
-        read=lambda file: read_gltf(file.path, file.data, file.allow_outside),
+        read=read_gltf,
     ),
     Format(
         name="BVH",
@@ -97,7 +99,10 @@ FORMATS = (
         name="archive",
         suffixes=(".zip", ".rar", ".7z"),
         matches_bytes=_magic(b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf"),
-        read=Refusal("this is an archive. Unpack it, and give the model inside."),
+        read=Refusal(
+            "this is an archive that cannot be read in place, as only a whole .zip on the disk "
+            "can. Unpack it, and give the model inside."
+        ),
     ),
     Format(
         name="web page",
@@ -192,7 +197,7 @@ def holds_scene(path: Path) -> bool:
     """Tell a scene from a model. Notepad adds .txt unasked, so any name may be a scene's."""
     if path.name.lower().endswith((".toml", ".toml.txt")):
         return True
-    if path.suffix.lower() in readable_suffixes():  # A large model is not read twice.
+    if path.suffix.lower() in (*readable_suffixes(), ".zip"):  # A large model is not read twice.
         return False
     try:
         return _find_format(InputFile(path, read_bytes(path), False)).name == "scene"
@@ -200,20 +205,45 @@ def holds_scene(path: Path) -> bool:
         return False
 
 
-def read_model(path: Path, allow_outside: bool = False) -> Model:
-    """Load a model. `allow_outside` lets it refer to files outside its own folder."""
-    found = read_input(path, allow_outside)
+def read_model(path: Path, allow_outside: bool = False, *, as_motion: bool = False) -> Model:
+    """Load a model.
+
+    Args:
+        path: A file, a zip with one model in it, or a file in a zip, such as pack.zip/model.pmx.
+        allow_outside: Whether it may refer to files outside its own folder.
+        as_motion: Whether a zip that holds both a model and a motion stands for the motion.
+    """
+    found = read_input(path, allow_outside, as_motion=as_motion)
     return found.model if isinstance(found, Script) else found
 
 
-def read_input(path: Path, allow_outside: bool) -> Model | Script:
+def read_input(path: Path, allow_outside: bool, *, as_motion: bool = False) -> Model | Script:
     """Load a model, or a script, which has settings for the song besides its model."""
     with located(str(path)):
-        data = read_bytes(path)
-        if not data:
-            raise RigError("the file is empty. Export or download it again.")
-        file = InputFile(path, data, allow_outside)
-        return _find_format(file).read(file)
+        file = open_file(path, allow_outside)
+        if file.zipped or not is_zip(file.data):
+            return _read_file(file)
+        archive = Archive(file.data)
+        member = choose_member(path, archive, _suffix_ranks(as_motion), lambda member: False)
+        with located(member.name):
+            return _read_file(open_member(path, archive, member))
+
+
+def _suffix_ranks(as_motion: bool) -> list[Sequence[str]]:
+    """Group the suffixes that are looked for in a zip, the most wanted first."""
+    models = [suffix for suffix in readable_suffixes() if suffix not in MOTION_SUFFIXES]
+    # A file that is refused is the last resort: its refusal names the way out.
+    known = [suffix for row in FORMATS for suffix in row.suffixes]
+    return [MOTION_SUFFIXES, models, known] if as_motion else [models, MOTION_SUFFIXES, known]
+
+
+def _read_file(file: InputFile) -> Model | Script:
+    if not file.data:
+        raise RigError("the file is empty. Export or download it again.")
+    found = _find_format(file).read(file)
+    if isinstance(found, Script):
+        return found
+    return replace(found, disk_paths=frozenset(file.disk_paths))
 
 
 def _find_format(file: InputFile) -> Format:

@@ -1,5 +1,7 @@
 """Reading files within the size limit, and noticing when they change."""
 
+import os
+import unicodedata
 from pathlib import Path
 
 from rigcompile import _limits
@@ -26,13 +28,25 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def file_on_disk(path: Path) -> Path:
+    """Find the file that holds a path such as pack.zip/model.pmx. Any other path is its own."""
+    # Path.is_file would raise for a name that is too long, where os.path.isfile says no.
+    holders = (parent for parent in path.parents if os.path.isfile(parent))  # noqa: PTH113
+    return next(holders, path)
+
+
+def fold_name(name: str) -> str:
+    """Make a key that is the same in any letter case, and for macOS's decomposed letters."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def stamp(path: Path) -> object:
     """Make a cache key that changes when the file does, or when a .bin file beside a .gltf does.
 
     It is None while the file cannot be reached.
     """
     try:
-        files = [path]
+        files = [file_on_disk(path)]
         if path.suffix.lower() == ".gltf":
             files += sorted(path.parent.glob("*.bin"))
         statuses = [file.stat() for file in files]

@@ -121,10 +121,11 @@ def compile_scene(
         stacks=stacks,
         cache=cache,
     )
+    inputs = scene.files | models.disk_paths | target_chart.included_paths
     return Compilation(
         output=output,
         report=report,
-        inputs={path.absolute() for path in scene.files | target_chart.included_paths},
+        inputs={path.absolute() for path in inputs},
         target_chart=target_chart,
         tempo=tempo,
         actors=actors,

@@ -20,25 +20,30 @@ from rigcompile._scene.schema import BoxSpec
 
 def read_models(scene: Scene, cache: Cache) -> Models:
     """Read each model and motion once. A file that cannot be read is reported by binding."""
-    by_path: dict[Path, Model | Unreadable] = {}
+    by_source: dict[tuple[Path, bool], Model | Unreadable] = {}
+    read_version = cache(_read_version)
+    allow_outside = scene.song.allow_outside
     if scene.model:
-        by_path[scene.origin.path] = scene.model
+        by_source[scene.origin.path, False] = scene.model
 
-    def read(name: str | BoxSpec) -> Model | Unreadable:
+    def read(name: str | BoxSpec, is_motion: bool = False) -> Model | Unreadable:
         if isinstance(name, BoxSpec):
             return cache(_make_box)(name)
         path = scene.path_of(name)
-        if path not in by_path:
+        # Only a zip can stand for one file as a model, and for another as a motion.
+        as_motion = is_motion and path.suffix.lower() == ".zip"
+        source = (path, as_motion)
+        if source not in by_source:
             try:
-                by_path[path] = cache(_read_version)(path, stamp(path), scene.song.allow_outside)
+                by_source[source] = read_version(path, stamp(path), allow_outside, as_motion)
             except RigError as error:
-                by_path[path] = Unreadable(str(error))
-        return by_path[path]
+                by_source[source] = Unreadable(str(error))
+        return by_source[source]
 
     motion_files = [name for actor in scene.actors for name in actor.spec.motion_files]
     return Models(
         by_actor=tuple((actor.name, read(actor.spec.model)) for actor in scene.actors),
-        by_motion_file=tuple((name, read(name)) for name in motion_files),
+        by_motion_file=tuple((name, read(name, is_motion=True)) for name in motion_files),
     )
 
 
@@ -63,9 +68,9 @@ def read_authors_chart(scene: Scene) -> Chart | None:
         raise RigError(f"{scene.origin.describe(('song', 'chart'))}: {error}") from None
 
 
-def _read_version(path: Path, version: object, allow_outside: bool) -> Model:
+def _read_version(path: Path, version: object, allow_outside: bool, as_motion: bool) -> Model:
     """Read a model. `version` is there for the cache, to tell that the file has changed."""
-    return read_model(path, allow_outside)
+    return read_model(path, allow_outside, as_motion=as_motion)
 
 
 def _make_box(spec: BoxSpec) -> Model:

@@ -75,6 +75,8 @@ class Model:
 
     # What the reader has to tell the user about the file.
     warnings: tuple[str, ...] = ()
+    # The files that it was read from, which saving must not replace.
+    disk_paths: frozenset[Path] = frozenset()
     # The document that `bake` copies to write a .glb.
     gltf_path: Path | None = None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from rigcompile._io.files import stamp
+from rigcompile._io.files import file_on_disk, stamp
 
 _POLL_INTERVAL = 300  # ms; the list of files may change without any event
 _LONGEST_WAIT = 20  # seconds that a page's request is kept waiting
@@ -61,5 +61,5 @@ class Watcher:
                     break
 
     def _folders(self) -> set[Path]:
-        parents = {path.absolute().parent for path in self._files()}
+        parents = {file_on_disk(path.absolute()).parent for path in self._files()}
         return {Path.cwd(), *filter(Path.is_dir, parents)}

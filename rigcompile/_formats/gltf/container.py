@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from rigcompile._errors import RigError, located
+from rigcompile._errors import RigError, located, printable
 from rigcompile._formats.gltf import glb, schema
 from rigcompile._formats.gltf.schema import damaged, lookup, unsupported_version
+from rigcompile._formats.input_file import InputFile
 from rigcompile._io.files import read_bytes
 
 _SUPPORTED_EXTENSIONS = (
@@ -49,16 +50,15 @@ class Container:
         document: The fields that the reader uses, with their types checked.
     """
 
-    def __init__(self, path: Path, data: bytes, allow_outside: bool) -> None:
-        """Parse the content of a file. `allow_outside` lets its URIs leave the file's folder."""
-        self._folder = path.absolute().parent
-        self._allow_outside = allow_outside
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._folder = file.path.absolute().parent
         self._buffers: dict[int, memoryview] = {}
 
         self._binary_chunk: memoryview | None = None
-        json_bytes = data
-        if data.startswith(glb.MAGIC):
-            json_bytes, self._binary_chunk = glb.unpack(data)
+        json_bytes = file.data
+        if file.data.startswith(glb.MAGIC):
+            json_bytes, self._binary_chunk = glb.unpack(file.data)
 
         self.raw_document = _parse_json(json_bytes)
         self.document = schema.validate(self.raw_document)
@@ -79,6 +79,8 @@ class Container:
         """Read a data URI, or a file beside the model. This never uses the network."""
         if uri.startswith("data:"):
             return _decode_data_uri(uri)
+        if self._file.zipped:
+            return self._read_from_zip(uri)
 
         # Some exporters do not escape the name, so it is also tried as written.
         path = self._resolve(unquote(uri))
@@ -86,8 +88,17 @@ class Container:
         # Path.exists would raise for a name that is too long, where os.path.exists says no.
         if not os.path.exists(path) and os.path.exists(path_as_written):  # noqa: PTH110
             path = path_as_written
+        self._file.disk_paths.add(path)
         with located(f'its buffer "{uri}"'):
             return read_bytes(path)
+
+    def _read_from_zip(self, uri: str) -> bytes:
+        for name in (unquote(uri), uri):
+            data = self._file.sibling(name)
+            if data is not None:
+                return data
+        quoted = printable(uri[:_MAX_QUOTED_CHARACTERS])
+        raise RigError(f'its buffer "{quoted}" is not in the zip. Zip it together with the model.')
 
     def _load_buffer(self, index: int) -> memoryview:
         buffer = lookup(self.document.buffers, index, "buffer")
@@ -106,7 +117,7 @@ class Container:
                 "Download it, and export the model as one .glb file."
             )
         path = Path(os.path.realpath(self._folder / name))
-        if self._allow_outside or path.is_relative_to(os.path.realpath(self._folder)):
+        if self._file.allow_outside or path.is_relative_to(os.path.realpath(self._folder)):
             return path
         raise RigError(
             f'it refers to "{name}", outside its own folder. '

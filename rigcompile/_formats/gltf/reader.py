@@ -1,7 +1,5 @@
 """Reading a glTF file as a model."""
 
-from pathlib import Path
-
 import numpy as np
 
 from rigcompile._errors import RigError
@@ -14,19 +12,14 @@ from rigcompile._formats.gltf.morph_targets import read_morphs
 from rigcompile._formats.gltf.nodes import find_visible_nodes, read_skeleton
 from rigcompile._formats.gltf.primitives import POINTS
 from rigcompile._formats.gltf.vrm import apply_vrm
+from rigcompile._formats.input_file import InputFile
 from rigcompile._humanoid.orientation import orient_character
 from rigcompile._rig.model import Model
 
 
-def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
-    """Read a .gltf, .glb, .vrm or .vrma file.
-
-    Args:
-        path: Where the file is, which is where its buffers and images are looked for.
-        data: The file's content.
-        allow_outside: Whether it may refer to files outside its own folder.
-    """
-    container = Container(path, data, allow_outside)
+def read_gltf(file: InputFile) -> Model:
+    """Read a .gltf, .glb, .vrm or .vrma file."""
+    container = Container(file)
     document = container.document
     accessors = AccessorReader(container)
 
@@ -42,7 +35,7 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
                 "it holds only bare points, which have no edges to draw. "
                 "Use a model with faces or lines."
             )
-        warnings.append(f"{path.name}: its bare points are left out, as they have no edges.")
+        warnings.append(f"{file.name}: its bare points are left out, as they have no edges.")
     if len(skeleton) == 0:
         raise RigError(
             "it has no nodes, so there is nothing in it. "
@@ -50,15 +43,15 @@ def read_gltf(path: Path, data: bytes, allow_outside: bool) -> Model:
         )
 
     model = Model(
-        name=path.name,
+        name=file.name,
         skeleton=skeleton,
         mesh=mesh,
-        clips=AnimationReader(accessors, morphs, path.name).read_clips(),
+        clips=AnimationReader(accessors, morphs, file.name).read_clips(),
         morph_names=tuple(morphs.names),
         morph_nodes=tuple(morphs.nodes),
         facing=_exporter_facing(document),
         warnings=tuple(warnings),
-        gltf_path=path.absolute(),
+        gltf_path=file.path.absolute(),
     )
     model = orient_character(model)
     return apply_vrm(model, document, morphs)

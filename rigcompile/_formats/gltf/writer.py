@@ -17,7 +17,7 @@ from rigcompile._errors import RigError
 from rigcompile._formats.gltf import glb
 from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
-from rigcompile._io.files import read_bytes
+from rigcompile._formats.input_file import open_file
 from rigcompile._io.seals import SEAL_BYTES
 from rigcompile._maths import quaternions
 from rigcompile._rig.model import Model
@@ -44,7 +44,7 @@ class GlbWriter:
     """A copy of a glTF file that can be edited, and then packed as one self-contained .glb."""
 
     def __init__(self, path: Path, allow_outside: bool) -> None:
-        container = Container(path, read_bytes(path), allow_outside)
+        container = Container(open_file(path, allow_outside))
         self._document: dict[str, Any] = container.raw_document
         self._binary_chunk = bytearray()
         self._embed_buffers(container)
