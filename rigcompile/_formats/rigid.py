@@ -1,4 +1,4 @@
-"""Models without a skeleton: OBJ, STL and PLY meshes, boxes, and bare lines."""
+"""Models without a skeleton: polygons, STL meshes, boxes, and bare lines."""
 
 import io
 import warnings
@@ -9,6 +9,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
+from rigcompile._formats.polygons import triangulate
 from rigcompile._maths import quaternions
 from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.model import Model
@@ -43,11 +44,7 @@ def rigid_model(
         faces = np.zeros((0, 3), int)
     if lines is None:
         lines = np.zeros((0, 2), int)
-    _limits.check(len(positions), _limits.VERTICES, "vertices", "Simplify the model.")
-    is_finite = (np.abs(positions) < _MAX_COORDINATE).all()
-    vertices_exist = ((faces >= 0) & (faces < len(positions))).all()
-    if not (is_finite and vertices_exist):
-        raise RigError("it holds NaN, infinity or a vertex that does not exist. Export it again.")
+    _check_vertices(positions, faces)
 
     mesh = _rigid_mesh(positions, faces, lines)
     mesh = mesh.only(np.ones(1, bool))  # Keeping its one part drops the vertices that are unused.
@@ -61,6 +58,14 @@ def rigid_model(
         names=("Root", "Model"), parents=np.array([-1, 0]), rest=rest, in_skin=np.zeros(2, bool)
     )
     return Model(name=name, skeleton=skeleton, mesh=weld(mesh), clips=())
+
+
+def _check_vertices(positions: Floats, indices: Ints) -> None:
+    _limits.check(len(positions), _limits.VERTICES, "vertices", "Simplify the model.")
+    is_finite = (np.abs(positions) < _MAX_COORDINATE).all()
+    vertices_exist = ((indices >= 0) & (indices < len(positions))).all()
+    if not (is_finite and vertices_exist):
+        raise RigError("it holds NaN, infinity or a vertex that does not exist. Export it again.")
 
 
 def _rigid_mesh(positions: Floats, faces: Ints, lines: Ints) -> Mesh:
@@ -98,30 +103,41 @@ def is_binary_stl(data: bytes) -> bool:
     return triangles > 0 and len(data) == _STL_HEADER_SIZE + triangles * _STL_TRIANGLE_SIZE
 
 
-def read_obj(name: str, text: str) -> Model:
-    """Read the faces of an OBJ file."""
-    # Not splitlines(): a stray byte in a comment may decode as one of Unicode's line ends.
-    lines = io.StringIO(text, newline=None)
-    # trimesh misses a line that is indented, or whose words are set apart by tabs.
-    tidy_text = "\n".join(" ".join(line.split()) for line in lines)
-    return read_static(name, tidy_text.encode(), "obj")
-
-
-def read_static(name: str, data: bytes, file_type: str) -> Model:
-    """Read the faces of a file through trimesh. `file_type` is "obj", "stl" or "ply"."""
+def read_stl(name: str, data: bytes) -> Model:
+    """Read the faces of a binary or text STL file, through trimesh."""
     import trimesh  # It is slow to import, and most models do not need it.
 
-    no_faces = RigError(
-        f"no faces can be read from it as {file_type.upper()}. Export it again as a mesh."
-    )
     try:
         with warnings.catch_warnings(action="ignore"):
-            stream = io.BytesIO(data)
-            mesh = trimesh.load_mesh(stream, file_type, process=False, skip_materials=True)
+            mesh = trimesh.load_mesh(io.BytesIO(data), "stl", process=False)
         positions = np.asarray(mesh.vertices, float)
         faces = np.asarray(mesh.faces, int)
     except Exception:  # trimesh's readers raise whatever their input makes them.
-        raise no_faces from None
+        raise no_faces("STL") from None
     if not len(faces):
-        raise no_faces
+        raise no_faces("STL")
     return rigid_model(name, positions, faces=faces)
+
+
+def polygon_model(
+    name: str, format_name: str, *, positions: Floats, corners: Ints, counts: Ints
+) -> Model:
+    """Make a model of polygons.
+
+    Args:
+        name: The model's name in messages.
+        format_name: What an error calls its format.
+        positions: (V, 3) vertices in model space.
+        corners: (C,) the vertex at each corner, polygon after polygon.
+        counts: (N,) how many corners each polygon has.
+    """
+    _check_vertices(positions, corners)
+    faces = corners[triangulate(positions[corners], counts)]
+    if not len(faces):
+        raise no_faces(format_name)
+    return rigid_model(name, positions, faces=faces)
+
+
+def no_faces(format_name: str) -> RigError:
+    """Make the error for a file that gives no mesh."""
+    return RigError(f"no faces can be read from it as {format_name}. Export it again as a mesh.")

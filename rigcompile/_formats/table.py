@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rigcompile._errors import RigError, located
-from rigcompile._formats import arc_script, bvh, foreign, rigid
+from rigcompile._formats import arc_script, bvh, foreign, obj, rigid
 from rigcompile._formats.arc_script import Script
 from rigcompile._formats.archives import Archive, is_zip
 from rigcompile._formats.choosing import MOTION_SUFFIXES, choose_member
@@ -57,6 +57,12 @@ class Format:
 def _magic(*prefixes: bytes) -> Callable[[bytes], bool]:
     """Make a test for a file that starts with any of these bytes."""
     return lambda data: data.startswith(prefixes)
+
+
+def _read_ply(file: InputFile) -> Model:
+    from rigcompile._formats.ply import read_ply  # It imports Numba.
+
+    return read_ply(file.name, file.data)
 
 
 # Where two rows match, the earlier one wins.
@@ -115,21 +121,21 @@ FORMATS = (
         name="OBJ",
         suffixes=(".obj",),
         matches_suffix=True,
-        read=lambda file: rigid.read_obj(file.name, file.text),
+        read=lambda file: obj.read_obj(file.name, file.text),
     ),
     Format(
         name="STL",
         suffixes=(".stl",),
         matches_bytes=rigid.is_binary_stl,
         matches_suffix=True,
-        read=lambda file: rigid.read_static(file.name, file.data, "stl"),
+        read=lambda file: rigid.read_stl(file.name, file.data),
     ),
     Format(
         name="PLY",
         suffixes=(".ply",),
         matches_bytes=_magic(b"ply\n", b"ply\r"),
         matches_suffix=True,
-        read=lambda file: rigid.read_static(file.name, file.data, "ply"),
+        read=_read_ply,
     ),
     # These come after STL, whose first 80 bytes may be anything.
     Format(

@@ -171,6 +171,31 @@ def test_draco(posed):
     assert same_points(posed(doc), ball.vertices, 1e-3)
 
 
+@pytest.mark.parametrize(
+    ("component_type", "stored_scale", "normalized", "expected_scale"),
+    [
+        (5120, 127, True, 1),
+        (5121, 255, True, 1),
+        (5122, 32767, True, 1),
+        (5123, 65535, True, 1),
+        (5122, 1, True, 1),  # The decoder has divided them already.
+        (5123, 1000, False, 1000),
+    ],
+)
+def test_draco_over_quantised_positions(
+    posed, component_type, stored_scale, normalized, expected_scale
+):
+    corners = np.array([[0, 0, 0], [1, 0, 0], [0, 0.6, 0.2]])
+    stream = DracoPy.encode(corners * stored_scale, np.array([[0, 1, 2]]), quantization_bits=20)
+    doc = Document()
+    accessor = {"componentType": component_type, "normalized": normalized, "type": "VEC3"}
+    position = doc.add("accessors", {**accessor, "count": 3})
+    draco = {"bufferView": doc.view(stream), "attributes": {"POSITION": 0}}
+    extensions = {"KHR_draco_mesh_compression": draco}
+    doc.node(mesh=doc.mesh(attributes={"POSITION": position}, extensions=extensions))
+    assert same_points(posed(doc) / expected_scale, corners, 0.005)
+
+
 def test_vrm_0_faces_the_viewer_and_keeps_its_expressions(tmp_path):
     doc = Document()
     doc.node("Hips", mesh=doc.mesh([[0, 0, 0], [0, 2, 0], [0, 1, -1]], targets={"m": TRIANGLE}))

@@ -15,6 +15,7 @@ from rigcompile._formats.gltf.schema import damaged, lookup
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 _PAST_ANY_INDEX = 1 << 31
+_LEAST_UNDIVIDED = 2  # the first integer that no normalised value comes near
 
 
 class AccessorReader:
@@ -83,8 +84,26 @@ class AccessorReader:
         for name, unique_id in draco.attributes.items():
             accessor = primitive.attributes.get(name)
             if accessor is not None:
-                self._draco_values[accessor] = mesh.attribute(unique_id, name)
+                values = mesh.attribute(unique_id, name)
+                self._draco_values[accessor] = self._as_declared(accessor, values)
         return mesh.faces()
+
+    def _as_declared(self, index: int, values: Floats) -> Floats:
+        """Turn decoded floats back into the normalised integers that their accessor declares.
+
+        DracoPy gives positions and UVs as floats, whatever the stream holds. It has divided them
+        only if the stream has a flag of its own for that, and then none is much above 1.
+        """
+        accessor = lookup(self.document.accessors, index, "accessor")
+        dtype = np.dtype(_DTYPES[accessor.component_type])
+        if not accessor.normalized or dtype.kind == "f" or values.dtype.kind != "f":
+            return values
+        is_undivided = np.isfinite(values).all() and (np.abs(values) >= _LEAST_UNDIVIDED).any()
+        if not is_undivided:
+            return values
+        bounds = np.iinfo(dtype)
+        whole = np.rint(values.astype(float))
+        return np.asarray(whole.clip(bounds.min, bounds.max), dtype)
 
     def _load_view(self, index: int) -> memoryview:
         view = lookup(self.document.buffer_views, index, "buffer view")
