@@ -22,6 +22,7 @@ from rigcompile._stage.placement import Placement
 _FRAMES_A_BLOCK = 256
 _BYTES_A_VERTEX = 12
 _BYTES_A_JOINT = 128
+_MAX_CLIP_SECONDS = 2 * _limits.SECONDS  # A scene may lie on both sides of beat 0.
 _JUST_BEFORE = 1e-7  # seconds; the very end of a loop is its start again
 
 
@@ -120,21 +121,32 @@ def bake_glb(plan: BakePlan, scene: Scene) -> bytes:
         raise RigError(
             "a .glb holds the motion in model space. Leave out --space stage, or write an .npz."
         )
+    key_times, pose_times = _choose_keys(plan)
+    pose = plan.pose(pose_times)
     if not model.gltf_path:
-        raise RigError(
-            f"only a glTF model can be baked to .glb, and {model.name} is none. Write an .npz."
-        )
-    key_times = np.unique(plan.seconds)
-    pose_times = key_times
-    if plan.end is not None:
-        # One more key, at the end of the last frame, gives the clip its full length.
-        key_times = np.union1d(key_times, [plan.end])
-        pose_times = np.minimum(key_times, plan.end - _JUST_BEFORE)
+        from rigcompile._formats.gltf.export.exporter import export_glb  # It is slow to import.
+
+        return export_glb(model, plan.figure.mesh, clip_name=scene.name, times=key_times, pose=pose)
 
     writer = GlbWriter(model.gltf_path, scene.song.allow_outside)
     writer.drop_meshes(_hidden_nodes(plan.figure))
-    writer.set_clip(scene.name, model, key_times - key_times[0], plan.pose(pose_times))
+    writer.set_clip(scene.name, model, key_times, pose)
     return writer.to_bytes()
+
+
+def _choose_keys(plan: BakePlan) -> tuple[Floats, Floats]:
+    """Find the (K,) times of a clip's keys, from 0, and the (K,) seconds to pose them at."""
+    seconds = np.unique(plan.seconds)
+    pose_times = seconds
+    if plan.end is not None:
+        # One more key, at the end of the last frame, gives the clip its full length.
+        seconds = np.union1d(seconds, [plan.end])
+        pose_times = np.minimum(seconds, plan.end - _JUST_BEFORE)
+    since_first = seconds - seconds[0]
+    _limits.check(since_first[-1], _MAX_CLIP_SECONDS, "seconds", "Give instants nearer together.")
+    # Key times must rise strictly, even as the float32 that the file holds.
+    key_times, kept = np.unique(since_first.astype(np.float32), return_index=True)
+    return key_times, pose_times[kept]
 
 
 def _hidden_nodes(figure: Figure) -> set[int]:

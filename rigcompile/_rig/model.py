@@ -77,7 +77,7 @@ class Model:
     warnings: tuple[str, ...] = ()
     # The files that it was read from, which saving must not replace.
     disk_paths: frozenset[Path] = frozenset()
-    # The document that `bake` copies to write a .glb.
+    # If it was glTF, the document that `bake` copies to write a .glb.
     gltf_path: Path | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""Writing a motion into a copy of its model, as a .glb with one clip.
+"""Writing a motion into a copy of its glTF model, as a .glb with one clip.
 
 This edits the model's own JSON and packs the GLB itself, instead of going through a glTF library.
 A library writes back only the fields that it knows. Here unknown fields are kept too, so
@@ -8,18 +8,18 @@ materials, textures, extensions and anything else come through untouched.
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
 from rigcompile._formats.gltf import glb
+from rigcompile._formats.gltf.channels import bake_channels
 from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._formats.input_file import open_file
 from rigcompile._io.seals import SEAL_BYTES
-from rigcompile._maths import quaternions
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 
@@ -30,14 +30,6 @@ _MIME_TYPES_BY_SIGNATURE = {
     b"\xff\xd8\xff": "image/jpeg",
     b"RIFF": "image/webp",
 }
-
-
-class _BakedChannel(NamedTuple):
-    """The keys of one property of one node."""
-
-    node: int
-    path: str
-    values: Floats  # (F, 3) or (F, 4); for a node's M morph weights, (F * M, 1)
 
 
 class GlbWriter:
@@ -66,10 +58,7 @@ class GlbWriter:
             pose: The F poses at those times.
         """
         rest = model.skeleton.rest
-        channels = _transform_channels(pose, rest) + self._morph_channels(model, pose)
-        if not channels:
-            # A clip needs a channel, even if nothing moves.
-            channels = [_BakedChannel(0, "translation", pose.translation[:, 0])]
+        channels = bake_channels(pose, rest, self._node_morphs(model))
 
         time_accessor = self._add_accessor(times[:, None])
         animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
@@ -128,19 +117,14 @@ class GlbWriter:
                 image["bufferView"] = self._add_view(data)
                 del image["uri"]
 
-    def _morph_channels(self, model: Model, pose: Pose) -> list[_BakedChannel]:
-        """Make a channel for each node that still has its mesh, and whose weights leave rest."""
+    def _node_morphs(self, model: Model) -> dict[int, Ints]:
+        """List the morphs of each node that still has its mesh."""
         morph_nodes = np.array(model.morph_nodes)
-        channels = []
-        for node in dict.fromkeys(model.morph_nodes):
-            if "mesh" not in self._document["nodes"][node]:
-                continue
-            on_node = morph_nodes == node
-            weights = pose.morphs[:, on_node]
-            rest_weights = model.skeleton.rest.morphs[:, on_node]
-            if (weights != rest_weights).any():
-                channels.append(_BakedChannel(node, "weights", weights.reshape(-1, 1)))
-        return channels
+        return {
+            node: np.flatnonzero(morph_nodes == node)
+            for node in dict.fromkeys(model.morph_nodes)
+            if "mesh" in self._document["nodes"][node]
+        }
 
     def _replace_matrix(self, index: int, rest: Pose) -> None:
         """Spell out a node's matrix, if it has one: glTF forbids one on an animated node."""
@@ -178,27 +162,6 @@ class GlbWriter:
         offset = len(self._binary_chunk)
         self._binary_chunk += glb.pad(data)
         return offset
-
-
-def _transform_channels(pose: Pose, rest: Pose) -> list[_BakedChannel]:
-    """Make a channel for each translation, rotation and scale that leaves its rest value."""
-    # q and -q are one rotation. Start with the sign of the rest pose, so that a still joint
-    # compares equal to it, and never flip from one key to the next.
-    rotation = quaternions.aligned(pose.rotation, rest.rotation)
-    rotation = quaternions.unwound(rotation)
-
-    channels = []
-    for path, values, rest_values in (
-        ("translation", pose.translation, rest.translation),
-        ("rotation", rotation, rest.rotation),
-        ("scale", pose.scale, rest.scale),
-    ):
-        # The file holds float32, so a smaller difference is no motion.
-        differs = values.astype(np.float32) != rest_values.astype(np.float32)
-        moving_joints = np.flatnonzero(differs.any(axis=(0, 2)))
-        for joint in moving_joints.tolist():
-            channels.append(_BakedChannel(joint, path, values[:, joint]))
-    return channels
 
 
 def _meshopt_extension(view: dict[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""Writing a model of any format as a new .glb, through pygltflib."""
