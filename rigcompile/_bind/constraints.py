@@ -11,6 +11,7 @@ from rigcompile._humanoid.roles import find_roles
 from rigcompile._humanoid.shape import SIDES
 from rigcompile._ik.constraints import Constraints, Floor, Goal, Leg, Spring
 from rigcompile._ik.limbs import find_two_bones, hinge_axis, main_child
+from rigcompile._ik.physics_rig import SpringRig, make_spring_rig
 from rigcompile._ik.targets import CameraPoint, JointOrientation, JointPoint
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
@@ -39,6 +40,7 @@ def bind_constraints(scope: Scope, samples: Pose, rest_vertices: Floats) -> Cons
         floor=_bind_floor(scope, rest_vertices),
         goals=goals,
         springs=springs,
+        physics=_bind_physics(scope, springs, goals, rest_vertices),
         follows=_followed_actors(goals),
         watches_camera=CameraPoint() in points,
     )
@@ -110,6 +112,24 @@ def _bind_springs(scope: Scope) -> tuple[Spring, ...]:
                 by_joint |= {spring.joint: spring for spring in springs}
     parents_first = np.concatenate(skeleton.levels).tolist()
     return tuple(by_joint[joint] for joint in parents_first if joint in by_joint)
+
+
+def _bind_physics(
+    scope: Scope, springs: tuple[Spring, ...], goals: tuple[Goal, ...], rest_vertices: Floats
+) -> SpringRig | None:
+    """Take the model's own spring bones, but for those that the scene's springs or goals drive."""
+    model = scope.model
+    if not (scope.spec.physics and model.physics.chains):
+        return None
+    skeleton = model.skeleton
+    taken = {spring.joint for spring in springs}
+    for goal in goals:
+        taken |= set(skeleton.lineage(goal.tip)) - set(skeleton.lineage(goal.root)[:-1])
+    points = np.concatenate([rest_vertices, skeleton.rest_world[skeleton.bones, :3, 3]])
+    size = float(np.ptp(points, axis=0).max())
+    with scope.at("physics"):
+        return make_spring_rig(skeleton, model.physics, taken=taken, figure_size=size)
+    return None
 
 
 def _springs_below(skeleton: Skeleton, top: int, table: SpringSpec) -> list[Spring]:

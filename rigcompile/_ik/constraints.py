@@ -7,6 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._ik.limits import JointLimit
+from rigcompile._ik.physics_rig import SpringRig
 from rigcompile._ik.targets import Target
 from rigcompile._maths.curves import Curve
 
@@ -90,12 +91,13 @@ class Constraints:
     floor: Floor
     goals: tuple[Goal, ...]
     springs: tuple[Spring, ...]  # parents first
+    physics: SpringRig | None  # the model's own springs
     follows: Mapping[str, int]  # the other actors that targets name, each with its first goal
     watches_camera: bool
 
     @property
     def has_memory(self) -> bool:
-        """Whether a pose depends on the poses before it."""
+        """Whether a pose depends on all the poses before it."""
         return bool(self.legs or self.springs)
 
     @property

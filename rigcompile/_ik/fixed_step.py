@@ -25,6 +25,7 @@ class FixedStep:
     steps_a_beat: int
     start: float  # seconds
     expected_end: float  # the last second that is likely to be asked for
+    loops: bool = False  # whether each beat of the clock is one cycle of a loop
 
     @classmethod
     def on_beats(cls, tempo: Tempo, start: float, expected_end: float) -> Self:
@@ -37,7 +38,8 @@ class FixedStep:
     def on_cycles(cls, cycle: float, expected_end: float) -> Self:
         """Make a grid that divides a loop of this many seconds."""
         one_beat_a_cycle = Tempo([(0, 60 / cycle)])
-        return cls(one_beat_a_cycle, ceil(cycle * _MIN_STEPS_A_SECOND), 0, expected_end)
+        steps = ceil(cycle * _MIN_STEPS_A_SECOND)
+        return cls(one_beat_a_cycle, steps, start=0, expected_end=expected_end, loops=True)
 
     def times(self, end: float) -> Floats:
         """List the grid's seconds, from its start until `end` is covered."""

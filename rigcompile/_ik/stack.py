@@ -15,6 +15,7 @@ from rigcompile._ik.modifiers import (
     ModifierContext,
     Review,
 )
+from rigcompile._ik.physics import PhysicsSimulator
 from rigcompile._ik.springs import SpringSimulator
 from rigcompile._rig.pose import Pose, PoseSource
 
@@ -25,6 +26,7 @@ MODIFIERS: tuple[type[Modifier], ...] = (
     FootPlanter,
     GoalSolver,
     SpringSimulator,
+    PhysicsSimulator,
 )
 
 

@@ -97,17 +97,21 @@ def constrain_actor(
     """Stack one actor's modifiers. The result holds at any time, also after `last_second`."""
     motion = actor.motion
     period = schedule.period
-    if period and actor.constraints.has_memory and not actor.constraints.follows:
+    constraints = actor.constraints
+    if period and constraints.has_memory and not constraints.follows:
         # A loop is played long enough to settle, and its last cycle then stands for all.
         loop = SettledLoop(period * ceil(_WARM_UP / period), period)
         grid = FixedStep.on_cycles(period, loop.start + period)
+    elif period and constraints.physics and not constraints.follows:
+        loop = None  # A model's own springs close a loop by themselves.
+        grid = FixedStep.on_cycles(period, period)
     else:
         loop = None
         grid = FixedStep.on_beats(motion.tempo, min(0, schedule.window.start), last_second)
     context = ModifierContext(
         actor=actor.name,
         model=actor.figure.model,
-        constraints=actor.constraints,
+        constraints=constraints,
         tempo=motion.tempo,
         grid=grid,
         surroundings=surroundings,

@@ -6,8 +6,9 @@ are said to be in a joint's space, which that joint's scale applies to.
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
-Point = tuple[float, float, float]
+Point: TypeAlias = tuple[float, float, float]
 
 # A spring bone's `drag` is what it loses in one step at this rate, in hertz.
 DRAG_RATE = 60.0
@@ -36,7 +37,7 @@ class PlaneCollider:
     normal: Point
 
 
-Collider = CapsuleCollider | PlaneCollider
+Collider: TypeAlias = CapsuleCollider | PlaneCollider
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -162,6 +162,8 @@ class ActorSpec(FadeSpec, RetargetSpec):
     floor: FloorSpec = Field(default_factory=FloorSpec)
     ik: list[IkSpec] = []
     spring: list[SpringSpec] = []
+    physics: Annotated[bool, Flag(Panel.MOTION, bool, opposite="no_physics")] = True
+    """Swing hair and clothes by the model's own springs and colliders."""
 
     @property
     def motion_files(self) -> list[str]:

@@ -12,6 +12,7 @@ from rigcompile._formats.gltf.morph_targets import read_morphs
 from rigcompile._formats.gltf.nodes import find_visible_nodes, read_skeleton
 from rigcompile._formats.gltf.primitives import POINTS
 from rigcompile._formats.gltf.vrm import apply_vrm
+from rigcompile._formats.gltf.vrm_springs import add_springs
 from rigcompile._formats.input_file import InputFile
 from rigcompile._humanoid.orientation import orient_character
 from rigcompile._rig.model import Model
@@ -54,6 +55,7 @@ def read_gltf(file: InputFile) -> Model:
         gltf_path=file.path.absolute(),
     )
     model = orient_character(model)
+    model = add_springs(model, document.extensions)
     return apply_vrm(model, document, morphs)
 
 

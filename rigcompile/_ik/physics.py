@@ -1,0 +1,155 @@
+"""A model's own spring bones: hair and skirts that swing, and collide with the body.
+
+Damped springs soon forget. So time is cut into fixed windows, each simulated on its own from a few
+seconds earlier, and each fades into the next. A pose then costs one window wherever in the song it
+is, memory does not grow with the song, and a loop closes exactly.
+"""
+
+from functools import lru_cache
+from math import ceil, floor
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats, Ints, chunks
+from rigcompile._ik import physics_kernels
+from rigcompile._ik.modifiers import Modifier, ModifierContext
+from rigcompile._maths import quaternions
+from rigcompile._maths.vectors import length, unit
+from rigcompile._rig.pose import Pose, PoseSource
+
+# The body is posed at every other step of the grid: at least 45 *samples* a second.
+_STEPS_A_SAMPLE = 2
+_WINDOW = 384  # samples; whole bars at most tempos, so that a passage that repeats is drawn once
+_FADE = 24  # samples at the end of a window
+_WARM_UP = 3.0  # seconds
+_MAX_WARM_UP = 4 * _WINDOW  # samples, for a tempo far above the song's slowest
+_WINDOWS_KEPT = 4
+_POSES_A_BLOCK = 256
+
+# No body moves faster than these, so it has been cut to another place or pose.
+_TELEPORT_SPEED = 15.0  # figure sizes a second
+_TELEPORT_SPIN = np.radians(2400)  # a second
+
+
+class PhysicsSimulator(Modifier):
+    """Swings the spring bones that a model's file declares."""
+
+    def __init__(self, beneath: PoseSource, context: ModifierContext) -> None:
+        super().__init__(beneath, context)
+        assert context.constraints.physics
+        self._rig = context.constraints.physics
+        self._grid = context.grid
+        # On a loop, the grid's beat is one cycle.
+        self._samples_a_beat = ceil(self._grid.steps_a_beat / _STEPS_A_SAMPLE)
+        self._window_size = _WINDOW
+        self._windows_a_cycle = ceil(self._samples_a_beat / _WINDOW)
+        if self._grid.loops:
+            self._window_size = ceil(self._samples_a_beat / self._windows_a_cycle)
+            self._samples_a_beat = self._window_size * self._windows_a_cycle
+        self._fade = min(_FADE, self._window_size)
+        self._run = lru_cache(_WINDOWS_KEPT)(self._simulate)
+
+    @staticmethod
+    def is_needed(context: ModifierContext) -> bool:
+        """Tell whether the model has spring bones, and the actor uses them."""
+        return context.constraints.physics is not None
+
+    def pose(self, seconds: Floats) -> Pose:
+        """Add each bone's swing."""
+        pose = self.beneath(seconds)
+        joints = self._rig.bone_joints
+        samples = self._grid.clock.beats(seconds) * self._samples_a_beat
+        windows = np.floor(samples / self._window_size).astype(int)
+        swings = np.empty((len(seconds), len(joints), 4))
+        for window in np.unique(windows).tolist():
+            inside = windows == window
+            swings[inside] = self._swings_in(window, samples[inside] - window * self._window_size)
+
+        # Between two samples, or two windows, a tail may have cut a corner through a collider.
+        physics_kernels.collide(self._rig.arrays, self._rig.local_transforms(pose), swings)
+        pose.rotation[:, joints] = quaternions.multiply(swings, pose.rotation[:, joints])
+        for joint, limit in self.context.constraints.limits.items():
+            if joint in joints:
+                pose.rotation[:, joint] = limit.clamp(pose.rotation[:, joint])
+        return pose
+
+    def _swings_in(self, window: int, samples: Floats) -> Floats:
+        """Give the (F, B, 4) swings at (F,) fractional samples from a window's start."""
+        swings = self._read(window, samples + self._fade)
+        into_fade = samples - (self._window_size - self._fade)
+        fading = into_fade > 0
+        if fading.any():
+            t = into_fade[fading] / self._fade
+            following = self._read(window + 1, into_fade[fading])
+            swings[fading] = _nlerp(swings[fading], following, t * t * (3 - 2 * t))
+        return swings
+
+    def _read(self, window: int, rows: Floats) -> Floats:
+        """Interpolate between the rows of a window's run."""
+        run = self._run(window % self._windows_a_cycle if self._grid.loops else window)
+        before = np.floor(rows).astype(int).clip(0, len(run) - 2)
+        return _nlerp(run[before], run[before + 1], rows - before)
+
+    def _simulate(self, window: int) -> Floats:
+        """Give a window's (N, B, 4) swings, from the start of the fade into it to its end."""
+        clock = self._grid.clock
+        start = window * self._window_size
+        warm_up_second = clock.seconds(start / self._samples_a_beat) - _WARM_UP
+        first = floor(clock.beats(warm_up_second) * self._samples_a_beat + 1e-6)
+        first = min(max(first, start - _MAX_WARM_UP), start - self._fade)
+        samples = np.arange(first, start + self._window_size + 1)
+        times = clock.seconds(samples / self._samples_a_beat)
+
+        local, anchors = self._sample_body(self._shown_at(samples, window))
+        teleports = self._find_teleports(times, anchors)
+        swings = physics_kernels.simulate(self._rig.arrays, times, local, teleports)
+        return swings[start - self._fade - first :].copy()
+
+    def _shown_at(self, samples: Ints, window: int) -> Floats:
+        """Find the second whose pose the body has at each sample."""
+        beats = samples / self._samples_a_beat
+        if self._grid.loops:
+            # The last cycle of the grid is the one in which the modifiers beneath have settled.
+            last_cycle = np.rint(self._grid.clock.beats(self._grid.expected_end)) - 1
+            beats = last_cycle + samples % self._samples_a_beat / self._samples_a_beat
+        elif window >= 0:
+            beats = np.maximum(beats, 0)  # It waits in its first pose, while the springs settle.
+        return self._grid.clock.seconds(beats)
+
+    def _sample_body(self, seconds: Floats) -> tuple[Floats, Floats]:
+        """Give the (F, K, 10) local transforms, and the (F, A, 4, 4) matrices of the anchors."""
+        distinct, order = np.unique(seconds, return_inverse=True)
+        anchor_joints = np.unique(self._rig.anchors).tolist()
+        local = []
+        anchors = []
+        for block in chunks(len(distinct), _POSES_A_BLOCK):
+            pose = self.beneath(distinct[block])
+            local.append(self._rig.local_transforms(pose))
+            matrices = [self.skeleton.world_of(pose, joint) for joint in anchor_joints]
+            anchors.append(np.stack(matrices, 1))
+        return np.concatenate(local)[order], np.concatenate(anchors)[order]
+
+    def _find_teleports(self, times: Floats, anchors: Floats) -> Bools:
+        """Tell (F, B) where a bone's anchor has jumped since the sample before."""
+        dt = np.diff(times)[:, None]
+        distance = length(np.diff(anchors[..., :3, 3], axis=0))
+        axes = unit(anchors[..., :3, :3].swapaxes(-1, -2))
+        chord = length(np.diff(axes, axis=0)).max(axis=-1)
+        angle = 2 * np.arcsin(np.minimum(chord / 2, 1))
+
+        too_far = distance > _TELEPORT_SPEED * self._rig.figure_size * dt
+        too_fast = too_far | (angle > _TELEPORT_SPIN * dt)
+
+        # A jump between two keys may begin in the sample before, and end in the one after.
+        jumped = np.ones(anchors.shape[:2], bool)
+        jumped[1:] = too_fast
+        jumped[1:-1] |= too_fast[1:]
+        jumped[2:] |= too_fast[:-1]
+        _, anchor_of_bone = np.unique(self._rig.anchors, return_inverse=True)
+        return np.ascontiguousarray(jumped[:, anchor_of_bone])
+
+
+def _nlerp(start: Floats, end: Floats, t: Floats) -> Floats:
+    """Interpolate (F, B, 4) quaternions by (F,) fractions, the short way round."""
+    change = quaternions.aligned(end, start) - start
+    return quaternions.normalize(start + t[:, None, None] * change)
