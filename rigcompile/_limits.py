@@ -23,6 +23,11 @@ COLLIDER_PAIRS = 200_000  # of a spring bone and a collider that it meets
 TEXTURE_PIXELS = 8192 * 8192
 UNPACKED_BYTES = 256 << 20  # of all the files that are read from one package or zip
 ZIP_ENTRIES = 50_000
+MD2_FRAMES = 4096
+MDL_BONES = 256  # A vertex names its bone in one byte.
+MDL_SEQUENCES = 10_000
+MDL_MESHES = 20_000
+MDL_CORNERS = 2_000_000  # of all strips and fans
 YAML_BYTES = 1 << 20
 
 # What a chart may include. A fragment counts each time that it is used, or a few small files could

@@ -126,9 +126,13 @@ def find_circles(actors: Mapping[str, BoundActor], origin: Origin) -> list[str]:
 
 def _bind_visibility(scope: Scope, part_count: int) -> Visibility:
     toggles = []
+    parts = scope.model.mesh.parts if scope.model.mesh else ()
+    optional = np.array([part.is_optional for part in parts], bool)
+    if optional.any():
+        toggles.append((optional, Curve.constant(False)))
     for glob, value in scope.spec.show.items():
-        parts = scope.parts([glob], "show", glob)
-        toggles.append((parts, scope.curve(value, ("show", glob), stand_in=True)))
+        matched = scope.parts([glob], "show", glob)
+        toggles.append((matched, scope.curve(value, ("show", glob), stand_in=True)))
     return Visibility(part_count, tuple(toggles), scope.tempo)
 
 

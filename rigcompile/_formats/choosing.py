@@ -1,33 +1,31 @@
 """Choosing the file that is meant, when a whole zip is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from rigcompile._errors import RigError, first_few, printable
 from rigcompile._formats.archives import Archive, Member
+from rigcompile._formats.quake import mdl_layout
 
 MOTION_SUFFIXES = (".bvh", ".vmd", ".vpd", ".vrma")
 
 _MAX_LISTED = 40
 
 
-def choose_member(
-    path: Path, archive: Archive, ranks: Sequence[Sequence[str]], is_part: Callable[[Member], bool]
-) -> Member:
+def choose_member(path: Path, archive: Archive, ranks: Sequence[Sequence[str]]) -> Member:
     """Find the only file of the first rank that the zip has any of.
 
     Args:
         path: Where the zip is.
         archive: Its content.
         ranks: Groups of suffixes, the most wanted first.
-        is_part: Recognises a file that is only a part of another's model.
 
     Raises:
         RigError: There are several, or none.
     """
     for suffixes in ranks:
         named = [member for member in archive.members if _suffix(member) in suffixes]
-        found = [member for member in named if not is_part(member)] or named
+        found = [member for member in named if not _is_companion(archive, member)] or named
         if len(found) == 1:
             return found[0]
         if found:
@@ -40,6 +38,13 @@ def choose_member(
 
 def _suffix(member: Member) -> str:
     return PurePosixPath(member.name).suffix.lower()
+
+
+def _is_companion(archive: Archive, member: Member) -> bool:
+    """Recognise a file that holds only the textures or sequences of a GoldSrc model."""
+    if _suffix(member) != ".mdl":
+        return False
+    return mdl_layout.is_companion(archive.read_start(member, mdl_layout.HEADER.itemsize))
 
 
 def _several(path: Path, members: list[Member]) -> RigError:

@@ -46,18 +46,22 @@ def rigid_model(
         lines = np.zeros((0, 2), int)
     _check_vertices(positions, faces)
 
-    mesh = _rigid_mesh(positions, faces, lines)
+    mesh = rigid_mesh(positions, faces, lines)
     mesh = mesh.only(np.ones(1, bool))  # Keeping its one part drops the vertices that are unused.
+    return Model(name=name, skeleton=rigid_skeleton(), mesh=weld(mesh), clips=())
+
+
+def rigid_skeleton(morph_count: int = 0) -> Skeleton:
+    """Make the two nodes of a model without bones, with its morph targets at 0."""
     rest = Pose(
         translation=np.zeros((1, 2, 3)),
         rotation=np.tile(quaternions.IDENTITY, (1, 2, 1)),
         scale=np.ones((1, 2, 3)),
-        morphs=np.zeros((1, 0)),
+        morphs=np.zeros((1, morph_count)),
     )
-    skeleton = Skeleton(
+    return Skeleton(
         names=("Root", "Model"), parents=np.array([-1, 0]), rest=rest, in_skin=np.zeros(2, bool)
     )
-    return Model(name=name, skeleton=skeleton, mesh=weld(mesh), clips=())
 
 
 def _check_vertices(positions: Floats, indices: Ints) -> None:
@@ -68,7 +72,7 @@ def _check_vertices(positions: Floats, indices: Ints) -> None:
         raise RigError("it holds NaN, infinity or a vertex that does not exist. Export it again.")
 
 
-def _rigid_mesh(positions: Floats, faces: Ints, lines: Ints) -> Mesh:
+def rigid_mesh(positions: Floats, faces: Ints, lines: Ints) -> Mesh:
     """Make a white mesh of one part, which is bound wholly to MODEL_NODE."""
     vertices = SkinnedVertices(
         positions=positions.astype(np.float32),

@@ -15,6 +15,8 @@ from rigcompile._formats.archives import Archive, is_zip
 from rigcompile._formats.choosing import MOTION_SUFFIXES, choose_member
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._formats.input_file import InputFile, open_file, open_member
+from rigcompile._formats.quake import md2, mdl_layout
+from rigcompile._formats.quake.mdl import read_mdl
 from rigcompile._io.files import read_bytes
 from rigcompile._rig.model import Model
 
@@ -95,6 +97,12 @@ FORMATS = (
             "this is a MikuMikuDance file. Import it into Blender with MMD Tools, and export glTF."
         ),
     ),
+    Format(name="MD2", suffixes=(".md2",), matches_bytes=_magic(md2.MAGIC), read=md2.read_md2),
+    Format(
+        name="Quake 3",
+        matches_bytes=_magic(b"IDP3"),
+        read=Refusal("this is a Quake 3 model (MD3). Convert it to glTF."),
+    ),
     Format(
         name="Blender",
         suffixes=(".blend",),
@@ -116,6 +124,18 @@ FORMATS = (
         read=Refusal(
             "this is a web page, not a model. Download the file itself with the page's own button."
         ),
+    ),
+    Format(
+        name="Warcraft III",
+        matches_text=mdl_layout.is_warcraft_text,
+        read=Refusal("this is a Warcraft III model, not a GoldSrc one. Convert it to glTF."),
+    ),
+    Format(
+        name="MDL",
+        suffixes=(".mdl",),
+        matches_bytes=_magic(*mdl_layout.MAGICS),
+        matches_suffix=True,
+        read=read_mdl,
     ),
     Format(
         name="OBJ",
@@ -230,7 +250,7 @@ def read_input(path: Path, allow_outside: bool, *, as_motion: bool = False) -> M
         if file.zipped or not is_zip(file.data):
             return _read_file(file)
         archive = Archive(file.data)
-        member = choose_member(path, archive, _suffix_ranks(as_motion), lambda member: False)
+        member = choose_member(path, archive, _suffix_ranks(as_motion))
         with located(member.name):
             return _read_file(open_member(path, archive, member))
 

@@ -42,11 +42,13 @@ class Part:
         node: The index in the skeleton of the node that holds it.
         mesh_name: The name of the file's mesh that it is from.
         material: What it is coloured with.
+        is_optional: Whether it is left out unless a scene shows it, as a spare head is.
     """
 
     node: int
     mesh_name: str
     material: Material
+    is_optional: bool = False
 
 
 @dataclass(frozen=True, eq=False)
