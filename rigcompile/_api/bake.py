@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,14 @@ from rigcompile._pipeline.bake import BakePlan, bake_arrays, bake_glb, plan_bake
 from rigcompile._scene.scene import Scene
 
 _SPACES = ("model", "stage")
+
+
+class BakedSize(NamedTuple):
+    """How much a baked file holds."""
+
+    frames: int
+    vertices: int
+    joints: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +85,7 @@ def bake(
         actor: Needed if the scene has several.
         **options: Those of `rigcompile build`, with `_` for `-`.
     """
-    if space not in _SPACES:
-        raise RigError(f"--space: {unknown('space', space, _SPACES)}")
-    if rest:
-        if at is not None or options.get("clip") is not None:
-            raise RigError("--rest plays no clip, so it goes with neither --at nor --clip.")
-        options["clip"] = REST
-
-    scene = open_input(source, options)
-    instants = None if at is None else _check_instants(at)
-    plan = plan_bake(scene, actor, at=instants, rest=rest, on_stage=space == "stage")
+    scene, plan = _plan(source, at=at, rest=rest, space=space, actor=actor, **options)
     joints, vertices = bake_arrays(plan, scene.song.threads)
     skeleton = plan.figure.model.skeleton
     mesh = plan.figure.mesh
@@ -99,8 +98,56 @@ def bake(
         parents=skeleton.parents.copy(),
         _scene=scene,
         _plan=plan,
-        _inputs={path.absolute() for path in scene.files | plan.figure.model.disk_paths},
+        _inputs=_input_paths(scene, plan),
     )
+
+
+def bake_to_file(source: Input, path: Path, **arguments: Any) -> BakedSize:
+    """Do as `bake(source, **arguments).write(path)`, but skin no vertices for a .glb.
+
+    A .glb holds only joints and morphs, so a whole song fits where its vertices would not.
+    """
+    target = check_output(path, ".npz", ".glb")
+    if target.suffix.lower() == ".npz":
+        baked = bake(source, **arguments)
+        baked.write(target)
+        plan = baked._plan
+    else:
+        scene, plan = _plan(source, **arguments)
+        content = bake_glb(plan, scene)
+        file = sealed_file(target, lambda stream: stream.write(content))
+        save([file], inputs=_input_paths(scene, plan))
+    mesh = plan.figure.mesh
+    return BakedSize(
+        frames=len(plan.seconds),
+        vertices=len(mesh.vertices) if mesh else 0,
+        joints=len(plan.figure.model.skeleton),
+    )
+
+
+def _plan(
+    source: Input,
+    *,
+    at: ArrayLike | None,
+    rest: bool,
+    space: str,
+    actor: str | None,
+    **options: Any,
+) -> tuple[Scene, BakePlan]:
+    if space not in _SPACES:
+        raise RigError(f"--space: {unknown('space', space, _SPACES)}")
+    if rest:
+        if at is not None or options.get("clip") is not None:
+            raise RigError("--rest plays no clip, so it goes with neither --at nor --clip.")
+        options["clip"] = REST
+
+    scene = open_input(source, options)
+    instants = None if at is None else _check_instants(at)
+    return scene, plan_bake(scene, actor, at=instants, rest=rest, on_stage=space == "stage")
+
+
+def _input_paths(scene: Scene, plan: BakePlan) -> set[Path]:
+    return {path.absolute() for path in scene.files | plan.figure.model.disk_paths}
 
 
 def _check_instants(at: ArrayLike) -> NDArray[np.float64]:

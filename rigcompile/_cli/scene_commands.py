@@ -87,11 +87,12 @@ def bake(
     actor: Annotated[str | None, option("NAME", "Which of a scene's actors.")] = None,
 ) -> None:
     """Write the posed vertices and joints."""
-    times: Any = None if at is None else at.split(",")
-    baked = rigcompile.bake(source, at=times, rest=rest, space=space, actor=actor, **context.obj)
-    baked.write(output)
-    frames, vertices, _ = baked.vertices.shape
-    joints = len(baked.parents)
+    from rigcompile._api.bake import bake_to_file  # `--help` must not wait for NumPy.
+
+    times = None if at is None else at.split(",")
+    frames, vertices, joints = bake_to_file(
+        source, output, at=times, rest=rest, space=space, actor=actor, **context.obj
+    )
     print(f"Wrote {output}: {frames:,} frames of {vertices:,} vertices and {joints:,} joints")
 
 

@@ -22,6 +22,7 @@ from rigcompile._stage.placement import Placement
 _FRAMES_A_BLOCK = 256
 _BYTES_A_VERTEX = 12
 _BYTES_A_JOINT = 128
+_BYTES_A_MORPH = 8
 _MAX_CLIP_SECONDS = 2 * _limits.SECONDS  # A scene may lie on both sides of beat 0.
 _JUST_BEFORE = 1e-7  # seconds; the very end of a loop is its start again
 
@@ -94,9 +95,7 @@ def bake_arrays(plan: BakePlan, threads: int | None) -> tuple[Floats, Floats]:
     mesh = plan.figure.mesh
     frame_count = len(plan.seconds)
     vertex_count = len(mesh.vertices) if mesh else 0
-    size = frame_count * (_BYTES_A_VERTEX * vertex_count + _BYTES_A_JOINT * len(skeleton))
-    way_out = "Lower --fps, or bake a part at a time."
-    _limits.check(size, _limits.BAKED_BYTES, "bytes of baked frames", way_out)
+    _check_size(frame_count * (_BYTES_A_VERTEX * vertex_count + _BYTES_A_JOINT * len(skeleton)))
 
     joints = np.empty((frame_count, len(skeleton), 4, 4))
     vertices = np.empty((frame_count, vertex_count, 3), np.float32)
@@ -114,6 +113,11 @@ def bake_arrays(plan: BakePlan, threads: int | None) -> tuple[Floats, Floats]:
     return joints, vertices
 
 
+def _check_size(size: int) -> None:
+    way_out = "Lower --fps, or bake a part at a time."
+    _limits.check(size, _limits.BAKED_BYTES, "bytes of baked frames", way_out)
+
+
 def bake_glb(plan: BakePlan, scene: Scene) -> bytes:
     """Write the model again, with the plan's instants as the keys of its only clip, from 0."""
     model = plan.figure.model
@@ -122,7 +126,11 @@ def bake_glb(plan: BakePlan, scene: Scene) -> bytes:
             "a .glb holds the motion in model space. Leave out --space stage, or write an .npz."
         )
     key_times, pose_times = _choose_keys(plan)
+    frame_bytes = _BYTES_A_JOINT * len(model.skeleton) + _BYTES_A_MORPH * len(model.morph_names)
+    _check_size(len(key_times) * frame_bytes)
     pose = plan.pose(pose_times)
+    for channel in pose.channels():
+        _limits.check_bounded(channel)
     if not model.gltf_path:
         from rigcompile._formats.gltf.export.exporter import export_glb  # It is slow to import.
 

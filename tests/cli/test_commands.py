@@ -47,6 +47,17 @@ def test_json_is_alone_on_standard_output(run, cube):
     ]
 
 
+def test_a_glb_is_baked_where_the_vertices_would_not_fit(run, mia, tmp_path, monkeypatch):
+    frame = rigcompile.bake(mia, at=[0])
+    monkeypatch.setattr(
+        "rigcompile._limits.BAKED_BYTES", frame.vertices.nbytes + frame.joints.nbytes
+    )
+    with pytest.raises(rigcompile.RigError, match="bytes of baked frames"):
+        rigcompile.bake(mia, at=[0, 0.25])
+    run("bake", mia, "-o", "a.glb", "--at", "0,0.25")
+    assert rigcompile.load(tmp_path / "a.glb").describe()["clips"][0]["duration"] == 0.25
+
+
 def test_bake_writes_the_arrays(run, cube, tmp_path):
     run("bake", cube, "-o", "a.npz", "--at", "0,0.25")
     with np.load(tmp_path / "a.npz") as arrays:

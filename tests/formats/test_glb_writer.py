@@ -1,9 +1,11 @@
+import numpy as np
 import pygltflib
 import pytest
 import trimesh
 from numpy.testing import assert_allclose
 
 import rigcompile
+from tests.documents import Document
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,26 @@ def test_a_scene_becomes_one_clip_that_other_tools_open(mia, tmp_path):
     assert_allclose(
         rigcompile.bake(path, at=baked.times / 1000).vertices, baked.vertices, atol=1e-5
     )
+
+
+@pytest.mark.parametrize("total", [1, 0.99, 2])
+def test_skin_weights_are_written_with_a_sum_of_one(tmp_path, total):
+    doc = Document()
+    attributes = doc.influences([[0, 1]] * 3, [[total / 4, total / 4]] * 3)
+    attributes |= doc.influences([[2]] * 3, [[total / 2]] * 3, number=1)
+    skin = doc.skin([doc.node() for _ in range(3)])
+    doc.node(mesh=doc.mesh(attributes=attributes), skin=skin)
+    path = rigcompile.bake(doc.save(tmp_path / "a.gltf")).write(tmp_path / "out.glb")
+
+    gltf = pygltflib.GLTF2.load(path)
+    written = gltf.meshes[0].primitives[0].attributes
+    assert (attributes["WEIGHTS_0"] == written.WEIGHTS_0) == (total == 1)
+    for accessor, expected in (
+        (written.WEIGHTS_0, [0.25, 0.25, 0, 0]),
+        (written.WEIGHTS_1, [0.5, 0, 0, 0]),
+    ):
+        view = gltf.bufferViews[gltf.accessors[accessor].bufferView]
+        assert_allclose(np.frombuffer(gltf.binary_blob(), "<f4", 4, view.byteOffset), expected)
 
 
 def test_the_model_is_never_overwritten(cube):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths import quaternions
 from rigcompile._rig.pose import Pose
@@ -31,6 +32,8 @@ def bake_channels(pose: Pose, rest: Pose, node_morphs: Mapping[int, Ints]) -> li
         weights = pose.morphs[:, morphs]
         if (weights != rest.morphs[:, morphs]).any():
             channels.append(BakedChannel(node, "weights", weights.reshape(-1, 1)))
+    key_count = sum(len(channel.values) for channel in channels)
+    _limits.check(key_count, _limits.KEYS, "keys", "Lower --fps, or bake a part at a time.")
     # A clip needs a channel, even if nothing moves.
     return channels or [BakedChannel(0, "translation", pose.translation[:, 0])]
 

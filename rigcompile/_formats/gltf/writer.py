@@ -6,6 +6,7 @@ materials, textures, extensions and anything else come through untouched.
 """
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
 from rigcompile._formats.gltf import glb
+from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.channels import bake_channels
 from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
@@ -22,9 +24,12 @@ from rigcompile._formats.input_file import open_file
 from rigcompile._io.seals import SEAL_BYTES
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
+from rigcompile._rig.weights import normalized
 
 _FLOAT_COMPONENT = 5126  # OpenGL's constant
 _TYPES_BY_WIDTH = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+_WEIGHTS_NAME = re.compile(r"WEIGHTS_\d+")
+_WEIGHT_TOLERANCE = 2e-7  # of the sum, for each influence, as glTF allows
 _MIME_TYPES_BY_SIGNATURE = {
     b"\x89PNG": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -41,6 +46,7 @@ class GlbWriter:
         self._binary_chunk = bytearray()
         self._embed_buffers(container)
         self._embed_images(container)
+        self._normalize_weights(AccessorReader(container))
 
     def drop_meshes(self, nodes: set[int]) -> None:
         """Take the meshes off these nodes, which stay in the hierarchy."""
@@ -116,6 +122,38 @@ class GlbWriter:
                 image["mimeType"] = mime_type
                 image["bufferView"] = self._add_view(data)
                 del image["uri"]
+
+    def _normalize_weights(self, accessors: AccessorReader) -> None:
+        """Store anew the skin weights that do not sum to 1, so that viewers skin as we do."""
+        stored: dict[tuple[int, ...], list[int]] = {}  # Primitives may share their weights.
+        for index, mesh in enumerate(accessors.document.meshes):
+            raw_primitives = self._document["meshes"][index].get("primitives") or ()
+            for primitive, raw in zip(mesh.primitives, raw_primitives, strict=True):
+                if primitive.extensions and primitive.extensions.draco:
+                    continue  # Its weights are inside the stream.
+                sets = {
+                    name: accessor
+                    for name, accessor in sorted(primitive.attributes.items())
+                    if _WEIGHTS_NAME.fullmatch(name) and accessor is not None
+                }
+                old = tuple(sets.values())
+                if old not in stored:
+                    stored[old] = list(old)
+                    # A mesh that is not drawn has never been checked.
+                    with suppress(RigError, ValueError):
+                        stored[old] = self._normalized_sets(accessors, old)
+                raw["attributes"].update(zip(sets, stored[old], strict=True))
+
+    def _normalized_sets(self, accessors: AccessorReader, sets: tuple[int, ...]) -> list[int]:
+        """Return accessors for these sets of four weights: the same ones, if they sum to 1."""
+        if not sets:
+            return []
+        columns = [accessors.read_floats(accessor, 4) for accessor in sets]
+        weights = np.hstack(columns).clip(min=0)
+        errors = np.abs(weights.sum(axis=1, dtype=float) - 1)
+        if (errors <= _WEIGHT_TOLERANCE * np.count_nonzero(weights, axis=1)).all():
+            return list(sets)
+        return [self._add_accessor(each) for each in np.hsplit(normalized(weights), len(sets))]
 
     def _node_morphs(self, model: Model) -> dict[int, Ints]:
         """List the morphs of each node that still has its mesh."""
