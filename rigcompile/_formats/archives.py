@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from rigcompile import _limits
 from rigcompile._errors import RigError
 from rigcompile._io.files import fold_name
-from rigcompile._io.text import decode
 
 _MAGICS = (b"PK\x03\x04", b"PK\x05\x06")  # The second starts a zip that is empty.
 _ENTRY_MAGIC = b"PK\x01\x02"
@@ -133,12 +132,22 @@ def _undeclared_name(info: zipfile.ZipInfo) -> bytes | None:
 
 
 def _guess_encoding(infos: list[zipfile.ZipInfo]) -> str:
+    """Choose the encoding under which the names have the fewest rare characters."""
     names = b"\n".join(_undeclared_name(info) or b"" for info in infos)
-    with suppress(RigError):
-        encoding = decode(names).encoding
-        if encoding in _ENCODINGS:
-            return encoding
-    return "cp437"
+    with suppress(UnicodeDecodeError):
+        names.decode("utf-8")
+        return "utf-8"
+
+    # A detector made for prose is misled by lists of names. But Shift-JIS read as GBK falls outside
+    # GB 2312, and GBK read as Shift-JIS is mostly half-width katakana, which ISO-2022-JP lacks.
+    rare_in_japanese = _count_outside(names.decode("cp932", "replace"), "iso2022_jp")
+    rare_in_chinese = _count_outside(names.decode("gb18030", "replace"), "gb2312")
+    return "cp932" if rare_in_japanese <= rare_in_chinese else "gb18030"
+
+
+def _count_outside(text: str, character_set: str) -> int:
+    """Count the distinct characters of a text that an encoding lacks."""
+    return sum(1 for character in set(text) if not character.encode(character_set, "ignore"))
 
 
 def _make_member(info: zipfile.ZipInfo, encoding: str) -> Member:

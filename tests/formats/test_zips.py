@@ -106,7 +106,13 @@ def test_names_are_found_in_any_encoding(tmp_path, encoding, folder, texture):
 
 @pytest.mark.parametrize(
     ("encoding", "names"),
-    [("cp932", ["初音ミク.obj", "鏡音リン.obj"]), ("gbk", ["洛天依.obj", "武器/长剑.obj"])],
+    [
+        ("cp932", ["初音ミク.obj", "鏡音リン.obj"]),
+        ("cp932", ["公式配布用/ふっとび　全身無し.obj", "咲夜　ガード.obj"]),
+        ("cp932", ["顔.obj", "体.obj"]),
+        ("gbk", ["甘雨.obj", "雷電將軍.obj"]),
+        ("gbk", ["洛天依.obj", "武器/长剑.obj"]),
+    ],
 )
 def test_several_models_are_listed_and_one_can_be_chosen(tmp_path, encoding, names):
     path = zipped(tmp_path / "a.zip", dict.fromkeys(names, OBJ), encoding)
