@@ -86,7 +86,7 @@ def _compile_kernel(function: _Function, *, boundscheck: bool) -> _Function:
 
 
 def _adjust_cache(compiled: Any, own_package: str) -> None:
-    """Make a kernel's cache notice changes in other files, and survive a failure to write."""
+    """Make a kernel's cache notice changes in other files, and survive upgrades and full disks."""
     # These attributes are private to Numba, and absent under NUMBA_DISABLE_JIT.
     disk_cache = getattr(compiled, "_cache", None)
     cache_file = getattr(disk_cache, "_cache_file", None)
@@ -105,6 +105,16 @@ def _adjust_cache(compiled: Any, own_package: str) -> None:
             save(*arguments)
 
     cache_file.save = save_if_possible
+
+    load_index = cache_file._load_index
+
+    def load_index_if_possible() -> Any:
+        # An index that an earlier version left may name a class that has gone.
+        with suppress(AttributeError, ImportError):
+            return load_index()
+        return {}
+
+    cache_file._load_index = load_index_if_possible
 
 
 @cache
