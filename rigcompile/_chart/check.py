@@ -10,11 +10,11 @@ from rigcompile._arrays import Floats
 from rigcompile._chart.channels import PlayerContext
 from rigcompile._chart.complaints import Complaint
 from rigcompile._chart.load_time import GroupArcs, estimate_load, load_warnings
-from rigcompile._chart.mark import Mark, read_linger
+from rigcompile._chart.mark import Mark, is_parked, read_linger
 from rigcompile._chart.pen_check import count_keys, pen_animations, sample_times
 from rigcompile._chart.pen_loading import load_pens
 from rigcompile._chart.pen_playback import PenPlayback
-from rigcompile._chart.playback import GroupPlayback, Playback, is_parked
+from rigcompile._chart.playback import GroupPlayback, Playback
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._chart.syntax import common_complaints, complaints_by_player
 from rigcompile._reports import CheckReport, FrameFlaw, LineFault

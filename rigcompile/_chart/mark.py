@@ -33,6 +33,7 @@ LINGER_MODULUS = 128
 
 _LOWEST_HASH = 1000
 _ARC_MODULUS = 1000
+_MIN_PARKING_DELAY = 10_000  # ms; the arcs of the near scheme come within a few
 _TIMINGS_A_SHOWING = 4
 _OTHER_TIMINGS = 3
 _PEN_TIMINGS = 6
@@ -100,6 +101,14 @@ def _has_signature(group: "Group", signature: float) -> bool:
     return len(group.timings) >= 3 and abs(group.timings[0].beats - signature) < 0.005
 
 
+def is_parked(group: "Group") -> bool:
+    """Tell whether a generated group's arcs come long after the end of its last showing."""
+    if not group.signed:
+        return False
+    last_showing_end, _jump, origin = group.timings[-3:]
+    return origin.time - last_showing_end.time >= _MIN_PARKING_DELAY
+
+
 def read_mark(group: "Group") -> Mark | None:
     """Read the mark of a generated group. Give None if the author has added anything to it."""
     if not is_signed(group) or group.last_line is None or "noinput" not in group.flags:
@@ -115,6 +124,8 @@ def read_mark(group: "Group") -> Mark | None:
         # Counted round the modulus, more than half way is fewer arcs: some were only deleted.
         added = (len(group.of("arc")) - written) % _ARC_MODULUS
         if 0 < added < _ARC_MODULUS / 2:
+            return None
+        if is_parked(group) and group.of("scenecontrol"):  # Only release 0.1 hid parked groups.
             return None
     scene_timing, actor_timing = group.timings[-2:]
     return Mark(round(scene_timing.beats, 2), round(actor_timing.beats, 2), scene_check)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
+from rigcompile._chart.mark import is_parked
 from rigcompile._chart.notes import Notes, plays_as_pen, read_notes
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._stage.space import FAR, depth_rate
 
 _EARLIEST = -3000.0  # ms; players run in for a moment before time 0
-_MIN_PARKING_DELAY = 10_000  # ms; the arcs of the near scheme come within a few
 _HIDEGROUP_VALUE = 3  # in scenecontrol(time,hidegroup,duration,hidden)
 
 
@@ -197,14 +197,6 @@ def _hidegroup_events(group: Group) -> tuple[Floats, Bools]:
     events.sort(key=lambda event: event[0])
     times, values = np.array(events).T
     return times, values > 0
-
-
-def is_parked(group: Group) -> bool:
-    """Tell whether a generated group's arcs come long after the end of its last showing."""
-    if not group.signed:
-        return False
-    last_showing_end, _jump, origin = group.timings[-3:]
-    return origin.time - last_showing_end.time >= _MIN_PARKING_DELAY
 
 
 def _join(parts: list[VisibleNotes]) -> VisibleNotes:

@@ -247,6 +247,7 @@ def test_builds_at_the_same_moment_all_survive(cube):
         lambda arc: re.sub(r",s,[^,]*", ",s,0.77", arc),
         lambda arc: "timing(700000,60.00,4.00);\n",
         lambda arc: "timing(300,60.00,4.00);\n",
+        lambda arc: "scenecontrol(300,hidegroup,0.00,1);\n",
     ],
 )
 def test_what_was_added_to_a_generated_group_stays(cube, addition):
