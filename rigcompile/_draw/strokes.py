@@ -55,6 +55,7 @@ class Medium:
     line_width: float
     origin: tuple[float, float]  # x and y of one node of the lattice that points will snap to
     resolution: tuple[float, float]  # the spacing of that lattice in x and in y; 0 for none
+    clearance: float = 0.6  # line widths that two strokes need between them, or one is left out
     needs_anchors: bool = False
 
 

@@ -191,11 +191,25 @@ def test_a_dance_keeps_to_its_pens_and_its_keys(pens, mia):
     assert keys <= 50 * 4 * played.report["arcs_per_frame"]
 
 
+def test_build_and_check_count_a_loops_keys_alike(pens, mia):
+    played = pens(mia, clip="Walk", duration=30_000)
+    assert played.report["keys"] == rigcompile.check(played.chart)["keys"]
+
+
 def test_the_files_do_not_depend_on_threads_note_speed_or_base_bpm(pens, mia):
     def keys(**options):
         return pens(mia, duration=1500, **options).chart.with_suffix(".sc.json").read_bytes()
 
     assert keys(threads=1) == keys(threads=3, note_speed=2, base_bpm=333)
+
+
+def test_the_report_says_whether_the_figure_stays_in_view(pens, cube):
+    inside = pens(cube, **ON_STAGE).report
+    assert inside["actors"]["cube"]["note_speeds"] == [1, 10]
+    assert not inside["warnings"]
+    outside = pens(cube, place="stage", position=(40, 3, -8)).report
+    assert outside["actors"]["cube"]["note_speeds"] is None
+    assert any("leaves the screen" in warning for warning in outside["warnings"])
 
 
 def test_a_line_is_as_wide_as_asked(pens, cube):

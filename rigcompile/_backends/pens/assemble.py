@@ -22,6 +22,7 @@ from rigcompile._chart.load_time import GroupArcs
 from rigcompile._chart.mark import Mark
 from rigcompile._chart.reader import Group
 from rigcompile._errors import RigError
+from rigcompile._limits import FASTEST_NOTE_SPEED, SLOWEST_NOTE_SPEED
 
 MANY_KEYS = 2_000_000
 
@@ -32,6 +33,7 @@ _NOTES = (
     "Rebuild in the scenecontrol panel before you save.",
 )
 _FEWER_PENS = "Give a lower --budget, or fewer actors"
+_EVERY_NOTE_SPEED = (SLOWEST_NOTE_SPEED, FASTEST_NOTE_SPEED)
 
 
 def assemble_pens(
@@ -55,7 +57,7 @@ def assemble_pens(
             arcs=len(actor.pens),
             groups=len(controllers.controllers),
             arcs_per_frame=actor.max_on_screen,
-            note_speeds=None,
+            note_speeds=_EVERY_NOTE_SPEED if actor.on_screen else None,
             warnings=actor.warnings,
         )
 

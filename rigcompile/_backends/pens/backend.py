@@ -15,6 +15,7 @@ from rigcompile._stage.camera import PHONE
 # 1080p: phones draw without antialiasing, so a thinner line would break up.
 _WIDTH_A_DISTANCE = 0.003
 _MIN_DISTANCE = 1.0
+_CLEARANCE = 1.8  # line widths. Thick lines that run side by side merge, but thin ones scribble.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,13 @@ class Pens(Backend[PenActor]):
         """Give the width that was asked for or else a thin one, and no lattice."""
         distance = max(PHONE.eye[2] + depth, _MIN_DISTANCE)
         width = line_width or round(_WIDTH_A_DISTANCE * float(distance), 3)
-        return Medium(width, origin=(0.0, 0.0), resolution=(0.0, 0.0), needs_anchors=True)
+        return Medium(
+            width,
+            origin=(0.0, 0.0),
+            resolution=(0.0, 0.0),
+            clearance=_CLEARANCE,
+            needs_anchors=True,
+        )
 
     def encode(self, drawings: Drawings, threads: int, progress: Progress) -> PenActor:
         """Key the pens that draw an actor."""

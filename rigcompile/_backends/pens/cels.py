@@ -9,9 +9,12 @@ from rigcompile._draw.drawings import Drawings
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import Anchors, Strokes
 from rigcompile._jit.threads import ordered_map
+from rigcompile._maths.vectors import length
 from rigcompile._stage.camera import PHONE
 
 _FRAMES_A_BLOCK = 32
+_CALM = 0.03  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
+_BLUR = 3.0  # the length that a stroke needs for each unit past that
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,6 +117,32 @@ def without_last_frame(cels: Cels) -> Cels:
         starts=cels.starts[:-1],
         cuts=cels.cuts[:-1],
         figure_size=cels.figure_size,
+    )
+
+
+def without_blurred(cels: Cels, thrift: float) -> Cels:
+    """Drop the strokes that are short for how far their frame deforms, and more at a `thrift` of 1.
+
+    In a fast turn they cannot be made out, would tangle, and would cost the most keys.
+    """
+    frames = cels.frames
+    flow = cels.arrivals[:, 0] - cels.ends[:, 0]
+    counts = np.maximum(np.diff(cels.starts), 1)
+    mean_flow = np.zeros((len(counts), 3))
+    np.add.at(mean_flow, frames, flow / counts[frames, None])
+    deformation = np.bincount(frames, length(flow - mean_flow[frames]), len(counts)) / counts
+
+    is_head = (cels.ends[:, 0] != np.roll(cels.ends[:, 1], 1, axis=0)).any(axis=1)
+    strokes = np.cumsum(is_head | (np.diff(frames, prepend=-1) != 0)) - 1
+    stroke_lengths = np.bincount(strokes, length(cels.ends[:, 1] - cels.ends[:, 0]))
+    min_lengths = thrift * _BLUR * (deformation - _CALM * cels.figure_size)
+    kept = stroke_lengths[strokes] >= min_lengths[frames]
+    return replace(
+        cels,
+        ends=cels.ends[kept],
+        arrivals=cels.arrivals[kept],
+        inks=cels.inks[kept],
+        starts=offsets(np.bincount(frames[kept], minlength=len(counts))),
     )
 
 

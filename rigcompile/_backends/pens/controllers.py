@@ -86,7 +86,10 @@ class ActorControllers:
     @property
     def key_count(self) -> int:
         """How many keys it has."""
-        return sum(len(track.times) for track in [self.active, *self.tracks])
+        count = sum(len(track.times) for track in [self.active, *self.tracks])
+        if self.cycle:  # A track that starts late is given a key at the start of the cycle.
+            count += sum(1 for track in self.tracks if track.times[0] > 0)
+        return count
 
 
 def tip_of(slot: int) -> float:

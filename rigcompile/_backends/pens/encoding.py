@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats
+from rigcompile._arrays import Bools
 from rigcompile._backends.interface import ChartSettings
 from rigcompile._backends.pens.allocation import allocate_pens
 from rigcompile._backends.pens.cels import (
@@ -12,6 +12,7 @@ from rigcompile._backends.pens.cels import (
     make_cels,
     measure_figure,
     unlinked,
+    without_blurred,
     without_last_frame,
 )
 from rigcompile._backends.pens.channels import FlatSpace, PenSpace, SolidSpace
@@ -32,16 +33,19 @@ from rigcompile._stage.visibility import is_on_screen
 # The most pens for each line on screen. The spare ones have inks that are not needed just now.
 _PENS_A_LINE = 1.5
 _MAX_KEYS_A_SECOND = 12.25  # on average, in each moving channel of a line
+_FULL_FRAME = 0.985  # the quantile of the frames whose lines are counted, which no freak one sways
 _MIN_LINES_CHARGED = 40  # Fewer lines cost too little to be worth saving on.
 # How far a line may be from its stroke, as a fraction of the figure's size. The first is taken that
 # keeps to that many keys. Traced strokes are too rough for the finest to be worth trying.
 _WIRE_TOLERANCES = (0.002, 0.004)
 _STROKE_TOLERANCES = (0.004, 0.008)
+_THRIFTY_TOLERANCES = (0.008, 0.012)
 # How many times a second traced strokes are taken up anew, at most and at least.
 _MAX_RATE = 20.0
 _MIN_RATE = 12.0
 _RATE_EXPONENT = 1.15  # The number of keys falls more slowly than the rate does.
-_RATE_MARGIN = 0.99
+_RATE_MARGIN = 0.97
+_LOW_THRIFT = 0.15  # as `recut` takes it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,6 +86,8 @@ def encode_actor(
     )
     timeline = choose_timeline(drawings.sampled, reuse=settings.reuse)
     keyed = _pace_and_key(performance, timeline)
+    points = strokes.ends.reshape(-1, 3)
+    on_screen = is_on_screen(points[outermost(points)].astype(float))
     return PenActor(
         name=drawings.actor,
         pens=keyed.pens,
@@ -90,7 +96,8 @@ def encode_actor(
         end=int(drawings.sampled.edges[-1]),
         loop=timeline.loop,
         max_on_screen=keyed.lines,
-        warnings=(*palette.warnings, *_screen_warnings(drawings, strokes.ends)),
+        on_screen=on_screen,
+        warnings=palette.warnings + (() if on_screen else (off_screen_warning(drawings),)),
     )
 
 
@@ -124,17 +131,24 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     if strokes.anchors.nodes is not None or timeline.loop or settings.rate_is_given:
         return _key(performance, timeline, cuts=pacing.cuts)
 
+    # Fine corners are given up first, and then frames.
     rate = _MAX_RATE
+    thrift = _LOW_THRIFT
     while True:
         frames = pacing.choose_frames(rate * timeline.seconds)
-        keyed = _key(performance, timeline.only(frames), cuts=pacing.cuts[frames[:-1]])
+        cuts = pacing.cuts[frames[:-1]]
+        keyed = _key(performance, timeline.only(frames), cuts=cuts, thrift=thrift)
         if keyed.load <= 1 or rate == _MIN_RATE:
             return keyed
-        rate = min(rate, (len(frames) - 1) / timeline.seconds)
-        rate = max(_RATE_MARGIN * rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
+        if thrift == 1:
+            rate = min(rate, (len(frames) - 1) / timeline.seconds)
+            rate = max(_RATE_MARGIN * rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
+        thrift = 1
 
 
-def _key(performance: _Performance, timeline: Timeline, *, cuts: Bools) -> _Keyed:
+def _key(
+    performance: _Performance, timeline: Timeline, *, cuts: Bools, thrift: float = _LOW_THRIFT
+) -> _Keyed:
     """Follow the lines through some frames, share them out between pens, and key those."""
     drawings = performance.drawings
     palette = performance.palette
@@ -148,11 +162,16 @@ def _key(performance: _Performance, timeline: Timeline, *, cuts: Bools) -> _Keye
     )
     is_traced = cels.nodes is None
     if is_traced:
-        cels = unlinked(cels) if cuts.all() else hand_over(recut(cels))
+        cels = (
+            unlinked(cels)
+            if cuts.all()
+            else hand_over(recut(without_blurred(cels, thrift), thrift))
+        )
     cels = without_last_frame(cels)
     tracks = find_tracks(cels, nodes_slide=is_traced)
 
-    lines = int(np.diff(cels.starts).max())
+    line_counts = np.diff(cels.starts)
+    lines = int(line_counts.max())
     max_pens = max(lines, min(int(_PENS_A_LINE * lines), performance.settings.pens_an_actor))
     track_pens, pen_inks = allocate_pens(tracks, palette.distances, max_pens)
 
@@ -163,10 +182,10 @@ def _key(performance: _Performance, timeline: Timeline, *, cuts: Bools) -> _Keye
     )
     # A flat pen moves in x and y, turns and stretches. A second angle comes with a third axis.
     moving_channels = 2 + 2 * len(space.angle_channels)
-    max_keys = (
-        _MAX_KEYS_A_SECOND * moving_channels * max(lines, _MIN_LINES_CHARGED) * timeline.seconds
-    )
-    for tolerance in _STROKE_TOLERANCES if is_traced else _WIRE_TOLERANCES:
+    lines_charged = max(float(np.quantile(line_counts, _FULL_FRAME)), _MIN_LINES_CHARGED)
+    max_keys = _MAX_KEYS_A_SECOND * moving_channels * lines_charged * timeline.seconds
+    stroke_tolerances = _THRIFTY_TOLERANCES if thrift == 1 else _STROKE_TOLERANCES
+    for tolerance in stroke_tolerances if is_traced else _WIRE_TOLERANCES:
         all_channels = keyer.key(tolerance * cels.figure_size)
         key_count = sum(len(keys) for channels in all_channels for keys in channels.values())
         if key_count <= max_keys:
@@ -174,9 +193,3 @@ def _key(performance: _Performance, timeline: Timeline, *, cuts: Bools) -> _Keye
     tints = palette.tints[pen_inks].tolist()
     pens = [Pen(tuple(tint), width, each) for tint, each in zip(tints, all_channels, strict=True)]
     return _Keyed(tuple(pens), lines, key_count / max_keys)
-
-
-def _screen_warnings(drawings: Drawings, ends: Floats) -> list[str]:
-    points = ends.reshape(-1, 3)
-    hull = points[outermost(points)].astype(float)
-    return [] if is_on_screen(hull) else [off_screen_warning(drawings)]

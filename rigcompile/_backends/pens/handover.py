@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._backends.pens.cels import Cels
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
-_MAX_MISS = 4.0  # across a line, between where an end arrives and where it is handed over to
-_MISS_A_STEP = 0.5  # is added for each unit that it has moved: an outline slides as a limb turns
+_MAX_MISS = 5.0  # across a line, between where an end arrives and where it is handed over to
 _ALONG_WEIGHT = 0.2  # of the squared miss along a line, which shows less
 _MIN_COSINE = 0.3  # between the two segments
 _MAX_GAP = 0.8  # that may open between two segments of an unbroken stroke: about a line's width
+_MAX_BREAK = 3.0  # and between two that are about to become separate strokes
 _ROUNDS = 10  # in each of which pairs of twice the cost are made
 _MAX_PAIRS_A_SEGMENT = 32
 
@@ -37,7 +37,7 @@ class _Segments(NamedTuple):
     lines: Ints
 
 
-class _Nodes(NamedTuple):
+class _AllNodes(NamedTuple):
     """The N nodes of all frames."""
 
     points: Floats  # (N, 3)
@@ -55,7 +55,7 @@ def hand_over(cels: Cels) -> Cels:
     degrees = np.bincount(cels.nodes.ravel())
     points = np.zeros((len(degrees), 3), np.float32)
     points[cels.nodes] = segments.ends
-    nodes = _Nodes(points, degrees, np.full(len(degrees), _NONE), np.arange(len(degrees)))
+    nodes = _AllNodes(points, degrees, np.full(len(degrees), _NONE), np.arange(len(degrees)))
     _match_frames(segments, nodes, cels.starts, cels.cuts)
 
     destinations = nodes.destinations[segments.nodes]
@@ -70,7 +70,8 @@ def hand_over(cels: Cels) -> Cels:
 
 
 @kernel
-def _match_frames(segments: _Segments, nodes: _Nodes, starts: Ints, cuts: Ints) -> None:
+def _match_frames(segments: _Segments, nodes: _AllNodes, starts: Ints, cuts: Bools) -> None:
+    """Pair the segments of each frame with those of the next."""
     is_handed_over = np.zeros(len(segments.lines), np.bool_)
     for frame in range(len(starts) - 2):
         if cuts[frame]:
@@ -95,19 +96,15 @@ def _list_pairs(segments: _Segments, first: int, middle: int, stop: int) -> tupl
     costs = np.empty(capacity)
     count = 0
     for old in range(first, middle):
-        step_squared = 0.0
-        for axis in range(3):
-            step_squared += (segments.arrivals[old, 0, axis] - segments.ends[old, 0, axis]) ** 2
-        max_miss = _MAX_MISS + _MISS_A_STEP * np.sqrt(step_squared)
         for new in range(middle, stop):
             cosine = _cosine(segments, old, new)
             if abs(cosine) < _MIN_COSINE:
                 continue
             flipped = 1 if cosine < 0 else 0
-            start_cost = _miss(segments, old, 0, new, flipped) / max_miss**2
+            start_cost = _miss(segments, old, 0, new, flipped) / _MAX_MISS**2
             if start_cost > 1:
                 continue
-            end_cost = _miss(segments, old, 1, new, 1 - flipped) / max_miss**2
+            end_cost = _miss(segments, old, 1, new, 1 - flipped) / _MAX_MISS**2
             if end_cost <= 1 and count < capacity:
                 pairs[count, _OLD] = old
                 pairs[count, _NEW] = new
@@ -143,23 +140,25 @@ def _miss(segments: _Segments, old: int, old_end: int, new: int, new_end: int) -
 
 
 @inlined
-def _stays_joined(segments: _Segments, nodes: _Nodes, old: int, new: int, flipped: int) -> bool:  # noqa: PLR0917
+def _stays_joined(segments: _Segments, nodes: _AllNodes, old: int, new: int, flipped: int) -> bool:  # noqa: PLR0917
     """Tell whether an old segment can become a new one without tearing a stroke open."""
     for end in range(2):
         wanted = segments.nodes[new, end ^ flipped]
         taken = nodes.destinations[segments.nodes[old, end]]
-        if taken in (_NONE, wanted) or min(nodes.degrees[wanted], nodes.degrees[taken]) == 1:
+        if taken in (_NONE, wanted):
             continue
+        is_break = min(nodes.degrees[wanted], nodes.degrees[taken]) == 1
+        max_gap = _MAX_BREAK if is_break else _MAX_GAP
         gap_squared = 0.0
         for axis in range(3):
             gap_squared += (nodes.points[wanted, axis] - nodes.points[taken, axis]) ** 2
-        if gap_squared > _MAX_GAP**2:
+        if gap_squared > max_gap**2:
             return False
     return True
 
 
 @inlined
-def _continue(segments: _Segments, nodes: _Nodes, old: int, new: int, flipped: int) -> None:  # noqa: PLR0917
+def _continue(segments: _Segments, nodes: _AllNodes, old: int, new: int, flipped: int) -> None:  # noqa: PLR0917
     """Make a new segment the same line as an old one, running the same way."""
     if flipped:
         ends, arrivals, joints = segments.ends, segments.arrivals, segments.nodes

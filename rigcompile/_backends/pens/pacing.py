@@ -21,10 +21,11 @@ _POSES_A_BLOCK = 512
 # and if it takes some point this fraction of the figure's size.
 _CUT_RATIO = 4.0
 _MIN_CUT_STEP = 0.08
+_WORSE_QUANTILE = 0.85
 _MAX_STRIDE = 4  # frames
 _MORPH_ERROR = 0.03  # of the figure's size, for missing a whole morph, such as a blink
 _MIN_ERROR = 0.002  # of the figure's size: a frame that would be missed by less is never kept
-_MAX_ERROR = 0.035  # and one that would be missed by more is always kept, whatever it costs
+_MAX_ERROR = 0.045  # and one that would be missed by more is always kept, whatever it costs
 _BISECTION_STEPS = 16
 
 
@@ -69,7 +70,7 @@ def measure_pacing(
         for skipped in range(1, stride):
             misses = _misses(points, stride, skipped)
             morph_misses = np.abs(_misses(morphs, stride, skipped)).max(axis=1, initial=0)
-            error += (misses**2).sum(axis=2).mean(axis=1) + (_MORPH_ERROR * morph_misses) ** 2
+            error += _worse_misses(misses) ** 2 + (_MORPH_ERROR * morph_misses) ** 2
         passes_change = np.lib.stride_tricks.sliding_window_view(is_sudden, stride).any(axis=1)
         errors[stride - 1, :count] = np.where(passes_change, np.inf, error)
     return Pacing(cuts, errors)
@@ -88,6 +89,11 @@ def _misses(values: Floats, stride: int, skipped: int) -> Floats:
     before = values[:-stride]
     expected = before + (values[stride:] - before) * (skipped / stride)
     return np.asarray(values[skipped : skipped - stride] - expected)
+
+
+def _worse_misses(misses: Floats) -> Floats:
+    """Sum up (F, probes, 3) misses by one of the longer: a head that whips round spoils a frame."""
+    return np.asarray(np.quantile(length(misses), _WORSE_QUANTILE, axis=1))
 
 
 def _find_cuts(steps: Floats) -> Bools:

@@ -57,4 +57,5 @@ class PenActor:
     end: int
     loop: Loop | None  # None: the keys' times are chart milliseconds
     max_on_screen: int
+    on_screen: bool = True  # whether all of it is always in view
     warnings: tuple[str, ...]

@@ -7,7 +7,7 @@ between those nodes and the stroke's own corners, paying for its error, for each
 each pen that has to start anew.
 
 Lengths are in percent of the figure's size. An error is a squared distance, summed along a stroke.
-A *place* on a drawing is the number of a corner, plus the fraction of the way to the next.
+`polylines` says what a place is.
 """
 
 from dataclasses import replace
@@ -17,13 +17,25 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._backends.pens.cels import Cels
+from rigcompile._backends.pens.polylines import (
+    NONE,
+    TINY,
+    Polylines,
+    chain_segments,
+    closest_on_segment,
+    interpolate,
+    mean_squared_step,
+    nearest_place,
+    squared_distance,
+)
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 _MAX_SNAP = 2.0  # from a carried node to the stroke that it is put down on
-# An outline slides over a limb that turns. So this is added for each unit that the figure moves.
+# The outline slides over a figure that turns. So its nodes may be put down further away, by this
+# for each unit that the figure moves, but only on the outline: any other stroke would tangle it.
 _SNAP_A_STEP = 1.0
-_MAX_SLIDE = 2.5  # from there to a corner that it may become
-_SLIDE_COST = 0.15  # for each unit of squared distance
+_MAX_SHIFT = 2.5  # from there to a corner that it may become
+_SHIFT_COST = 0.15  # for each unit of squared distance
 _NEW_PEN_COST = 0.6
 _MIN_KEPT_LENGTH = 0.4  # A pen that has shrunk further is worth no more than a new one.
 _MIN_PRICE = 0.05  # of a segment. It rises until the drawing fits its budget.
@@ -36,18 +48,13 @@ _MAX_CORNERS_PASSED = 4  # by one segment
 _PLAIN_LENGTH = 2.0
 _MAX_WEIGHT = 30.0
 
-_NONE = -1
-_TINY = 1e-9
 
+class _Terms(NamedTuple):
+    """What a drawing may spend."""
 
-class _Drawing(NamedTuple):
-    """The C corners of one frame's strokes."""
-
-    points: Floats  # (C, 3)
-    arrivals: Floats  # (C, 3)
-    inks: Ints  # (C,): of the segment that starts there
-    heads: Ints  # (C,): the first corner of its stroke
-    tails: Ints  # (C,): the last
+    budget: int  # segments
+    new_pen_cost: float
+    step_price: float
 
 
 class _Nodes(NamedTuple):
@@ -56,6 +63,7 @@ class _Nodes(NamedTuple):
     arrivals: Floats  # (N, 3)
     numbers: Ints  # (N,): the same for both ends of a closed stroke
     joins_previous: Ints  # (N,): 1 if a segment runs to it from the one before
+    max_slides: Floats  # (N,): how far over the outline it may slide, or 0 if it is not on that
 
 
 class _Candidates(NamedTuple):
@@ -67,10 +75,11 @@ class _Candidates(NamedTuple):
     costs: Floats  # (M,)
 
 
-def recut(cels: Cels) -> Cels:
+def recut(cels: Cels, thrift: float) -> Cels:
     """Cut every frame's strokes again, into no more segments than the fullest frame has.
 
-    The result has nodes, each of which is in one frame only.
+    The result has nodes, each of which is in one frame only. At a `thrift` of 1, detail is given
+    up to save keys, and nearer 0 it is kept.
     """
     unit = np.float32(cels.figure_size / 100)
     ends, arrivals, inks, nodes, starts = _recut_frames(
@@ -79,7 +88,11 @@ def recut(cels: Cels) -> Cels:
         inks=cels.inks.astype(np.int32),
         starts=cels.starts,
         cuts=cels.cuts,
-        budget=int(np.diff(cels.starts).max()),
+        terms=_Terms(
+            budget=int(np.diff(cels.starts).max()),
+            new_pen_cost=thrift * _NEW_PEN_COST,
+            step_price=thrift * _STEP_PRICE,
+        ),
     )
     return replace(
         cels, ends=ends * unit, arrivals=arrivals * unit, inks=inks, nodes=nodes, starts=starts
@@ -88,29 +101,27 @@ def recut(cels: Cels) -> Cels:
 
 @kernel
 def _recut_frames(  # noqa: PLR0917
-    ends: Floats, arrivals: Floats, inks: Ints, starts: Ints, cuts: Bools, budget: int
+    ends: Floats, arrivals: Floats, inks: Ints, starts: Ints, cuts: Bools, terms: _Terms
 ) -> tuple[Floats, Floats, Ints, Ints, Ints]:
     """Give the new ends, arrivals, inks, nodes and starts, as in `Cels`."""
-    capacity = (len(starts) - 1) * budget
+    capacity = (len(starts) - 1) * terms.budget
     new_ends = np.empty((capacity, 2, 3), np.float32)
     new_arrivals = np.empty((capacity, 2, 3), np.float32)
     new_inks = np.empty(capacity, np.int32)
     new_nodes = np.empty((capacity, 2), np.int64)
     new_starts = np.zeros(len(starts), np.int64)
 
-    old = _Nodes(np.zeros((0, 3)), np.zeros(0, np.int64), np.zeros(0, np.int64))
-    max_snap = _MAX_SNAP
+    old = _Nodes(np.zeros((0, 3)), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
     next_number = 0
     total = 0
     for frame in range(len(starts) - 1):
-        drawing = _chain(ends, arrivals, inks, starts[frame], starts[frame + 1])
-        candidates = _list_candidates(drawing, old, max_snap)
+        drawing = chain_segments(ends, arrivals, inks, starts[frame], starts[frame + 1])
+        candidates = _list_candidates(drawing, old)
         if frame > 0 and not cuts[frame - 1]:
             _store_arrivals(old, new_arrivals, new_starts[frame - 1])
-        chosen = _choose_cuts(drawing, candidates, old, budget)
+        chosen = _choose_cuts(drawing, candidates, old, terms)
         old = _make_nodes(drawing, candidates, chosen, next_number)
         next_number += len(chosen)
-        max_snap = _MAX_SNAP + _SNAP_A_STEP * np.sqrt(_mean_squared_step(drawing))
         _store_arrivals(old, new_arrivals, total)
 
         for node in range(1, len(chosen)):
@@ -140,39 +151,7 @@ def _store_arrivals(nodes: _Nodes, arrivals: Floats, first_segment: int) -> None
 
 
 @subroutine
-def _chain(ends: Floats, arrivals: Floats, inks: Ints, first: int, stop: int) -> _Drawing:  # noqa: PLR0917
-    """Join the segments from `first` to `stop` into strokes, where they come head to tail."""
-    capacity = 2 * (stop - first)
-    points = np.empty((capacity, 3))
-    carried = np.empty((capacity, 3))
-    corner_inks = np.zeros(capacity, np.int64)
-    heads = np.empty(capacity, np.int64)
-    tails = np.empty(capacity, np.int64)
-    count = 0
-    head = 0
-    for segment in range(first, stop):
-        is_joined = count > 0
-        for axis in range(3):
-            if is_joined and points[count - 1, axis] != ends[segment, 0, axis]:
-                is_joined = False
-        if not is_joined:
-            head = count
-        for end in range(1 if is_joined else 0, 2):
-            for axis in range(3):
-                points[count, axis] = ends[segment, end, axis]
-                carried[count, axis] = arrivals[segment, end, axis]
-            heads[count] = head
-            count += 1
-        corner_inks[count - 2] = inks[segment]
-
-    for corner in range(count - 1, -1, -1):
-        is_last = corner == count - 1 or heads[corner + 1] != heads[corner]
-        tails[corner] = corner if is_last else tails[corner + 1]
-    return _Drawing(points[:count], carried[:count], corner_inks, heads, tails)
-
-
-@subroutine
-def _list_candidates(drawing: _Drawing, old: _Nodes, max_snap: float) -> _Candidates:
+def _list_candidates(drawing: Polylines, old: _Nodes) -> _Candidates:
     """List a drawing's own corners, and the places that old nodes could take.
 
     An old node that arrives near a stroke is put down on it.
@@ -180,30 +159,33 @@ def _list_candidates(drawing: _Drawing, old: _Nodes, max_snap: float) -> _Candid
     corner_count = len(drawing.points)
     capacity = corner_count + 3 * len(old.numbers)
     places = np.empty(capacity)
-    old_nodes = np.full(capacity, _NONE)
+    old_nodes = np.full(capacity, NONE)
     costs = np.zeros(capacity)
     for corner in range(corner_count):
         places[corner] = corner
 
     count = corner_count
     for node in range(len(old.numbers)):
-        place = _nearest_place(drawing, old.arrivals, node, max_snap)
-        if place == _NONE:
+        place = nearest_place(drawing, (0, corner_count), old.arrivals, node, _MAX_SNAP)
+        if place == NONE and old.max_slides[node] > 0:
+            max_distance = old.max_slides[node]
+            place = nearest_place(drawing, drawing.outline, old.arrivals, node, max_distance)
+        if place == NONE:
             continue
-        _interpolate(drawing.points, place, old.arrivals, node)
+        interpolate(drawing.points, place, old.arrivals, node)
         first = count
         places[count] = place
         count += 1
         corner = int(place + 0.5)
-        slide_squared = _squared_distance(drawing.points, corner, old.arrivals, node)
-        if slide_squared < _MAX_SLIDE**2:
+        shift_squared = squared_distance(drawing.points, corner, old.arrivals, node)
+        if shift_squared < _MAX_SHIFT**2:
             # Both ends of a closed stroke are one node.
             head, tail = drawing.heads[corner], drawing.tails[corner]
-            is_closed = _squared_distance(drawing.points, head, drawing.points, tail) == 0
+            is_closed = squared_distance(drawing.points, head, drawing.points, tail) == 0
             is_seam = is_closed and corner in (head, tail)
             places[count] = head if is_seam else corner
             places[count + 1] = tail
-            costs[count] = costs[count + 1] = _SLIDE_COST * slide_squared
+            costs[count] = costs[count + 1] = _SHIFT_COST * shift_squared
             count += 2 if is_seam else 1
         for candidate in range(first, count):
             old_nodes[candidate] = node
@@ -211,7 +193,7 @@ def _list_candidates(drawing: _Drawing, old: _Nodes, max_snap: float) -> _Candid
     _sort_by_place(places, old_nodes, costs, count)
     points = np.empty((count, 3))
     for candidate in range(count):
-        _interpolate(drawing.points, places[candidate], points, candidate)
+        interpolate(drawing.points, places[candidate], points, candidate)
     return _Candidates(places[:count], points, old_nodes[:count], costs[:count])
 
 
@@ -229,22 +211,8 @@ def _sort_by_place(places: Floats, old_nodes: Ints, costs: Floats, count: int) -
         places[slot], old_nodes[slot], costs[slot] = place, node, cost
 
 
-@inlined
-def _nearest_place(drawing: _Drawing, points: Floats, point: int, max_distance: float) -> float:
-    """Find the place on a drawing that is nearest to one of some points, or -1 if none is near."""
-    nearest = float(_NONE)
-    least = max_distance**2
-    for corner in range(len(drawing.points)):
-        if corner != drawing.tails[corner]:
-            t, distance_squared = _closest(drawing.points, corner, corner + 1, points, point)
-            if distance_squared < least:
-                nearest = corner + t
-                least = distance_squared
-    return nearest
-
-
 @subroutine
-def _choose_cuts(drawing: _Drawing, candidates: _Candidates, old: _Nodes, budget: int) -> Ints:
+def _choose_cuts(drawing: Polylines, candidates: _Candidates, old: _Nodes, terms: _Terms) -> Ints:
     """Choose candidates along each stroke, from its head to its tail, within a budget."""
     places = candidates.places
     # Each candidate can be reached from those between `earliest` and itself, at a cost.
@@ -260,29 +228,23 @@ def _choose_cuts(drawing: _Drawing, candidates: _Candidates, old: _Nodes, budget
     costs = np.empty(cost_starts[-1])
     for last in range(len(places)):
         for first in range(earliest[last], last):
-            cost = _segment_cost(drawing, candidates, old, first, last)
+            cost = _segment_error(drawing, candidates, first, last)
+            if not _keeps_pen(candidates, old, first, last):
+                cost += terms.new_pen_cost
             costs[cost_starts[last] + first - earliest[last]] = cost
 
     # This ends, because at a high price no path has more segments than the drawing's own.
-    price = _MIN_PRICE + _STEP_PRICE * _mean_squared_step(drawing)
+    price = _MIN_PRICE + terms.step_price * mean_squared_step(drawing)
     while True:
         chosen, segments = _shortest_paths(drawing, candidates, earliest, cost_starts, costs, price)
-        if segments <= budget:
+        if segments <= terms.budget:
             return chosen
         price *= _PRICE_GROWTH
 
 
-@inlined
-def _mean_squared_step(drawing: _Drawing) -> float:
-    total = 0.0
-    for corner in range(len(drawing.points)):
-        total += _squared_distance(drawing.points, corner, drawing.arrivals, corner)
-    return total / max(len(drawing.points), 1)
-
-
 @subroutine
 def _shortest_paths(  # noqa: PLR0917
-    drawing: _Drawing,
+    drawing: Polylines,
     candidates: _Candidates,
     earliest: Ints,
     cost_starts: Ints,
@@ -292,7 +254,7 @@ def _shortest_paths(  # noqa: PLR0917
     """Give the candidates on the cheapest path along each stroke, and count its segments."""
     places = candidates.places
     totals = np.empty(len(places))
-    previous = np.full(len(places), _NONE)
+    previous = np.full(len(places), NONE)
     for last in range(len(places)):
         is_head = places[last] == drawing.heads[int(places[last])]
         least = 0.0 if is_head else np.inf
@@ -315,7 +277,7 @@ def _shortest_paths(  # noqa: PLR0917
                 best = last
             last -= 1
         segments -= 1  # A stroke has one fewer than it has nodes.
-        while best != _NONE:
+        while best != NONE:
             slot -= 1
             chosen[slot] = best
             segments += 1
@@ -324,10 +286,8 @@ def _shortest_paths(  # noqa: PLR0917
 
 
 @inlined
-def _segment_cost(  # noqa: PLR0917
-    drawing: _Drawing, candidates: _Candidates, old: _Nodes, first: int, last: int
-) -> float:
-    """Find the error of one segment between two candidates, and the cost of a pen if it is new."""
+def _segment_error(drawing: Polylines, candidates: _Candidates, first: int, last: int) -> float:
+    """Find how badly one segment between two candidates stands for the stroke between them."""
     start, end = candidates.places[first], candidates.places[last]
     if end == start:
         return np.inf
@@ -337,33 +297,42 @@ def _segment_cost(  # noqa: PLR0917
     for corner in range(int(start), int(np.ceil(end))):
         next_miss = 0.0
         if corner + 1 < end:
-            _, miss_squared = _closest(points, first, last, drawing.points, corner + 1)
+            _, miss_squared = closest_on_segment(points, first, last, drawing.points, corner + 1)
             next_miss = np.sqrt(miss_squared)
-        length_squared = _squared_distance(drawing.points, corner, drawing.points, corner + 1)
-        weight = min(max(_PLAIN_LENGTH**2 / (length_squared + _TINY), 1.0), _MAX_WEIGHT)
+        length_squared = squared_distance(drawing.points, corner, drawing.points, corner + 1)
+        weight = min(max(_PLAIN_LENGTH**2 / (length_squared + TINY), 1.0), _MAX_WEIGHT)
         covered = np.sqrt(length_squared) * (min(end, corner + 1) - max(start, corner))
         error += weight * covered * (miss * miss + miss * next_miss + next_miss * next_miss) / 3
         miss = next_miss
+    return error
 
+
+@inlined
+def _keeps_pen(candidates: _Candidates, old: _Nodes, first: int, last: int) -> bool:
+    """Tell whether a segment between two candidates continues one of the frame before."""
     a, b = candidates.old_nodes[first], candidates.old_nodes[last]
-    were_joined = min(a, b) != _NONE and abs(a - b) == 1 and old.joins_previous[max(a, b)] == 1
-    if were_joined and _squared_distance(points, first, points, last) > _MIN_KEPT_LENGTH**2:
-        return error
-    return error + _NEW_PEN_COST
+    if min(a, b) == NONE or abs(a - b) != 1 or not old.joins_previous[max(a, b)]:
+        return False
+    points = candidates.points
+    return squared_distance(points, first, points, last) > _MIN_KEPT_LENGTH**2
 
 
 @subroutine
 def _make_nodes(
-    drawing: _Drawing, candidates: _Candidates, chosen: Ints, first_number: int
+    drawing: Polylines, candidates: _Candidates, chosen: Ints, first_number: int
 ) -> _Nodes:
     """Make the chosen candidates nodes."""
     count = len(chosen)
-    nodes = _Nodes(np.empty((count, 3)), np.empty(count, np.int64), np.zeros(count, np.int64))
+    numbers = np.empty(count, np.int64)
+    nodes = _Nodes(np.empty((count, 3)), numbers, np.zeros(count, np.int64), np.zeros(count))
+    max_slide = _MAX_SNAP + _SNAP_A_STEP * np.sqrt(mean_squared_step(drawing))
     points = candidates.points
     head = 0
     for node in range(count):
         place = candidates.places[chosen[node]]
-        _interpolate(drawing.arrivals, place, nodes.arrivals, node)
+        interpolate(drawing.arrivals, place, nodes.arrivals, node)
+        if drawing.outline[0] <= place <= drawing.outline[1]:
+            nodes.max_slides[node] = max_slide
         if place == drawing.heads[int(place)]:
             head = node
         else:
@@ -371,38 +340,6 @@ def _make_nodes(
 
         nodes.numbers[node] = first_number + node
         is_tail = place == drawing.tails[int(place)]
-        if is_tail and _squared_distance(points, chosen[node], points, chosen[head]) == 0:
+        if is_tail and squared_distance(points, chosen[node], points, chosen[head]) == 0:
             nodes.numbers[node] = first_number + head
     return nodes
-
-
-@inlined
-def _interpolate(corners: Floats, place: float, out: Floats, row: int) -> None:
-    corner = int(place)
-    t = place - corner
-    for axis in range(3):
-        out[row, axis] = corners[corner, axis]
-        if t > 0:
-            out[row, axis] += t * (corners[corner + 1, axis] - corners[corner, axis])
-
-
-@inlined
-def _squared_distance(points: Floats, point: int, others: Floats, other: int) -> float:
-    total = 0.0
-    for axis in range(3):
-        total += (points[point, axis] - others[other, axis]) ** 2
-    return total
-
-
-@inlined
-def _closest(ends: Floats, a: int, b: int, points: Floats, point: int) -> tuple[float, float]:  # noqa: PLR0917
-    """Find the fraction of the way from a to b that is nearest to a point, and its squared miss."""
-    along = 0.0
-    for axis in range(3):
-        along += (points[point, axis] - ends[a, axis]) * (ends[b, axis] - ends[a, axis])
-    t = min(max(along / (_squared_distance(ends, a, ends, b) + _TINY), 0.0), 1.0)
-    miss_squared = 0.0
-    for axis in range(3):
-        nearest = ends[a, axis] + t * (ends[b, axis] - ends[a, axis])
-        miss_squared += (points[point, axis] - nearest) ** 2
-    return t, miss_squared

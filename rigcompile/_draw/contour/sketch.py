@@ -29,7 +29,6 @@ from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 
 _MAX_POINTS = 8000  # in one pose; a figure usually has about a thousand
-_CLEARANCE = 0.6  # line widths between strokes
 _MIN_CLEARANCES_ACROSS = 20  # the figure, so that a tiny one keeps some inner lines
 
 
@@ -54,7 +53,7 @@ class Sketcher:
         self._surface, self._marks = build_surface(analysis, options, poses.scale)
         self._skinner = StageSkinner(analysis.mesh.vertices, poses)
         self._poses = poses
-        self._line_width = options.medium.line_width
+        self._medium = options.medium
 
     def sketch(self, which: Ints, threads: int) -> Sketches:
         """Sketch the poses that have these indices."""
@@ -84,7 +83,8 @@ class Sketcher:
             vertices_stage=self._skinner.skin(which),
             faces_shown=np.ascontiguousarray(faces_shown),
             planes=self._poses.planes[which],
-            line_width=self._line_width,
+            line_width=self._medium.line_width,
+            clearance_stage=self._medium.clearance * self._medium.line_width,
             out=out,
         )
         # Copies let the unused capacity be freed.
@@ -108,6 +108,7 @@ def _sketch_poses(  # noqa: PLR0917
     faces_shown: Bools,
     planes: Floats,
     line_width: float,
+    clearance_stage: float,
     out: Sketches,
 ) -> None:
     """Fill `out` from (N, V, 3) vertices, (N, T) shown faces and the depths of (N,) planes."""
@@ -140,7 +141,7 @@ def _sketch_poses(  # noqa: PLR0917
             else:
                 kinds[point] = INNER
 
-        clearance = max(_CLEARANCE * line_width * viewport.scale, POINT_SPACING)
+        clearance = max(clearance_stage * viewport.scale, POINT_SPACING)
         clearance = min(clearance, viewport.figure_size / _MIN_CLEARANCES_ACROSS)
         resolve_crowding(chains, kinds, height, width, clearance)
         for point in range(count):
