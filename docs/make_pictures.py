@@ -10,6 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import rigcompile
+from rigcompile._cli.demo import PENS_OPTIONS
 
 IMAGES = Path(__file__).with_name("images")
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -86,8 +87,9 @@ def draw_sheet(table, shared_options, *, time, columns, scratch):
 
 def main(scratch):
     """Write every picture, with the charts that they show going to a scratch folder."""
-    demo = rigcompile.build(ASSETS / "demo.toml").write(scratch / "demo.aff")
-    rigcompile.preview(demo, IMAGES / "demo.gif", width=560)
+    for name, options in (("demo", {}), ("pens", PENS_OPTIONS)):
+        chart = rigcompile.build(ASSETS / "demo.toml", **options).write(scratch / f"{name}.aff")
+        rigcompile.preview(chart, IMAGES / f"{name}.gif", width=560)
 
     waving = {"clip": "Wave", "yaw": 12, "fps": 8}
     styles = draw_sheet(STYLES, waving, time=300, columns=6, scratch=scratch)

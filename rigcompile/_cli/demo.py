@@ -9,6 +9,8 @@ from rigcompile._io.saving import plain_file, save
 
 _SCENE = "demo.toml"
 _MODEL = "mia.glb"
+# Pens have room to draw the twin as fully as Mia.
+PENS_OPTIONS = {"scheme": "pens", "set": ["actor.twin.budget=170", "actor.twin.detail=0.5"]}
 
 
 def copy_demo(folder: Path) -> Path:

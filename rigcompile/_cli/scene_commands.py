@@ -29,12 +29,14 @@ from rigcompile._io.seals import sealed_file
 def demo(
     folder: Annotated[Path, argument("[DIR]", "Default: demo.")] = Path("demo"),
 ) -> None:
-    """Write the bundled scene, its chart and an animated preview."""
-    from rigcompile._cli.demo import copy_demo
+    """Write the bundled scene, as a flipbook and as pens, each with an animated preview."""
+    from rigcompile._cli.demo import PENS_OPTIONS, copy_demo
 
-    chart = folder / "demo.aff"
-    _build(copy_demo(folder), chart, {}, as_json=False)
-    preview(chart, folder / "demo.gif")
+    scene = copy_demo(folder)
+    for name, options in (("demo", {}), ("pens", PENS_OPTIONS)):
+        chart = folder / f"{name}.aff"
+        _build(scene, chart, options, as_json=False)
+        preview(chart, chart.with_suffix(".gif"))
 
 
 def inspect(

@@ -23,6 +23,9 @@ version = 1
 bpm = 120                # or tempo changes: [[0, 174], [128, 87]]
 start = 0                # the chart millisecond of beat 0
 span = [0, 16]           # the beats to compile
+# For ArcCreate, pens are thin, coloured and smooth, and a whole song's load in seconds.
+# To use them, put the next line in place of `frames_per_beat`, and raise `budget` to 250.
+# scheme = "pens"
 frames_per_beat = 12     # Moves that last whole beats then reuse their drawings.
 
 [actor.{actor}]

@@ -99,6 +99,9 @@ def test_init_writes_a_scene_that_builds_and_never_overwrites(run, mia, tmp_path
 def test_the_demo(run, tmp_path):
     assert run("demo").returncode == 0
     assert Image.open(tmp_path / "demo" / "demo.gif").n_frames > 200
+    assert Image.open(tmp_path / "demo" / "pens.gif").n_frames > 200
+    assert (tmp_path / "demo" / "demo.aff").read_text().count("arc(") <= 9000
+    assert (tmp_path / "demo" / "pens.aff").read_text().count("arc(") <= 510
     assert "when dancing, snap 4" in run("explain", "demo/demo.toml").stdout
     (tmp_path / "demo" / "demo.toml").write_text("# my edits")
     assert run("demo").returncode == 2
