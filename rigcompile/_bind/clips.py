@@ -70,7 +70,8 @@ class ClipFinder:
         elif model:
             with self._scope.at("clip", name):
                 # Another file's only clip needs no name.
-                return model.find_clip(0 if table.file and len(model.clips) == 1 else name)
+                keyed = model.keyed_clips
+                return model.find_clip(keyed[0] if table.file and len(keyed) == 1 else name)
         return STILL
 
     def _retarget(self, file: str, table: RetargetSpec, *path: str) -> Model:
@@ -93,7 +94,7 @@ class ClipFinder:
         hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
         retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
         clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
-        return replace(ours, name=theirs.name, clips=clips)
+        return replace(ours, name=theirs.name, clips=clips, empty_clips=theirs.empty_clips)
 
     def _unknown(self, name: str) -> RigError:
         scope = self._scope

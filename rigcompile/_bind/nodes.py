@@ -73,7 +73,8 @@ class NodeBuilder:
     def play(self, cues: list[CueSpec] | None, path: KeyPath, *fade_defaults: FadeSpec) -> Node:
         """Build the node for a `play` key: one name, or a sequence of cues."""
         if cues is None:
-            return self.node(0 if self._clips.model.clips else REST, path)
+            keyed = self._clips.model.keyed_clips
+            return self.node(keyed[0] if keyed else REST, path)
         cues = expand_parameter(self._spec, cues)
         if len(cues) == 1 and cues[0].beat == 0:
             return self.node(cues[0].name, path)

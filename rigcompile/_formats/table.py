@@ -13,6 +13,8 @@ from rigcompile._formats import arc_script, bvh, foreign, obj, rigid
 from rigcompile._formats.arc_script import Script
 from rigcompile._formats.archives import Archive, is_zip
 from rigcompile._formats.choosing import MOTION_SUFFIXES, choose_member
+from rigcompile._formats.fbx.ascii import is_ascii_fbx
+from rigcompile._formats.fbx.reader import read_fbx
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._formats.input_file import InputFile, open_file, open_member
 from rigcompile._formats.quake import md2, mdl_layout
@@ -86,8 +88,8 @@ FORMATS = (
         name="FBX",
         suffixes=(".fbx",),
         matches_bytes=_magic(b"Kaydara FBX"),
-        matches_text=lambda head: head.startswith("; FBX"),
-        read=Refusal(f"this is an FBX file. {_THROUGH_BLENDER}"),
+        matches_text=is_ascii_fbx,
+        read=read_fbx,
     ),
     Format(
         name="MikuMikuDance",

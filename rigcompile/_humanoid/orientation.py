@@ -55,7 +55,7 @@ def orient_character(model: Model) -> Model:
 
 def _positions_in_first_clip(model: Model) -> Floats:
     """Sample the joints' (F, J, 3) positions in model space, through the first clip."""
-    clip = model.clips[0]
+    clip = model.clips[model.keyed_clips[0]]
     times = np.linspace(clip.start, clip.end, _CLIP_SAMPLES)
     matrices = model.skeleton.world(model.evaluate(clip, times))
     return matrices[..., :3, 3]

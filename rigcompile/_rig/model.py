@@ -68,6 +68,8 @@ class Model:
     rest_is_pose: bool = True
     # False for a capture, whose clips may start anywhere in its room and at any height.
     clips_start_at_rest: bool = True
+    # The indices of clips that have no keys, such as the "Take 001" of many FBX files.
+    empty_clips: frozenset[int] = frozenset()
     # The file's own constraints, in the order in which they apply.
     constraints: tuple[Constraint, ...] = ()
     # The file's own spring bones and colliders.
@@ -96,6 +98,12 @@ class Model:
     def clip_labels(self) -> list[str]:
         """Each clip's name, or its index where it has none."""
         return [clip.name or str(index) for index, clip in enumerate(self.clips)]
+
+    @property
+    def keyed_clips(self) -> list[int]:
+        """The indices of the clips that may play unasked: the empty ones only if all are."""
+        indices = list(range(len(self.clips)))
+        return [index for index in indices if index not in self.empty_clips] or indices
 
     def evaluate(self, clip: Clip, times: Floats) -> Pose:
         """Pose the model at (F,) times on a clip's own time line, with its constraints applied."""

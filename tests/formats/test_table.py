@@ -9,8 +9,8 @@ from rigcompile._formats.table import read_input, read_model
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.obj", b"Kaydara FBX Binary  \0", "an FBX file"),
-        ("a.fbx", "; FBX 7.4.0 project file\n".encode("utf-8-sig"), "an FBX file"),
+        ("a.obj", b"Kaydara FBX Binary  \0", "FBX file is damaged"),
+        ("a.fbx", "; FBX 7.4.0 project file\n".encode("utf-8-sig"), "FBX file is damaged"),
         ("a.glb", b"BLENDER-v300", r"a \.blend file"),
         ("a.glb", b"7z\xbc\xaf\x27\x1c", "an archive"),
         ("a.toml", b"# arc(0,0,0,1,s,0,1,0,none,true);", "a scene file"),

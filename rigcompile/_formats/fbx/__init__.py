@@ -1,0 +1,1 @@
+"""Reading FBX 7, binary and ASCII."""

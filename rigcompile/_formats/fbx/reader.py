@@ -1,0 +1,93 @@
+"""Reading an FBX file as a model."""
+
+import numpy as np
+
+from rigcompile._arrays import Bools
+from rigcompile._errors import RigError
+from rigcompile._formats.fbx.ascii import parse_ascii
+from rigcompile._formats.fbx.binary import MAGIC, parse_binary
+from rigcompile._formats.fbx.blend_shapes import BlendShapeTable
+from rigcompile._formats.fbx.clips import TakeBaker
+from rigcompile._formats.fbx.document import Document
+from rigcompile._formats.fbx.layers import Take
+from rigcompile._formats.fbx.materials import MaterialLibrary
+from rigcompile._formats.fbx.meshes import MeshGatherer
+from rigcompile._formats.fbx.nodes import NodeTree, stored_values
+from rigcompile._formats.input_file import InputFile
+from rigcompile._humanoid.orientation import orient_character
+from rigcompile._rig.model import Model
+from rigcompile._rig.pose import Pose
+from rigcompile._rig.skeleton import Skeleton
+
+_BONES = ("LimbNode", "Limb", "Root")
+_CURVED_GEOMETRY = ("Nurbs", "NurbsSurface", "TrimNurbsSurface", "Patch")
+
+
+def read_fbx(file: InputFile) -> Model:
+    """Read a binary or ASCII file, in metres and on glTF's axes."""
+    root = parse_binary(file.data) if file.data.startswith(MAGIC) else parse_ascii(file.text)
+    document = Document(root)
+    takes = [Take(stack, document) for stack in document.all("AnimationStack")]
+    tree = NodeTree(document, takes)
+    if not tree.nodes:
+        raise RigError(
+            "it has no nodes, so there is nothing in it. "
+            "Export it again with the character selected."
+        )
+
+    blend_shapes = BlendShapeTable(document)
+    materials = MaterialLibrary(file, document)
+    gatherer = MeshGatherer(
+        tree=tree, materials=materials, blend_shapes=blend_shapes, unit=document.unit
+    )
+    mesh = gatherer.gather()
+
+    rest = _rest_pose(tree, blend_shapes)
+    baker = TakeBaker(file_name=file.name, document=document, tree=tree, blend_shapes=blend_shapes)
+    skeleton = Skeleton(tuple(tree.names), np.array(tree.parents), rest, _bones(document, tree))
+    model = Model(
+        name=file.name,
+        skeleton=skeleton,
+        mesh=mesh,
+        clips=tuple(baker.clip(take) for take in takes),
+        empty_clips=frozenset(index for index, take in enumerate(takes) if take.is_empty),
+        morph_names=tuple(blend_shapes.names),
+        morph_nodes=tuple(blend_shapes.nodes),
+        warnings=tuple(f"{file.name}: {warning}" for warning in _warnings(document)),
+    )
+    return orient_character(model)
+
+
+def _rest_pose(tree: NodeTree, blend_shapes: BlendShapeTable) -> Pose:
+    joints = tree.local_transforms(stored_values)
+    return Pose(
+        translation=np.stack([joint.translation for joint in joints], axis=1),
+        rotation=np.stack([joint.rotation for joint in joints], axis=1),
+        scale=np.stack([joint.scale for joint in joints], axis=1),
+        morphs=np.array(blend_shapes.weights(stored_values)).reshape(1, -1),
+    )
+
+
+def _bones(document: Document, tree: NodeTree) -> Bools:
+    """Flag the (J,) joints that are bones by their type, or that a skin uses."""
+    bones = [node for node in tree.nodes if node.subtype in _BONES]
+    for deformer in document.all("Deformer"):
+        if deformer.subtype == "Cluster":
+            bones.extend(deformer.attached("Model"))
+    flags = np.zeros(len(tree.names), bool)
+    flags[[tree.joints[bone] for bone in bones]] = True
+    return flags
+
+
+def _warnings(document: Document) -> list[str]:
+    """Tell of what the file holds that would make it look otherwise in its own program."""
+    deformers = document.all("Deformer")
+    skinning_types = {deformer.record.child("SkinningType").text() for deformer in deformers}
+    warnings = []
+    if any(geometry.subtype in _CURVED_GEOMETRY for geometry in document.all("Geometry")):
+        warnings.append("its NURBS surfaces are left out. Convert them to polygons.")
+    if any(deformer.subtype == "VertexCacheDeformer" for deformer in deformers):
+        warnings.append("its vertex cache is not played. Export bones or blend shapes instead.")
+    if "DualQuaternion" in skinning_types:
+        warnings.append("it was skinned with dual quaternions. Use --skinning dual_quaternion.")
+    return warnings

@@ -1,0 +1,29 @@
+"""Decoding a texture's image. It only guides the drawing, so a bad one is no error."""
+
+import io
+import warnings
+from contextlib import suppress
+
+import numpy as np
+
+from rigcompile import _limits
+from rigcompile._arrays import Ints
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "DDS", "TIFF", "TGA")
+_TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
+
+
+def decode_image(content: bytes, *, opaque: bool) -> Ints | None:
+    """Decode an image to (H, W, 4) sRGB bytes, or to None if it is bad or huge."""
+    from PIL import Image
+
+    errors = (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError)
+    with suppress(*errors), warnings.catch_warnings(action="ignore"):
+        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        if image.width * image.height > _limits.TEXTURE_PIXELS:
+            return None
+        # An opaque material ignores alpha, which must not weigh on the shrinking either.
+        pixels = image.convert("RGB" if opaque else "RGBA")
+        shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)
+        return np.asarray(pixels.reduce(shrink_factor).convert("RGBA"))
+    return None
