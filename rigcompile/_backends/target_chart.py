@@ -17,18 +17,14 @@ class TargetChart:
     """The author's chart and song, as far as they are given."""
 
     chart: Chart | None
-    path: Path | None
+    path: Path | None  # absolute, since it is saved later, perhaps from another folder
     audio_end: float | None  # in chart milliseconds
     companions: Companions = field(default_factory=Companions)  # the files beside the chart
-
-    def __post_init__(self) -> None:
-        # It is saved later, perhaps from another folder.
-        object.__setattr__(self, "path", self.path and self.path.absolute())
 
     @property
     def included_paths(self) -> set[Path]:
         """The files that the chart includes."""
-        return set(getattr(self.chart, "included_paths", ()))
+        return set(self.chart.included_paths) if self.chart else set()
 
     def groups_of(self, scene_name: str) -> list[Group]:
         """List the groups that an earlier build of a scene left."""

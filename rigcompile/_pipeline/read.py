@@ -55,7 +55,8 @@ def read_target_chart(scene: Scene) -> TargetChart:
         with located(scene.origin.describe(("song", "audio"))), located(str(scene.audio_path)):
             audio_end = 1000 * audio_length(scene.audio_path) - _audio_offset(chart)
     companions = read_companions(scene.chart_path) if scene.chart_path else Companions()
-    return TargetChart(chart, scene.chart_path, audio_end, companions)
+    path = scene.chart_path.absolute() if scene.chart_path else None
+    return TargetChart(chart, path, audio_end, companions)
 
 
 def read_authors_chart(scene: Scene) -> Chart | None:

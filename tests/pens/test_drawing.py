@@ -126,6 +126,12 @@ def test_a_loop_costs_one_cycle_and_does_not_drift(pens, cube):
         assert mismatch(drawn, cube_edges((time - 1000) / 1000 * 173 / 180)) < 0.025
 
 
+def test_a_loop_may_have_frames_shorter_than_a_millisecond(pens, cube):
+    options = {"bpm": 240, "beats": 2, "frames_per_beat": 400, "duration": 3000}
+    (drawn,) = pens(cube, line_width=0.01, **options, **ON_STAGE).lines(3123)
+    assert mismatch(drawn, cube_edges(2 * 2.123)) < 0.03
+
+
 def test_an_outline_stays_closed_and_on_the_figure_at_every_instant(pens, ball):
     played = pens(ball, style="contour", detail=0, root_motion="keep", **ON_STAGE)
     times = np.arange(1001, 3000, 13)
@@ -280,6 +286,8 @@ def test_what_pens_cannot_do_is_refused_with_the_way_out(pens, mia, cube):
         pens(mia, style="wire", budget=900)
     with pytest.raises(RigError, match="--scheme parked"):
         pens(cube, linger=3)
+    with pytest.raises(RigError, match="less than a millisecond"):
+        pens(cube, duration=0.2)
 
 
 def test_a_flipbook_says_that_it_has_no_width_or_ink(cube):

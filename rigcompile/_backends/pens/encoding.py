@@ -45,6 +45,7 @@ _MAX_RATE = 20.0
 _MIN_RATE = 12.0
 _RATE_EXPONENT = 1.15  # The number of keys falls more slowly than the rate does.
 _RATE_MARGIN = 0.97
+_SHORT_LOOP_SECONDS = 8.0
 _LOW_THRIFT = 0.15  # as `recut` takes it
 
 
@@ -85,6 +86,11 @@ def encode_actor(
         drawings=drawings, strokes=strokes, palette=palette, settings=settings, threads=threads
     )
     timeline = choose_timeline(drawings.sampled, reuse=settings.reuse)
+    if not timeline.seconds:
+        raise RigError(
+            f"{drawings.actor} would be shown for less than a millisecond. Lengthen its span, or "
+            "the --duration, which is in milliseconds."
+        )
     keyed = _pace_and_key(performance, timeline)
     points = strokes.ends.reshape(-1, 3)
     on_screen = is_on_screen(points[outermost(points)].astype(float))
@@ -126,9 +132,10 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
         return _key(performance, timeline, cuts=np.ones(len(timeline.times) - 1, bool))
     poses = performance.drawings.sampled.poses
     pacing = measure_pacing(poses, strokes.anchors, timeline, measure_figure(strokes))
-    # A wire's edges cost no more in more frames, a loop's keys are few, and an author who gave a
-    # rate is taken at it.
-    if strokes.anchors.nodes is not None or timeline.loop or settings.rate_is_given:
+    # A wire's edges cost no more in more frames, a short loop's keys are few, and an author who
+    # gave a rate is taken at it.
+    is_short_loop = timeline.loop is not None and timeline.seconds <= _SHORT_LOOP_SECONDS
+    if strokes.anchors.nodes is not None or is_short_loop or settings.rate_is_given:
         return _key(performance, timeline, cuts=pacing.cuts)
 
     # Fine corners are given up first, and then frames.
@@ -161,12 +168,11 @@ def _key(
         threads=performance.threads,
     )
     is_traced = cels.nodes is None
-    if is_traced:
-        cels = (
-            unlinked(cels)
-            if cuts.all()
-            else hand_over(recut(without_blurred(cels, thrift), thrift))
-        )
+    if is_traced and cuts.all():
+        cels = unlinked(cels)
+    elif is_traced:
+        cels = without_blurred(cels, thrift)
+        cels = hand_over(recut(cels, thrift))
     cels = without_last_frame(cels)
     tracks = find_tracks(cels, nodes_slide=is_traced)
 

@@ -46,14 +46,20 @@ def choose_timeline(sampled: SampledPoses, *, reuse: bool) -> Timeline:
         frame_length, origin = np.polyfit(frames, inner_edges, 1).tolist()
         if np.abs(origin + frame_length * frames - inner_edges).max() <= _MAX_JITTER:
             times = np.rint(frame_length * np.arange(period + 1)).astype(np.int64)
-            return Timeline(sequence[: period + 1], times, Loop(origin, frame_length * period))
+            cycle = Timeline(sequence[: period + 1], times, Loop(origin, frame_length * period))
+            return _without_instants(cycle)
 
     # The last frame of exactly one cycle leads to the first. Any other last frame holds.
     last = sequence[-1]
     closes_loop = sampled.poses.neighbours[last, 1] == sequence[0]
-    shown = np.flatnonzero(np.diff(edges) > 0)  # A frame that is cut short may have no time at all.
-    poses = np.append(sequence[shown], sequence[0] if closes_loop else last)
-    return Timeline(poses, np.append(edges[shown], edges[-1]), None)
+    poses = np.append(sequence, sequence[0] if closes_loop else last)
+    return _without_instants(Timeline(poses, edges, None))
+
+
+def _without_instants(timeline: Timeline) -> Timeline:
+    """Drop the frames that last less than a millisecond, as one that is cut short may."""
+    lasting = np.flatnonzero(np.diff(timeline.times) > 0)
+    return timeline.only(np.append(lasting, len(timeline.times) - 1))
 
 
 def _period(sequence: Ints) -> int | None:
