@@ -32,6 +32,10 @@ MDL_SEQUENCES = 10_000
 MDL_MESHES = 20_000
 MDL_CORNERS = 2_000_000  # of all strips and fans
 YAML_BYTES = 1 << 20
+MMD_KEYS = 5_000_000  # in one section of a VMD
+MMD_BODY_PAIRS = 4_000_000  # rigid bodies that swing, times those that do not
+MMD_IK_LINKS = 2000  # over all of a model's chains
+MMD_LIST_ENTRIES = 200_000  # IK keys; entries of display frames; of group, bone and material morphs
 
 # What a chart may include. A fragment counts each time that it is used, or a few small files could
 # multiply without end.

@@ -60,10 +60,10 @@ def _describe_meshes(model: Model) -> list[MeshFacts]:
         return []
     parts = model.mesh.parts
     triangle_counts = np.bincount(model.mesh.face_parts, minlength=len(parts)).tolist()
-    by_node: dict[int, MeshFacts] = {}
+    by_node: dict[tuple[int, str], MeshFacts] = {}
     for part, triangles in zip(parts, triangle_counts, strict=True):
         empty = MeshFacts(name=part.mesh_name, node=model.skeleton.names[part.node], triangles=0)
-        by_node.setdefault(part.node, empty)["triangles"] += triangles
+        by_node.setdefault((part.node, part.mesh_name), empty)["triangles"] += triangles
     return list(by_node.values())
 
 

@@ -17,6 +17,7 @@ from rigcompile._errors import RigError
 from rigcompile._graph.motion import Motion
 from rigcompile._ik.constraints import Constraints
 from rigcompile._maths.curves import Curve
+from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.scene import ActorEntry
 from rigcompile._scene.schema import ActorSpec
@@ -28,13 +29,16 @@ from rigcompile._tempo import Tempo
 class Visibility:
     """When each part of a mesh is shown."""
 
+    model: Model
     part_count: int
     toggles: tuple[tuple[Bools, Curve], ...]  # parts, and when they are shown; a later one wins
     tempo: Tempo
 
-    def shown(self, seconds: Floats) -> Bools:
-        """Tell for (F,) times which parts are shown: (F, parts)."""
+    def shown(self, seconds: Floats, morphs: Floats) -> Bools:
+        """Tell for (F,) times and (F, M) morph weights which parts are shown: (F, parts)."""
         shown = np.ones((len(seconds), self.part_count), bool)
+        if self.model.mesh:
+            shown &= self.model.shown_parts(morphs)
         for parts, curve in self.toggles:
             shown[:, parts] = curve(self.tempo.beats(seconds))[:, None]
         return shown
@@ -133,7 +137,7 @@ def _bind_visibility(scope: Scope, part_count: int) -> Visibility:
     for glob, value in scope.spec.show.items():
         matched = scope.parts([glob], "show", glob)
         toggles.append((matched, scope.curve(value, ("show", glob), stand_in=True)))
-    return Visibility(part_count, tuple(toggles), scope.tempo)
+    return Visibility(scope.model, part_count, tuple(toggles), scope.tempo)
 
 
 def _bind_figure(scope: Scope, visibility: Visibility) -> Figure:

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError, unknown
+from rigcompile._formats.mmd.reader import join_motions
 from rigcompile._retarget.matching import match_skeletons
-from rigcompile._retarget.transfer import Retargeter
+from rigcompile._retarget.overlay import overlay
+from rigcompile._retarget.transfer import Retargeter, face_clip
 from rigcompile._rig.clip import STILL, Clip
 from rigcompile._rig.model import Model
 from rigcompile._scene.schema_graph import ClipSpec, RetargetSpec
@@ -26,7 +28,7 @@ class ClipFinder:
         self.model = scope.model
         if scope.spec.motion:
             with scope.at("motion"):
-                self.model = self._retarget(scope.spec.motion, scope.spec)
+                self.model = self._play_together(scope.spec.motion)
 
     def is_rest(self, name: str | int) -> bool:
         """Tell whether a name means the stored pose."""
@@ -63,7 +65,11 @@ class ClipFinder:
     def _whole_clip(self, name: str, table: ClipSpec) -> Clip:
         model = None
         with self._scope.at("clip", name, "file"):
-            model = self._retarget(table.file, table, "clip", name) if table.file else self.model
+            if table.file:
+                theirs = self._scope.models.of_motion_file(table.file)
+                model = self._retarget(theirs, table, "clip", name)
+            else:
+                model = self.model
         if model and table.source is not None:
             with self._scope.at("clip", name, "source"):
                 return model.find_clip(table.source)
@@ -74,13 +80,33 @@ class ClipFinder:
                 return model.find_clip(keyed[0] if table.file and len(keyed) == 1 else name)
         return STILL
 
-    def _retarget(self, file: str, table: RetargetSpec, *path: str) -> Model:
+    def _play_together(self, files: list[str]) -> Model:
+        """Give the actor's model with the first file's clips, and the others laid over each."""
+        scope = self._scope
+        sources = join_motions([scope.models.of_motion_file(file) for file in files])
+        first, *others = [self._retarget(source, scope.spec) for source in sources]
+        clips = first.clips
+        for other in others:
+            upper = other.clips[other.keyed_clips[0]]
+            clips = tuple(overlay(clip, upper, first.skeleton.rest) for clip in clips)
+        return replace(first, clips=clips)
+
+    def _retarget(self, theirs: Model, table: RetargetSpec, *path: str) -> Model:
         """Give the actor's model with a file's clips in place of its own."""
         scope = self._scope
         ours = scope.model
-        theirs = scope.models.of_motion_file(file)
         if not theirs.clips:
             raise RigError(f"{theirs.name} has no clips. Give a file with an animation in it.")
+
+        # What a clip's table leaves out comes from the actor's.
+        gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
+        hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
+        played = ours.controls.play(theirs, gain) if ours.controls and not table.map else None
+        if played:
+            return replace(ours, name=theirs.name, clips=(played,))
+        if not theirs.moves_body:
+            faces = [face_clip(ours, theirs, clip, gain) for clip in theirs.clips]
+            return replace(ours, name=theirs.name, clips=tuple(faces))
 
         given_pairs = {}
         for our_joint, their_joint in table.map.items():
@@ -89,9 +115,6 @@ class ClipFinder:
         matched = match_skeletons(ours, theirs, given_pairs)
         self.matches[theirs.name] = matched.describe(ours.skeleton, theirs.skeleton)
 
-        # What a clip's table leaves out comes from the actor's.
-        gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
-        hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
         retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
         clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
         return replace(ours, name=theirs.name, clips=clips, empty_clips=theirs.empty_clips)

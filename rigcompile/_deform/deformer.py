@@ -10,6 +10,7 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
 from rigcompile._deform.dual_quaternions import MATRIX_ENTRIES, to_dual_palette
 from rigcompile._deform.layout import influences_by_vertex, tile_mesh
+from rigcompile._deform.spherical import SphericalLayout, lay_out_spherical, skin_spherical
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import for_each
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
@@ -37,6 +38,7 @@ class Deformer:
         self.vertex_count = len(positions)
         self._mesh = tile_mesh(positions, joints, weights, deltas)
         self._dual_influences = influences_by_vertex(joints, weights) if dual else None
+        self._spherical: SphericalLayout | None = None
 
     @staticmethod
     def of(points: SkinnedVertices, morphs: Floats) -> "Deformer":
@@ -46,9 +48,11 @@ class Deformer:
         """
         active = np.asarray(morphs.any(axis=0))
         deltas = points.deltas[active[points.deltas.morphs]]
-        return Deformer(
+        deformer = Deformer(
             points.positions, points.bindings, points.weights, deltas, dual=points.dual_quaternions
         )
+        deformer._spherical = lay_out_spherical(points, deltas)
+        return deformer
 
     def __call__(
         self, matrices: Floats, morphs: Floats, out: Floats | None = None, threads: int = 1
@@ -77,13 +81,16 @@ class Deformer:
 
     def _skin(self, matrices: Floats, morphs: Floats, out: Floats) -> None:
         """Call the kernel once, on this thread."""
-        palettes = _as_kernel_rows(matrices)
+        matrix_rows = _as_kernel_rows(matrices)
+        palettes = matrix_rows
         if self._dual_influences is not None:
             entries = to_dual_palette(palettes.reshape(-1, MATRIX_ENTRIES))
             palettes = entries.reshape(len(matrices), -1)
         morph_rows = _as_kernel_rows(morphs)
         out_rows = _as_kernel_rows(out)
         kernels.skin(self._mesh, self._dual_influences, palettes, morph_rows, out_rows)
+        if self._spherical is not None:
+            skin_spherical(self._spherical, matrix_rows, morph_rows, out_rows)
 
 
 def _split_frames(frame_count: int, threads: int) -> list[slice]:

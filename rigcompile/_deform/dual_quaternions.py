@@ -48,7 +48,7 @@ def to_dual_palette(matrices: Floats) -> Floats:
                     + rotation[2, i] * matrix[8 + j]
                 )
 
-        x, y, z, w = _to_quaternion(rotation)
+        x, y, z, w = to_quaternion(rotation)
         out[REAL_PART] = x
         out[REAL_PART + 1] = y
         out[REAL_PART + 2] = z
@@ -130,7 +130,7 @@ def _fill_cofactors(m: Floats, cofactors: Floats) -> tuple[float, float, float]:
 
 
 @inlined
-def _to_quaternion(m: Floats) -> tuple[float, float, float, float]:
+def to_quaternion(m: Floats) -> tuple[float, float, float, float]:
     """Convert one (3, 3) rotation as `quaternions.from_matrix` does, from a large component."""
     xx, yy, zz = m[0, 0], m[1, 1], m[2, 2]
     if xx + yy + zz > 0:

@@ -69,6 +69,12 @@ def _read_ply(file: InputFile) -> Model:
     return read_ply(file.name, file.data)
 
 
+def _read_mmd(file: InputFile) -> Model:
+    from rigcompile._formats.mmd.reader import read_mmd  # It imports Numba, which is slow.
+
+    return read_mmd(file)
+
+
 # Where two rows match, the earlier one wins.
 FORMATS = (
     Format(
@@ -93,11 +99,10 @@ FORMATS = (
     ),
     Format(
         name="MikuMikuDance",
-        suffixes=(".pmx", ".pmd", ".vmd"),
-        matches_bytes=_magic(b"PMX ", b"Pmd", b"Vocaloid Motion"),
-        read=Refusal(
-            "this is a MikuMikuDance file. Import it into Blender with MMD Tools, and export glTF."
-        ),
+        suffixes=(".pmx", ".pmd", ".vmd", ".vpd"),
+        matches_bytes=_magic(b"PMX ", b"Pmd", b"Vocaloid Motion", b"Vocaloid Pose"),
+        matches_text=lambda head: head.startswith("Vocaloid Pose"),
+        read=_read_mmd,
     ),
     Format(name="MD2", suffixes=(".md2",), matches_bytes=_magic(md2.MAGIC), read=md2.read_md2),
     Format(

@@ -63,7 +63,7 @@ def sample_actor(
         pose = stack.pose(seconds)
         joints = placement.matrices(seconds)[:, None] @ skeleton.world(pose)
         joints = joints[..., :3, :]
-        shown = visibility.shown(seconds)
+        shown = visibility.shown(seconds, pose.morphs)
 
         if units is None:
             units = _joint_units(joints[0])

@@ -71,7 +71,8 @@ def match_skeletons(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
     """
     same_names = _match_names(ours.skeleton, theirs.skeleton)
     by_role = _match_roles(ours, theirs, given)
-    if not given and _are_identical(ours, theirs, same_names):
+    # A control rig's helper bones must follow, which copied keys would not make them do.
+    if not given and not ours.controls and _are_identical(ours, theirs, same_names):
         return replace(by_role, pairs=same_names, identical=True)
 
     common_roles = by_role.our_roles.keys() & by_role.their_roles.keys()
@@ -171,7 +172,10 @@ def _find_hips(model: Model, roles: dict[str, int]) -> int:
     """Find the lowest joint above all four limbs.
 
     The role alone will not do: a named pelvis sometimes carries only the legs, or only the spine.
+    A model that declares its hips is believed, even if they hang beside its spine, as MMD's do.
     """
+    if "hips" in model.humanoid and model.humanoid["hips"] == roles.get("hips"):
+        return roles["hips"]
     joints = [roles[role] for role in (*_LIMB_ROOTS, "hips") if role in roles]
     lineages = [model.skeleton.lineage(joint) for joint in joints]
     by_depth = zip(*lineages, strict=False)

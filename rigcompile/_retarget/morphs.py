@@ -6,6 +6,18 @@ from rigcompile._arrays import Floats
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 
+# What VRoid, VRChat, Oculus and ARKit call the morph for each expression, in a model without any.
+_MORPH_NAMES = {
+    "aa": ("a", "Fcl_MTH_A", "vrc.v_aa", "viseme_aa", "jawOpen", "mouthOpen"),
+    "ih": ("i", "Fcl_MTH_I", "vrc.v_ih", "viseme_I"),
+    "ou": ("u", "Fcl_MTH_U", "vrc.v_ou", "viseme_U", "mouthPucker"),
+    "ee": ("e", "Fcl_MTH_E", "vrc.v_e", "viseme_E"),
+    "oh": ("o", "Fcl_MTH_O", "vrc.v_oh", "viseme_O", "mouthFunnel"),
+    "blink": ("Fcl_EYE_Close", "vrc.blink", "eyesClosed"),
+    "blinkLeft": ("blink_l", "Fcl_EYE_Close_L", "vrc.blink_left", "eyeBlinkLeft"),
+    "blinkRight": ("blink_r", "Fcl_EYE_Close_R", "vrc.blink_right", "eyeBlinkRight"),
+}
+
 
 def morph_tracks(
     ours: Model, theirs: Model, source: Clip, *, times: Floats, gain: float
@@ -30,6 +42,7 @@ def morph_tracks(
         curves[name] = pose.translation[:, node, 0].clip(0, 1)
 
     mixing = _mixing_matrix(ours, list(curves), set(expression_nodes))
+    _add_shared_expressions(mixing, ours, theirs, list(curves))
     driven = np.flatnonzero(mixing.any(axis=0))
     if not len(driven):
         return []
@@ -41,6 +54,20 @@ def morph_tracks(
     highest = max(their_weights.max(), 1)
     our_weights = our_weights.clip(lowest, highest)
     return [Track("morphs", driven, times, our_weights[..., None])]
+
+
+def _add_shared_expressions(mixing: Floats, ours: Model, theirs: Model, names: list[str]) -> None:
+    """Let a morph of an MMD motion that drives nothing yet drive the expression that it means."""
+    if theirs.mesh:  # There, an expression is a mix of morphs, and no one of them stands for it.
+        return
+    for expression, members in theirs.expressions.items():
+        spellings = [expression, *_MORPH_NAMES.get(expression, ())]
+        candidates = _mixing_matrix(ours, spellings, {expression})
+        found = candidates[candidates.any(axis=1)]
+        member_names = {theirs.morph_names[morph] for morph in members}
+        for row, name in enumerate(names):
+            if name in member_names and len(found) and not mixing[row].any():
+                mixing[row] = found[0]
 
 
 def _animated_names(model: Model, clip: Clip) -> tuple[dict[str, int], dict[str, int]]:

@@ -30,7 +30,12 @@ def spine_and_neck(
     """
     left_arm = skeleton.lineage(roles["leftUpperArm"])
     right_arm = skeleton.lineage(roles["rightUpperArm"])
-    spine = [joint for joint in left_arm if joint in right_arm and hips in skeleton.lineage(joint)]
+    trunk = [joint for joint in left_arm if joint in right_arm]
+    # The hips need not be among the spine's ancestors: MMD's are its sibling.
+    above_hips = skeleton.lineage(hips)
+    spine = [joint for joint in trunk if joint not in above_hips]
+    if spine or hips in trunk:
+        spine.insert(0, hips)
     if not spine or "head" not in roles:
         return spine, []
 

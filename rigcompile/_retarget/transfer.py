@@ -12,6 +12,7 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, in_blocks
+from rigcompile._errors import RigError
 from rigcompile._maths import quaternions, transforms
 from rigcompile._retarget.hands import join_hands
 from rigcompile._retarget.matching import Match
@@ -93,6 +94,8 @@ class Retargeter:
         apply_translations(pose, ours, theirs, match=self.match, their_positions=their_positions)
         if self.hands:
             join_hands(self.ours, pose, self.match, their_positions @ self.ours.upright)
+        if self.ours.controls:
+            self.ours.controls.follow(pose)
         return pose
 
     def _sample_upright(self, source: Clip, times: Floats) -> Floats:
@@ -119,6 +122,21 @@ class Retargeter:
     @cached_property
     def _alignments(self) -> Floats:
         return align_limbs(self._our_reference, self._their_reference, self.match.pairs)
+
+
+def face_clip(ours: Model, theirs: Model, source: Clip, gain: float) -> Clip:
+    """Retarget a clip that moves no body, and so needs no match between the skeletons.
+
+    Raises:
+        RigError: It would move nothing of ours.
+    """
+    tracks = morph_tracks(ours, theirs, source, times=_key_times(source), gain=gain)
+    if not tracks:
+        raise RigError(
+            f"{theirs.name} moves no limb, and no morph or expression that {ours.name} has. "
+            "Leave it out, or give the file of the dance itself."
+        )
+    return Clip(source.name, source.start, source.end, lambda: tracks)
 
 
 def _key_times(source: Clip) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._humanoid.shape import LEG
+from rigcompile._humanoid.shape import LEG, SIDES
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length
 from rigcompile._retarget.matching import Match, limb_joints
@@ -34,12 +34,41 @@ def apply_translations(
     origin, floor = _find_origin(theirs, their_hips, their_positions)
     their_travel = their_positions[:, their_hips] - origin
     hips_upright = ours.positions[our_hips] + scale * their_travel
-    _set_position(skeleton, pose, our_hips, hips_upright @ ours.model.upright)
+    carrier = _carrier(ours, our_hips)
+    hips_carry_all = carrier == our_hips and _carrier(theirs, their_hips) == their_hips
+    if hips_carry_all or not match.has_limbs(LEG[:1]):
+        _set_position(skeleton, pose, our_hips, hips_upright @ ours.model.upright)
+    else:
+        # Hips that hang beside the spine pivot at the waist, so the thighs are matched instead.
+        our_thighs = [ours.roles[side + "UpperLeg"] for side in SIDES]
+        their_thighs = [theirs.roles[side + "UpperLeg"] for side in SIDES]
+        from_hips = their_positions[:, their_thighs] - their_positions[:, [their_hips]]
+        swing = from_hips - (theirs.positions[their_thighs] - theirs.positions[their_hips])
+        wanted = ours.positions[our_thighs] + scale * (their_travel[:, None] + swing)
+        centre_model = wanted.mean(axis=1) @ ours.model.upright
+        _carry(skeleton, pose, carrier, joints=our_thighs, centre_model=centre_model)
 
     if match.has_limbs(LEG):
         their_feet = [foot for _, _, foot in limb_joints(theirs.roles, LEG)]
         their_lifts = their_positions[:, their_feet, 1] - theirs.positions[their_feet, 1] - floor
-        _ground_feet(pose, ours, our_hips, scale * their_lifts.min(axis=1))
+        _ground_feet(pose, ours, carrier, scale * their_lifts.min(axis=1))
+
+
+def _carrier(reference: ReferencePose, hips: int) -> int:
+    """Find the joint that moves the whole body: the hips, or where the spine parts from them."""
+    skeleton = reference.model.skeleton
+    above_spine = skeleton.lineage(reference.roles.get("spine", hips))
+    shared = [joint for joint in skeleton.lineage(hips) if joint in above_spine]
+    return shared[-1] if shared else hips
+
+
+def _carry(
+    skeleton: Skeleton, pose: Pose, carrier: int, *, joints: list[int], centre_model: Floats
+) -> None:
+    """Move a joint so that the mean of some joints beneath it is at these (F, 3) positions."""
+    actual = np.mean([skeleton.world_of(pose, joint)[:, :3, 3] for joint in joints], axis=0)
+    carrier_model = skeleton.world_of(pose, carrier)[:, :3, 3]
+    _set_position(skeleton, pose, carrier, carrier_model + centre_model - actual)
 
 
 def _size_ratio(ours: ReferencePose, theirs: ReferencePose, match: Match) -> float:

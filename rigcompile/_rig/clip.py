@@ -90,12 +90,15 @@ class Clip:
         start: The time of the first key, in seconds.
         end: The time of the last key.
         decode: Reads the tracks. It is called on first use, as most clips are never played.
+        solve: Poses the model at (F,) seconds, where a format has curves or IK of its own. The
+            tracks then hold that motion at whole frames only.
     """
 
     name: str
     start: float
     end: float
     decode: Callable[[], list[Track]]
+    solve: Callable[[Floats], Pose] | None = None
 
     @property
     def duration(self) -> float:
@@ -110,7 +113,7 @@ class Clip:
 
     def trimmed(self, start: float, end: float) -> "Clip":
         """Take a part of the clip, on the same time line."""
-        return Clip(self.name, start, end, decode=lambda: self.tracks)
+        return Clip(self.name, start, end, decode=lambda: self.tracks, solve=self.solve)
 
     def sample(self, rest: Pose, times: Floats) -> Pose:
         """Sample the keys alone. `Model.evaluate` also applies a model's constraints.
@@ -119,6 +122,8 @@ class Clip:
             rest: One frame, which fills in whatever the clip does not key.
             times: (F,) seconds on the clip's own time line.
         """
+        if self.solve:
+            return self.solve(times)
         pose = rest.repeated(len(times))
         for track in self.tracks:
             values = track.sample(times)

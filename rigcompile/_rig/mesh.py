@@ -85,6 +85,25 @@ class MorphDeltas:
         return MorphDeltas(self.vertices[entries], self.morphs[entries], self.offsets[entries])
 
 
+@dataclass(frozen=True, eq=False)
+class SphericalBlend:
+    """N vertices that are skinned as MMD's SDEF is, by their first two influences.
+
+    Each rotates about its centre by the slerp of both joints' rotations. The centre is skinned
+    linearly, and then moved by (first matrix - second matrix) @ offset.
+    """
+
+    vertices: Ints  # (N,)
+    centres: Floats  # (N, 3)
+    offsets: Floats  # (N, 3)
+
+    def renumbered(self, new_index: Ints) -> "SphericalBlend":
+        """Give each vertex its new index, and drop those for which that is -1."""
+        vertices = new_index[self.vertices]
+        kept = vertices >= 0
+        return SphericalBlend(vertices[kept], self.centres[kept], self.offsets[kept])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SkinnedVertices:
     """Vertices in the bind pose, with the morph targets and skin weights that move them.
@@ -105,6 +124,7 @@ class SkinnedVertices:
         bound_joints: (B,) each binding's joint in the skeleton.
         inverse_binds: (B, 4, 4) each binding's matrix from `positions` to its joint's space.
         dual: Whether to blend dual quaternions, which keep a twisted limb's volume.
+        spherical: The vertices that have a rule of their own, whichever way the others blend.
     """
 
     positions: Floats
@@ -114,6 +134,7 @@ class SkinnedVertices:
     bound_joints: Ints
     inverse_binds: Floats
     dual_quaternions: bool = False
+    spherical: SphericalBlend | None = None
 
     def __len__(self) -> int:
         """Count the vertices."""
@@ -142,6 +163,7 @@ class SkinnedVertices:
             bindings=self.bindings[vertices],
             weights=self.weights[vertices],
             deltas=deltas[deltas.vertices >= 0],
+            spherical=self.spherical.renumbered(new_index) if self.spherical else None,
         )
 
 

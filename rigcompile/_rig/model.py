@@ -31,6 +31,22 @@ class Constraint(Protocol):
         """Return the pose with the driven joints set."""
 
 
+class ControlRig(Protocol):
+    """Goals and helper bones that a format's own motions key, and rules that pose the rest.
+
+    Unlike a `Constraint`, its rules add to the keys, so they are applied once, within a clip.
+    """
+
+    def play(self, source: "Model", gain: float) -> Clip | None:
+        """Play a motion keyed for such a rig, with a factor on its morphs. Others give None."""
+
+    def shown_parts(self, morphs: Floats) -> Bools:
+        """Tell which parts its morphs leave visible at (F, M) weights: (F, P)."""
+
+    def follow(self, pose: Pose) -> None:
+        """Set the helper bones, in place, in a pose that was retargeted to the humanoid's bones."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
     """Everything read from one file: a skeleton, the mesh that it moves, and animation clips.
@@ -70,8 +86,12 @@ class Model:
     clips_start_at_rest: bool = True
     # The indices of clips that have no keys, such as the "Take 001" of many FBX files.
     empty_clips: frozenset[int] = frozenset()
+    # False for a motion of the face alone, whose skeleton only stands in.
+    moves_body: bool = True
     # The file's own constraints, in the order in which they apply.
     constraints: tuple[Constraint, ...] = ()
+    # The file's own IK and helper bones.
+    controls: ControlRig | None = None
     # The file's own spring bones and colliders.
     physics: Physics = field(default_factory=Physics)
 
@@ -115,6 +135,12 @@ class Model:
         for constraint in self.constraints:
             pose = constraint.apply(self.skeleton, pose)
         return pose
+
+    def shown_parts(self, morphs: Floats) -> Bools:
+        """Tell which parts are visible at (F, M) morph weights: (F, P)."""
+        if self.controls:
+            return self.controls.shown_parts(morphs)
+        return np.ones((len(morphs), len(self.mesh.parts) if self.mesh else 0), bool)
 
     def clips_like(self, name: str) -> list[Clip]:
         """List the clips that a name could mean, by the first of these rules that applies.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, distinct_rows
-from rigcompile._rig.mesh import Mesh, MorphDeltas, SkinnedVertices
+from rigcompile._rig.mesh import Mesh, MorphDeltas, SkinnedVertices, SphericalBlend
 
 # Copies agree when rounded to these steps: a fraction of their node's size, and a skin weight.
 _POSITION_STEP = 1e-6
@@ -28,6 +28,8 @@ def weld(mesh: Mesh) -> Mesh:
         _influence_keys(vertices),
         _morph_hashes(vertices.deltas, steps_per_unit),
     ]
+    if vertices.spherical:
+        keys.append(_spherical_keys(vertices.spherical, steps_per_unit))
     kept, new_index = distinct_rows(np.column_stack(keys))
     return replace(
         mesh,
@@ -59,6 +61,13 @@ def _influence_keys(vertices: SkinnedVertices) -> Ints:
     packed = (vertices.bindings.astype(np.int64) << _WEIGHT_BITS) | weights
     packed[weights <= 0] = 0  # An unused influence may name any binding.
     return np.sort(packed, axis=1)
+
+
+def _spherical_keys(blend: SphericalBlend, steps_per_unit: Floats) -> Ints:
+    """Round each vertex's centre and offset to (V, 6) integers, which are 0 if it has none."""
+    values = np.zeros((len(steps_per_unit), 6))
+    values[blend.vertices] = np.hstack([blend.centres, blend.offsets])
+    return _quantize(values * steps_per_unit)
 
 
 def _morph_hashes(deltas: MorphDeltas, steps_per_unit: Floats) -> Ints:

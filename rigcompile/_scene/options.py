@@ -65,7 +65,7 @@ class CommandOption:
         """Its description, with its default."""
         sentences = [self.option.field.description or ""]
         default = self.option.default
-        if self.flag.kind == list[str]:
+        if get_origin(self.flag.kind) is list:
             sentences.append("Can be repeated.")
         elif default is True:
             sentences.append("Default: on.")

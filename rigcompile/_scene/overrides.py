@@ -16,7 +16,7 @@ Settings: TypeAlias = str | Iterable[str] | Mapping[Any, Any]
 
 _RENAMED = {each.flag.name: each.option.key for each in COMMAND_OPTIONS if each.flag.name}
 _OPPOSITES = {each.flag.opposite: each.option.key for each in COMMAND_OPTIONS if each.flag.opposite}
-_PATHS = {each.option.key for each in COMMAND_OPTIONS if each.flag.kind is Path}
+_PATHS = {each.option.key for each in COMMAND_OPTIONS if each.flag.kind in (Path, list[Path])}
 _RIVALS = {"fps": "frames_per_beat", "frames_per_beat": "fps"}  # Setting one unsets the other.
 _SETTING = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)""", re.DOTALL)
 
@@ -69,15 +69,21 @@ def apply_options(tree: Tree, options: Mapping[str, object]) -> dict[KeyPath, st
         if given is None:
             continue
         value = not given if name in _OPPOSITES else _plain(given)
-        if key in _PATHS and isinstance(value, str):
-            # As an option, a path starts from the current folder and not from the scene's.
-            value = str(Path(value).absolute())
+        if key in _PATHS:
+            value = _absolute(value)
         for path in _paths_of(key, tree):
             _assign(tree, path, value)
             flags[path] = as_flag(name)
         if key == "beats":
             _unset_beats_of_clips(tree)
     return flags
+
+
+def _absolute(value: object) -> object:
+    """Start an option's path, or each of several, from the current folder and not the scene's."""
+    if isinstance(value, list):
+        return [_absolute(item) for item in value]
+    return str(Path(value).absolute()) if isinstance(value, str) else value
 
 
 def _key_of(name: str, given: object) -> str:

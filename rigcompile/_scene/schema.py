@@ -40,7 +40,7 @@ from rigcompile._scene.tables import (
     constant,
     public_name,
 )
-from rigcompile._scene.values import File, Names, Number, Point, Range, Size, Tempos, Toggle
+from rigcompile._scene.values import File, Files, Names, Number, Point, Range, Size, Tempos, Toggle
 
 VERSION = 1
 
@@ -91,8 +91,8 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """A model or a file of arc lines, relative to the scene; or "box", or { box = [w, h, d] }."""
     play: Annotated[Play | None, Flag(Panel.MOTION, str, "NAME|INDEX", name="clip")] = None
     """The clip to loop; in a scene also a blend, a machine or a sequence. Default: the first."""
-    motion: Annotated[File | None, Flag(Panel.MOTION, Path, "FILE")] = None
-    """Play this file's clips in place of the model's own."""
+    motion: Annotated[Files, Flag(Panel.MOTION, list[Path], "FILE")] = []
+    """Play this file's clips in place of the model's own. Several play together, as one."""
     beats: Annotated[Length | None, Flag(Panel.MOTION, float, "N")] = None
     """Stretch one cycle of a clip to this many beats. Default: its own length."""
     span: Range | None = None
@@ -168,7 +168,7 @@ class ActorSpec(FadeSpec, RetargetSpec):
     @property
     def motion_files(self) -> list[str]:
         """The files that it takes clips from."""
-        names = [self.motion, *(clip.file for clip in self.clip.values())]
+        names = [*self.motion, *(clip.file for clip in self.clip.values())]
         return [name for name in names if name]
 
 

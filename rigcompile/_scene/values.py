@@ -192,6 +192,9 @@ Toggle: TypeAlias = Annotated[Animated, *_animated(check_switch, {"type": "boole
 Ease: TypeAlias = Annotated[str, PlainValidator(check_ease), WithJsonSchema(_EASE_SCHEMA)]
 Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_check_rising)]
 File: TypeAlias = Annotated[str, AfterValidator(check_file)]
+Files: TypeAlias = Annotated[
+    list[File], BeforeValidator(listed, json_schema_input_type=str | list[str])
+]
 Names: TypeAlias = Annotated[
     list[str], BeforeValidator(listed, json_schema_input_type=str | list[str])
 ]

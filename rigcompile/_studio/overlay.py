@@ -41,7 +41,7 @@ def overlay(
     mesh = actor.figure.mesh
     if with_mesh and mesh:
         vertices = skin_one_pose(mesh.vertices, joints_stage, pose.morphs)
-        shaded = _shade(mesh, vertices, actor.visibility.shown(seconds)[0])
+        shaded = _shade(mesh, vertices, actor.visibility.shown(seconds, pose.morphs)[0])
     return {
         "bones": _bones(skeleton, positions).tolist(),
         "goals": [_goal(marker, positions, to_stage) for marker in stack.markers(second)],

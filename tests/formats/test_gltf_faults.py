@@ -85,7 +85,7 @@ def test_required_extensions_are_refused_only_if_they_may_change_geometry(tmp_pa
     [
         (b"", "empty"),
         (b"Kaydara FBX Binary  \0", "FBX"),
-        (b"PMX \0\0\0@", "MikuMikuDance"),
+        (b"PMX \0\0\0@", "ends within its header"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
         (b'{"asset": {"version": "1.0"}}', "version 1.0"),
         (b'{"asset": ', "JSON is invalid"),

@@ -62,7 +62,8 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
     assert mesh is not None
     samples = sample_faces(mesh)
     colours = even_colours(samples)
-    opaque = colours[:, 3] > _MIN_OPAQUE_ALPHA
+    shown_at_rest = figure.model.shown_parts(figure.model.skeleton.rest.morphs)[0]
+    opaque = (colours[:, 3] > _MIN_OPAQUE_ALPHA) & shown_at_rest[mesh.face_parts]
     vertices_upright = figure.rest_vertices @ figure.model.upright.T
     features = find_facial_features(figure.model, mesh, vertices_upright, opaque)
     return MeshAnalysis(

@@ -1,0 +1,120 @@
+"""Making a model's mesh, with a part for each material."""
+
+import io
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from rigcompile import _limits
+from rigcompile._arrays import Floats, Ints
+from rigcompile._formats.mmd.cursor import check_indices, damaged
+from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
+from rigcompile._maths import transforms
+from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.weights import normalized
+from rigcompile._rig.weld import weld
+
+_LIGHT = 0.6  # MMD shows a material as its ambient colour plus this much of its diffuse colour.
+_GAMMA = 2.2
+_TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
+_PICTURE_FORMATS = ("PNG", "JPEG", "BMP", "DDS", "GIF", "WEBP", "TGA")
+
+
+def make_mesh(file: ModelFile, morphs: list[Morph], pictures: dict[str, bytes]) -> Mesh | None:
+    """Join and weld the faces, or give None if there are none.
+
+    Args:
+        file: The model. The mesh's node comes after its bones.
+        morphs: Its morphs, checked.
+        pictures: The content of each texture that was found, by its path.
+    """
+    vertex_count = len(file.vertices.positions)
+    corner_counts = np.array([surface.index_count for surface in file.surfaces], np.int64)
+    if (corner_counts % 3).any() or corner_counts.sum() > len(file.corners):
+        raise damaged("its materials cover faces that it does not have")
+    if not corner_counts.any():
+        return None
+    corners = file.corners[: corner_counts.sum()]
+    corners = check_indices(corners, vertex_count, "a face names a missing vertex")
+    faces = corners.reshape(-1, 3)[:, ::-1]  # Mirroring z reverses the winding.
+
+    textures = {path: cache(partial(_decode, data)) for path, data in pictures.items()}
+    parts = [
+        Part(len(file.bones), surface.name, _material(surface, textures.get(surface.texture)))
+        for surface in file.surfaces
+    ]
+    mesh = Mesh(
+        vertices=_skinned_vertices(file, morphs),
+        parts=tuple(parts),
+        faces=faces,
+        face_parts=np.repeat(np.arange(len(parts)), corner_counts // 3),
+        corner_uvs=file.vertices.uvs[faces].astype(np.float32),
+        corner_colours=np.ones((len(faces), 3, 3), np.float32),
+        lines=np.zeros((0, 2), int),
+        line_parts=np.zeros(0, int),
+    )
+    return weld(mesh.only(np.ones(len(parts), bool)))
+
+
+def _skinned_vertices(file: ModelFile, morphs: list[Morph]) -> SkinnedVertices:
+    table = file.vertices
+    mesh_node = len(file.bones)
+    has_bone = table.bones >= 0
+    weights = np.where(has_bone, table.weights, 0)
+    check_indices(table.bones[weights > 0], mesh_node, "a vertex follows a missing bone")
+    joints = np.where(has_bone & (table.bones < mesh_node), table.bones, mesh_node)
+    weights = normalized(weights)
+    # A slot with no weight repeats its vertex's heaviest joint, so that it keeps no other in use.
+    heaviest = np.take_along_axis(joints, weights.argmax(axis=1)[:, None], axis=1)
+    joints = np.where(weights > 0, joints, heaviest)
+    bound_joints, bindings = np.unique(joints, return_inverse=True)
+
+    origins: Floats = np.array([*(bone.position for bone in file.bones), np.zeros(3)])
+    return SkinnedVertices(
+        positions=table.positions.astype(np.float32),
+        bindings=bindings.reshape(joints.shape),
+        weights=weights,
+        deltas=_deltas(morphs, len(joints)),
+        bound_joints=bound_joints,
+        inverse_binds=transforms.affine(np.eye(3), -origins[bound_joints]),
+        spherical=table.spherical,
+    )
+
+
+def _deltas(morphs: list[Morph], vertex_count: int) -> MorphDeltas:
+    """List the vertex morphs' offsets. A group gets its members', so a scene can key it too."""
+    pieces = [MorphDeltas.none()]
+    total = 0
+    for index, morph in enumerate(morphs):
+        for member, ratio in [(index, 1.0), *morph.members]:
+            vertices = morphs[member].vertices
+            total += len(vertices)
+            _limits.check(total, _limits.MORPH_OFFSETS, "morph offsets", "Delete some morphs.")
+            check_indices(vertices, vertex_count, "a morph names a missing vertex")
+            offsets = (ratio * morphs[member].offsets).astype(np.float32)
+            pieces.append(MorphDeltas(vertices, np.full(len(vertices), index), offsets))
+    return MorphDeltas.join(pieces)
+
+
+def _material(surface: Surface, texture: Callable[[], Ints | None] | None) -> Material:
+    shown = (surface.ambient + _LIGHT * surface.diffuse[:3]).clip(0, 1)
+    colour = np.append(shown**_GAMMA, surface.diffuse[3].clip(0, 1))
+    material = Material(surface.name, tuple(colour.tolist()))
+    return replace(material, texture=texture) if texture else material
+
+
+def _decode(data: bytes) -> Ints | None:
+    """Decode an image to (H, W, 4) sRGB bytes. It only guides the drawing, so a bad one is None."""
+    from PIL import Image
+
+    faults = (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError)
+    with suppress(*faults), warnings.catch_warnings(action="ignore"):
+        image = Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS)
+        if image.width * image.height <= _limits.TEXTURE_PIXELS:
+            shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)
+            return np.asarray(image.convert("RGBA").reduce(shrink_factor))
+    return None
