@@ -330,3 +330,9 @@ def test_a_shape_of_version_7_1_is_inside_its_geometry(save):
     _, layer = file.take()
     file.curve(layer, (geometry, "smile", "smile"), {0: 0, 1: 50})
     assert_allclose(rigcompile.bake(save(file), clip=0, at=[0.5]).vertices[0, 0], (1, 2, 0))
+
+
+def test_a_binary_file_saved_from_notepad_is_called_damaged(tmp_path):
+    (tmp_path / "a.fbx").write_bytes(character().binary().replace(b"\0", b" "))
+    with pytest.raises(RigError, match="text editor"):
+        read_model(tmp_path / "a.fbx")

@@ -19,7 +19,7 @@ from rigcompile._formats.fbx.records import (
 
 MAGIC = b"Kaydara FBX Binary"
 
-_BYTE_ORDER_OFFSET = 22
+_FULL_MAGIC = MAGIC + b"  \0\x1a"  # A byte for the byte order follows it.
 _FIRST_WIDE_VERSION = 7500  # From this one, a record's offsets have 64 bits.
 # The `struct` code for each of FBX's type letters.
 _SCALARS = {"B": "b", "C": "b", "Z": "B", "Y": "h", "I": "i", "L": "q", "F": "f", "D": "d"}
@@ -37,8 +37,10 @@ class _BinaryParser:
 
     def __init__(self, data: bytes) -> None:
         self._data = memoryview(data)
-        self._position = _BYTE_ORDER_OFFSET
+        self._position = len(_FULL_MAGIC)
         self._byte_order = ">" if self._take(1)[0] else "<"
+        if not data.startswith(_FULL_MAGIC):
+            raise damaged("its bytes were altered, as saving it from a text editor does")
         (version,) = self._unpack("I")
         check_version(version)
         self._header = "QQQB" if version >= _FIRST_WIDE_VERSION else "IIIB"
