@@ -106,7 +106,8 @@ class ClipFinder:
             return replace(ours, name=theirs.name, clips=(played,))
         if not theirs.moves_body:
             faces = [face_clip(ours, theirs, clip, gain) for clip in theirs.clips]
-            return replace(ours, name=theirs.name, clips=tuple(faces))
+            empty_clips = theirs.empty_clips
+            return replace(ours, name=theirs.name, clips=tuple(faces), empty_clips=empty_clips)
 
         given_pairs = {}
         for our_joint, their_joint in table.map.items():

@@ -46,7 +46,8 @@ def _body_joints(figure: Figure) -> Bools:
     """
     skeleton = figure.model.skeleton
     if figure.mesh is None:
-        return skeleton.figure_joints
+        from_bones_down = skeleton.subtree(np.flatnonzero(skeleton.bones))
+        return skeleton.figure_joints & from_bones_down
     vertices = figure.mesh.vertices
     deforming = vertices.bound_joints[vertices.bindings[vertices.weights > 0]]
 

@@ -12,6 +12,8 @@ from scipy.spatial.transform import Rotation
 
 import rigcompile
 from rigcompile import RigError, _limits
+from rigcompile._deform.figure import make_figure
+from rigcompile._draw.bones import _stick_figure
 from rigcompile._formats.table import read_model
 from tests.formats.fbx_files import CUBIC, LINEAR, STEPPED, USER, FbxFile, record
 
@@ -336,3 +338,12 @@ def test_a_binary_file_saved_from_notepad_is_called_damaged(tmp_path):
     (tmp_path / "a.fbx").write_bytes(character().binary().replace(b"\0", b" "))
     with pytest.raises(RigError, match="text editor"):
         read_model(tmp_path / "a.fbx")
+
+
+def test_a_motions_control_rig_is_not_drawn(save):
+    file = FbxFile()
+    file.node("head", file.node("hips"), Lcl_Translation=(0, 1, 0))
+    controls = file.add("Model", "controls", "Null", to=0)
+    file.add("Model", "wrist", "IKEffector", to=controls, Lcl_Translation=(1, 1, 0))
+    figure = make_figure(read_model(save(file)), (), dual_quaternions=False)
+    assert _stick_figure(figure).edges.tolist() == [[0, 1]]
