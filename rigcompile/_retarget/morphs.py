@@ -8,14 +8,14 @@ from rigcompile._rig.model import Model
 
 # What VRoid, VRChat, Oculus and ARKit call the morph for each expression, in a model without any.
 _MORPH_NAMES = {
-    "aa": ("a", "Fcl_MTH_A", "vrc.v_aa", "viseme_aa", "jawOpen", "mouthOpen"),
-    "ih": ("i", "Fcl_MTH_I", "vrc.v_ih", "viseme_I"),
-    "ou": ("u", "Fcl_MTH_U", "vrc.v_ou", "viseme_U", "mouthPucker"),
-    "ee": ("e", "Fcl_MTH_E", "vrc.v_e", "viseme_E"),
-    "oh": ("o", "Fcl_MTH_O", "vrc.v_oh", "viseme_O", "mouthFunnel"),
-    "blink": ("Fcl_EYE_Close", "vrc.blink", "eyesClosed"),
-    "blinkLeft": ("blink_l", "Fcl_EYE_Close_L", "vrc.blink_left", "eyeBlinkLeft"),
-    "blinkRight": ("blink_r", "Fcl_EYE_Close_R", "vrc.blink_right", "eyeBlinkRight"),
+    "aa": ("a", "Fcl_MTH_A", "vrc_v_aa", "viseme_aa", "jawOpen", "mouthOpen"),
+    "ih": ("i", "Fcl_MTH_I", "vrc_v_ih", "viseme_I"),
+    "ou": ("u", "Fcl_MTH_U", "vrc_v_ou", "viseme_U", "mouthPucker"),
+    "ee": ("e", "Fcl_MTH_E", "vrc_v_e", "viseme_E"),
+    "oh": ("o", "Fcl_MTH_O", "vrc_v_oh", "viseme_O", "mouthFunnel"),
+    "blink": ("Fcl_EYE_Close", "vrc_blink", "eyesClosed"),
+    "blinkLeft": ("blink_l", "Fcl_EYE_Close_L", "vrc_blink_left", "eyeBlinkLeft"),
+    "blinkRight": ("blink_r", "Fcl_EYE_Close_R", "vrc_blink_right", "eyeBlinkRight"),
 }
 
 
@@ -61,13 +61,25 @@ def _add_shared_expressions(mixing: Floats, ours: Model, theirs: Model, names: l
     if theirs.mesh:  # There, an expression is a mix of morphs, and no one of them stands for it.
         return
     for expression, members in theirs.expressions.items():
-        spellings = [expression, *_MORPH_NAMES.get(expression, ())]
-        candidates = _mixing_matrix(ours, spellings, {expression})
-        found = candidates[candidates.any(axis=1)]
+        weights = _expression_weights(ours, expression)
         member_names = {theirs.morph_names[morph] for morph in members}
         for row, name in enumerate(names):
-            if name in member_names and len(found) and not mixing[row].any():
-                mixing[row] = found[0]
+            if name in member_names and not mixing[row].any():
+                mixing[row] = weights
+
+
+def _expression_weights(model: Model, expression: str) -> Floats:
+    """Find the (M,) weights that make one of VRM's expressions, by whatever the model calls it."""
+    weights = _mixing_matrix(model, [expression], {expression})[0]
+    # Exporters put a mesh's name in front, and write the dot of "vrc." as an underscore.
+    names = [name.casefold().replace("vrc.", "vrc_").split(".")[-1] for name in model.morph_names]
+    for spelling in _MORPH_NAMES.get(expression, ()):
+        if not weights.any():
+            weights[np.array(names) == spelling.casefold()] = 1
+    if expression == "blink" and not weights.any():
+        left = _expression_weights(model, "blinkLeft")
+        weights = np.maximum(left, _expression_weights(model, "blinkRight"))
+    return np.asarray(weights)
 
 
 def _animated_names(model: Model, clip: Clip) -> tuple[dict[str, int], dict[str, int]]:

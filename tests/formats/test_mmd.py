@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import rigcompile
 from rigcompile import RigError
 from rigcompile._formats.table import read_model
 from rigcompile._humanoid.roles import find_roles
+from rigcompile._retarget.transfer import face_clip
 from tests import mmd_files as mmd
 from tests.mmd_files import about, bone, key, morph, pmx, vertex, vmd
 
@@ -107,7 +109,8 @@ def test_a_group_scales_its_vertex_and_bone_morphs(bake):
         morph("v", 1, "H3f", (0, 4, 0, 0)),
         morph("b", 2, "h7f", (0, 0, 0, 8, *about("z", 180))),
         morph("uv", 3, "H4f", (0, 1, 1, 0, 0)),
-        morph("group", 0, "hf", (0, 0.5), (1, 1), (2, 1), (3, 1)),
+        morph("group", 0, "hf", (4, 0.25), (1, 1), (2, 1), (3, 1)),
+        morph("inner", 0, "hf", (0, 2), (3, 1)),
     ]
     baked = bake(prop(bone("a", (0, 0, 0)), morphs=morphs), vmd(morphs=[("group", 0, 0.5)]))
     assert np.allclose(np.abs(baked.vertices[0, 0]), (0, 2, 4), atol=1e-5)
@@ -235,6 +238,16 @@ def test_another_motion_moves_an_mmd_models_d_bones_and_takes_lips_from_a_vmd(tm
         assert np.allclose(joint(baked, "左足首", frame), joint(baked, "左足首D", frame))
         assert np.allclose(joint(baked, "上半身", frame), joint(baked, "下半身", frame))
     assert np.isclose(np.linalg.norm(baked.vertices[0, 3] - baked.vertices[0, 4]), 11**0.5)
+
+
+def test_lips_and_blinks_reach_morphs_that_have_other_tools_names(tmp_path):
+    (tmp_path / "m.pmx").write_bytes(prop(bone("a", (0, 0, 0)), morphs=[morph("x", 1, "")] * 4))
+    names = ("Face.vrc_v_aa", "eyeBlinkLeft", "eyeBlinkRight", "browUp")
+    ours = replace(read_model(tmp_path / "m.pmx"), morph_names=names)
+    (tmp_path / "m.vmd").write_bytes(vmd(morphs=[("あ", 0, 0.25), ("まばたき", 0, 0.5)]))
+    theirs = read_model(tmp_path / "m.vmd")
+    clip = face_clip(ours, theirs, theirs.clips[0], gain=1)
+    assert ours.evaluate(clip, np.zeros(1)).morphs.tolist() == [[0.25, 0.5, 0.5, 0]]
 
 
 def test_bones_in_a_cycle_are_refused(bake):

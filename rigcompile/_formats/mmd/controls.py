@@ -9,6 +9,7 @@ from rigcompile import _limits
 from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._errors import RigError
 from rigcompile._formats.mmd import solver
+from rigcompile._formats.mmd.cursor import finite
 from rigcompile._formats.mmd.curves import sample_bone
 from rigcompile._formats.mmd.document import NO_BONE, Bone, Morph
 from rigcompile._formats.mmd.keys import FRAME_RATE, NAME_BYTES, SWITCH_NAME_BYTES, KeyedMotion
@@ -221,18 +222,27 @@ def _about_axis(rotations: Floats, axis: Floats) -> Floats:
 
 
 def checked_morphs(morphs: list[Morph], bone_count: int) -> list[Morph]:
-    """Drop the entries that name no bone or morph, as editors leave them, and groups in groups."""
+    """Drop the entries that name no bone or morph, as editors leave them, and flatten groups."""
     checked = []
     entry_count = 0
-    for morph in morphs:
+    for index, morph in enumerate(morphs):
         known = (morph.bones >= 0) & (morph.bones < bone_count)
-        members = [
-            (member, ratio)
-            for member, ratio in morph.members
-            if 0 <= member < len(morphs) and not morphs[member].members
-        ]
-        entry_count += len(morph.bones) + len(members) + len(morph.opacities)
-        _limits.check(entry_count, _limits.MMD_LIST_ENTRIES, "morph entries", "Delete some morphs.")
+        entry_count += len(morph.bones) + len(morph.opacities)
+        members = []
+        # Each is a morph, its ratio, and the groups that led to it, which it may not lead back to.
+        pending: list[tuple[int, float, tuple[int, ...]]] = [(index, 1.0, ())]
+        while pending:
+            current, ratio, above = pending.pop()
+            entries = morphs[current].members
+            entry_count += len(entries)
+            _limits.check(entry_count, _limits.MMD_LIST_ENTRIES, "morph entries", "Delete some.")
+            if above and not entries:
+                members.append((current, float(finite(ratio, "group morphs"))))
+            path = (*above, current)
+            _limits.check(len(path), _limits.NESTING, "nested group morphs", "Flatten them.")
+            for member, factor in entries:
+                if 0 <= member < len(morphs) and member not in path:
+                    pending.append((member, ratio * factor, path))
         kept = replace(
             morph,
             bones=morph.bones[known],
