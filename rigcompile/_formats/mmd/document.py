@@ -107,7 +107,6 @@ class RigidBody:
     size: Floats  # (3,) a radius; half extents; or a radius and a height
     position: Floats  # (3,) in model space
     angles: Floats  # (3,) applied about z, then x, then y
-    damping: float  # the fraction of its speed that it loses in a second
     is_dynamic: bool  # whether it moves its bone. Otherwise it follows it.
 
 
@@ -144,18 +143,17 @@ def angle_limits(values: ArrayLike) -> Floats:
     return np.sort(mirrored, axis=0)
 
 
-# Both formats store a body alike, after its name and its bone.
-BODY_LAYOUT = "BHB14fB"
+# Both formats store a body alike, after its name and its bone. Its mass, damping, bounce and
+# friction are skipped.
+BODY_LAYOUT = "BHB9f20xB"
 # A joint's position, rotation and limits of travel are skipped, and so are its springs.
 JOINT_LAYOUT = "48x6f24x"
-_LINEAR_DAMPING = 10
 
 
 def rigid_body(bone: int, fields: tuple[float, ...], origin: ArrayLike = 0) -> RigidBody:
     """Make a body from the fields of BODY_LAYOUT, whose position is relative to `origin`."""
-    group, mask, shape, *rest, mode = fields
-    numbers = finite_or_zero(rest)
-    size, position, angles = numbers[:9].reshape(3, 3)
+    group, mask, shape, *numbers, mode = fields
+    size, position, angles = finite_or_zero(numbers).reshape(3, 3)
     return RigidBody(
         bone=bone,
         group=int(group) % 16,
@@ -164,6 +162,5 @@ def rigid_body(bone: int, fields: tuple[float, ...], origin: ArrayLike = 0) -> R
         size=np.abs(size),
         position=position * (1, 1, -1) + np.asarray(origin),
         angles=angles * (-1, -1, 1),
-        damping=float(numbers[_LINEAR_DAMPING].clip(0, 1)),
         is_dynamic=mode != 0,
     )

@@ -13,21 +13,16 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._formats.mmd.document import ModelFile, RigidBody
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import dot, length, unit
-from rigcompile._rig.physics import (
-    DRAG_RATE,
-    CapsuleCollider,
-    Physics,
-    Point,
-    SpringBone,
-    SpringChain,
-)
+from rigcompile._rig.physics import CapsuleCollider, Physics, Point, SpringBone, SpringChain
 from rigcompile._rig.skeleton import Skeleton
 
 _UNITS_A_METRE = 12.5
 _GRAVITY = (0.0, -9.8 * _UNITS_A_METRE, 0.0)
 # MMD's hair hangs by its weight and its joints. Without the ties, this keeps its modelled shape.
 _STIFFNESS = 20 * _UNITS_A_METRE
-_DRAG_RANGE = (0.15, 0.4)  # Less would ring on, where MMD's joints lose energy of their own.
+# About critical for a link of hair. A spring bone does not pull back on its parent, so with a
+# body's own damping, which is far less, a swing would grow down a chain as in a whip.
+_DRAG = 0.4
 _MIN_SWING = np.radians(10)  # MMD's joints give way even where their limits are 0.
 _MIN_LENGTH = 0.01
 
@@ -71,12 +66,11 @@ def make_physics(file: ModelFile, skeleton: Skeleton, roles: dict[str, int]) -> 
         if length(tail) < _MIN_LENGTH:
             continue
         colliders, hit_radius = _collisions(body, positions[bone] + tail, capsules)
-        drag = 1 - (1 - body.damping) ** (1 / DRAG_RATE)
         spring = SpringBone(
             joint=bone,
             tail=_point(tail),
             stiffness=_STIFFNESS,
-            drag=float(np.clip(drag, *_DRAG_RANGE)),
+            drag=_DRAG,
             gravity=_GRAVITY,
             hit_radius=hit_radius,
             max_angle=max_angles.get(bone, np.pi),
