@@ -1,14 +1,10 @@
-"""Vectors and xyzw quaternions as tuples, which kernels keep in registers."""
-
-from typing import TypeAlias
+"""What MMD's kernels need of vectors and quaternions, besides `_jit.tuples`."""
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._jit.kernel import inlined
-
-Vector: TypeAlias = tuple[float, float, float]
-Quaternion: TypeAlias = tuple[float, float, float, float]
+from rigcompile._jit.tuples import Quaternion, Vector, dot, unit
 
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
@@ -33,56 +29,9 @@ def store(rows: Floats, row: int, values: tuple[float, ...]) -> None:
 
 
 @inlined
-def add_scaled(a: Vector, b: Vector, factor: float) -> Vector:
-    """Find a + factor * b."""
-    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
-
-
-@inlined
-def dot(a: Vector, b: Vector) -> float:
-    """Find the dot product."""
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inlined
-def cross(a: Vector, b: Vector) -> Vector:
-    """Find the cross product."""
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inlined
-def unit(v: Vector) -> Vector:
-    """Scale to unit length. A vector without length stays as it is."""
-    size = np.sqrt(dot(v, v))
-    if size == 0:
-        return v
-    return v[0] / size, v[1] / size, v[2] / size
-
-
-@inlined
-def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
-    """Compose two rotations into the one that applies `b`, then `a`."""
-    ax, ay, az, aw = a
-    bx, by, bz, bw = b
-    x = aw * bx + ax * bw + ay * bz - az * by
-    y = aw * by - ax * bz + ay * bw + az * bx
-    z = aw * bz + ax * by - ay * bx + az * bw
-    w = aw * bw - ax * bx - ay * by - az * bz
-    return x, y, z, w
-
-
-@inlined
 def inverse(q: Quaternion) -> Quaternion:
     """Invert a rotation."""
     return -q[0], -q[1], -q[2], q[3]
-
-
-@inlined
-def rotate(q: Quaternion, v: Vector) -> Vector:
-    """Rotate a vector."""
-    xyz = (q[0], q[1], q[2])
-    once = cross(xyz, v)
-    return add_scaled(add_scaled(v, once, 2 * q[3]), cross(xyz, once), 2.0)
 
 
 @inlined

@@ -3,9 +3,10 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._formats.mmd.algebra import inverse, multiply, power, quaternion_at, store
+from rigcompile._formats.mmd.algebra import inverse, power, quaternion_at, store
 from rigcompile._formats.mmd.keys import BoneKeys
 from rigcompile._jit.kernel import inlined, kernel
+from rigcompile._jit.tuples import multiply
 
 _ROTATION = 3  # the curve after those of x, y and z
 _BISECTIONS = 30

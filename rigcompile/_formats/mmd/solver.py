@@ -11,23 +11,25 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._formats.mmd.algebra import (
     IDENTITY,
-    Quaternion,
-    Vector,
     about,
-    add_scaled,
     basis,
-    cross,
-    dot,
     inverse,
-    multiply,
     power,
     quaternion_at,
-    rotate,
     store,
-    unit,
     vector_at,
 )
 from rigcompile._jit.kernel import inlined, kernel, subroutine
+from rigcompile._jit.tuples import (
+    Quaternion,
+    Vector,
+    add_scaled,
+    cross,
+    dot,
+    multiply,
+    rotate,
+    unit,
+)
 
 NO_CHAIN = -1
 # One step of the deform order: a bone's append, or else a chain.
