@@ -18,6 +18,7 @@ MORPH_OFFSETS = 20_000_000  # vertices moved, summed over all morph targets
 ACCESSOR_VALUES = 100_000_000  # numbers in one array of a file
 KEYS = 25_000_000  # of one clip, over all its channels
 SPRING_BONES = 4000
+NODE_CONSTRAINTS = 1000
 COLLIDERS = 2000
 COLLIDER_PAIRS = 200_000  # of a spring bone and a collider that it meets
 FBX_RECORDS = 3_000_000

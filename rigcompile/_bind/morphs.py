@@ -17,15 +17,15 @@ def bind_morph_overrides(scope: Scope) -> MorphOverrides:
     model = scope.model
     mixes = _expression_mixes(scope)
     morphs = []
-    expressions = []
+    expressions = {}
     for name, value in scope.spec.morph.items():
         curve = scope.curve(value, ("morph", name))
         with scope.at("morph", name):
             if name in scope.spec.expression or (name in mixes and name not in model.morph_names):
-                expressions.append((mixes[name], curve))
+                expressions[name] = curve
             else:
                 morphs.append((_find_morphs(model, name, list(mixes)), curve))
-    return MorphOverrides(morphs, expressions)
+    return MorphOverrides(morphs, expressions, mixes, model.expression_rules)
 
 
 def _expression_mixes(scope: Scope) -> dict[str, Floats]:

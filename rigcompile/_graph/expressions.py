@@ -6,6 +6,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths.curves import Curve
+from rigcompile._rig.face import ExpressionRules
 from rigcompile._rig.pose import Pose
 
 
@@ -15,16 +16,31 @@ class MorphOverrides:
 
     # The indices of some morph targets, and the weight that replaces the clips' for them.
     morphs: list[tuple[Ints, Curve]]
-    # An expression's (M,) weights at full strength, and the strength at which they are added.
-    expressions: list[tuple[Floats, Curve]]
+    # The strength at which each expression is added.
+    expressions: dict[str, Curve]
+    # Every expression's (M,) weights at full strength, whether it is keyed or not.
+    mixes: dict[str, Floats]
+    rules: ExpressionRules
 
     def apply(self, pose: Pose, beats: Floats) -> Pose:
         """Return the pose with the morph weights that are keyed at its (F,) beats."""
-        weights = pose.morphs.copy()
+        asked = {name: strength(beats) for name, strength in self.expressions.items()}
+        weights = pose.morphs * self._left_to_clips(asked, pose.morphs.shape)
         for targets, weight in self.morphs:
             weights[:, targets] = weight(beats)[:, None]
-        added = sum(strength(beats)[:, None] * full for full, strength in self.expressions)
+        strengths = self.rules.apply(asked)
+        added = sum(strength[:, None] * self.mixes[name] for name, strength in strengths.items())
         # Two expressions that both raise a brow do not raise it twice as far.
         lowest = np.minimum(weights, 0)
         highest = np.maximum(weights, 1)
         return replace(pose, morphs=(weights + added).clip(lowest, highest))
+
+    def _left_to_clips(self, asked: dict[str, Floats], shape: tuple[int, ...]) -> Floats:
+        """Find the (F, M) fraction of a clip's blinks, lips and gaze that is not overridden."""
+        fractions = np.ones(shape)
+        overridable = self.rules.blocked_by.keys() | self.rules.faded_by.keys()
+        for name in overridable & self.mixes.keys():
+            morphs = np.flatnonzero(self.mixes[name])
+            allowed = self.rules.allowed(name, asked)[..., None]
+            fractions[:, morphs] = np.minimum(fractions[:, morphs], allowed)
+        return fractions

@@ -1,4 +1,4 @@
-"""What a pose modifier is, and the two simplest: the model's own constraints, and joint limits."""
+"""What a pose modifier is, and the simplest: the model's own constraints, and joint limits."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from rigcompile._ik.fixed_step import FixedStep
 from rigcompile._ik.targets import Surroundings
 from rigcompile._reports import IkMiss
 from rigcompile._rig.model import Model
+from rigcompile._rig.node_constraints import NodeConstraint
 from rigcompile._rig.pose import Pose, PoseSource
 from rigcompile._tempo import Tempo
 
@@ -83,6 +84,21 @@ class ModelConstraints(Modifier):
 
     def pose(self, seconds: Floats) -> Pose:
         """Set the driven joints."""
+        return self.context.model.constrained(self.beneath(seconds))
+
+
+class NodeFollowers(Modifier):
+    """Lets twist bones and the like follow the limbs that limits and IK have moved."""
+
+    @staticmethod
+    def is_needed(context: ModifierContext) -> bool:
+        """Tell whether the model has such joints, and the scene moves any joint."""
+        scene = context.constraints
+        follows = any(isinstance(each, NodeConstraint) for each in context.model.constraints)
+        return follows and bool(scene.limits or scene.legs or scene.goals)
+
+    def pose(self, seconds: Floats) -> Pose:
+        """Set the driven joints again."""
         return self.context.model.constrained(self.beneath(seconds))
 
 

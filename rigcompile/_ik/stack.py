@@ -13,6 +13,7 @@ from rigcompile._ik.modifiers import (
     ModelConstraints,
     Modifier,
     ModifierContext,
+    NodeFollowers,
     Review,
 )
 from rigcompile._ik.physics import PhysicsSimulator
@@ -25,6 +26,7 @@ MODIFIERS: tuple[type[Modifier], ...] = (
     LimitClamp,
     FootPlanter,
     GoalSolver,
+    NodeFollowers,
     SpringSimulator,
     PhysicsSimulator,
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._retarget.gaze import gaze_expressions
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 
@@ -32,7 +33,8 @@ def morph_tracks(
         gain: A factor on every weight.
     """
     morphs, expression_nodes = _animated_names(theirs, source)
-    if not (morphs or expression_nodes) or not ours.morph_names:
+    gaze = gaze_expressions(ours, theirs, source, times)
+    if not (morphs or expression_nodes or gaze) or not ours.morph_names:
         return []
 
     pose = theirs.evaluate(source, times)
@@ -40,15 +42,22 @@ def morph_tracks(
     for name, node in expression_nodes.items():
         # A .vrma stores an expression's weight as a node's x.
         curves[name] = pose.translation[:, node, 0].clip(0, 1)
+    curves |= gaze
 
-    mixing = _mixing_matrix(ours, list(curves), set(expression_nodes))
+    mixing = _mixing_matrix(ours, list(curves), {*expression_nodes, *gaze})
     _add_shared_expressions(mixing, ours, theirs, list(curves))
     driven = np.flatnonzero(mixing.any(axis=0))
     if not len(driven):
         return []
 
     their_weights = np.stack(list(curves.values()), axis=1)
-    our_weights = (gain * their_weights) @ mixing[:, driven]
+    expression_rows = _expression_rows(ours, list(curves), mixing, {*expression_nodes, *gaze})
+    strengths = gain * their_weights
+    asked = {name: strengths[:, rows].sum(axis=1) for name, rows in expression_rows.items()}
+    for name, shown in ours.expression_rules.apply(asked).items():
+        rows = expression_rows[name]
+        strengths[:, rows] = shown[:, None] / len(rows)
+    our_weights = strengths @ mixing[:, driven]
     # Gain and overlapping expressions may not go further outside 0 to 1 than the source does.
     lowest = min(their_weights.min(), 0)
     highest = max(their_weights.max(), 1)
@@ -80,6 +89,23 @@ def _expression_weights(model: Model, expression: str) -> Floats:
         left = _expression_weights(model, "blinkLeft")
         weights = np.maximum(left, _expression_weights(model, "blinkRight"))
     return np.asarray(weights)
+
+
+def _expression_rows(
+    ours: Model, names: list[str], mixing: Floats, expression_names: set[str]
+) -> dict[str, list[int]]:
+    """Find which of their curves play each expression of ours, and so come under its rules."""
+    our_morph_names = {name.casefold() for name in ours.morph_names}
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        if name not in expression_names and name.casefold() in our_morph_names:
+            continue  # It drives a morph directly.
+        members = {morph: mixing[row, morph] for morph in np.flatnonzero(mixing[row]).tolist()}
+        alike = [each for each, weights in ours.expressions.items() if weights == members]
+        # An expression that only changes a texture has no morphs, but may still override others.
+        expression = name if name in alike or not alike else alike[0]
+        rows.setdefault(expression, []).append(row)
+    return rows
 
 
 def _animated_names(model: Model, clip: Clip) -> tuple[dict[str, int], dict[str, int]]:

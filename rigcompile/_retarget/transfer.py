@@ -14,6 +14,7 @@ from rigcompile import _limits
 from rigcompile._arrays import Floats, in_blocks
 from rigcompile._errors import RigError
 from rigcompile._maths import quaternions, transforms
+from rigcompile._retarget.gaze import gaze_tracks
 from rigcompile._retarget.hands import join_hands
 from rigcompile._retarget.matching import Match
 from rigcompile._retarget.morphs import morph_tracks
@@ -62,6 +63,7 @@ class Retargeter:
         else:
             pose = self._retarget_pose(source, times)
             tracks = _pose_to_tracks(pose, self.ours.skeleton.rest, times)
+        tracks += gaze_tracks(self.ours, self.theirs, source, times)
         return tracks + morph_tracks(self.ours, self.theirs, source, times=times, gain=self.gain)
 
     def _copy_tracks(self, source: Clip) -> list[Track]:

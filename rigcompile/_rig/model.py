@@ -12,6 +12,7 @@ from rigcompile._arrays import Bools, Floats
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths import transforms
 from rigcompile._rig.clip import Clip
+from rigcompile._rig.face import ExpressionRules, Gaze
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.physics import Physics
 from rigcompile._rig.pose import Pose
@@ -75,6 +76,12 @@ class Model:
     humanoid: Mapping[str, int] = field(default_factory=dict)
     # For each named facial expression, the weight that it gives to each of its morph targets.
     expressions: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    # How those affect each other.
+    expression_rules: ExpressionRules = field(default_factory=ExpressionRules)
+    # How its eyes follow a gaze, where the file says.
+    gaze: Gaze | None = None
+    # In a .vrma, the node whose rotation is the gaze.
+    gaze_node: int | None = None
     # In a .vrma, the node whose x translation is the weight of each named expression.
     expression_nodes: Mapping[str, int] = field(default_factory=dict)
 

@@ -12,6 +12,7 @@ from rigcompile._formats.gltf.morph_targets import read_morphs
 from rigcompile._formats.gltf.nodes import find_visible_nodes, read_skeleton
 from rigcompile._formats.gltf.primitives import POINTS
 from rigcompile._formats.gltf.vrm import apply_vrm
+from rigcompile._formats.gltf.vrm_rules import add_gaze, add_node_constraints
 from rigcompile._formats.gltf.vrm_springs import add_springs
 from rigcompile._formats.input_file import InputFile
 from rigcompile._humanoid.orientation import orient_character
@@ -56,6 +57,8 @@ def read_gltf(file: InputFile) -> Model:
     )
     model = orient_character(model)
     model = add_springs(model, document.extensions)
+    model = add_node_constraints(model, document)
+    model = add_gaze(model, document.extensions)
     return apply_vrm(model, document, morphs)
 
 

@@ -177,6 +177,7 @@ class NodeExtensions(Property):
 
     instancing: Instancing | None = Field(None, alias="EXT_mesh_gpu_instancing")
     visibility: Visibility | None = Field(None, alias="KHR_node_visibility")
+    constraint: Any = Field(None, alias="VRMC_node_constraint")
 
 
 class GltfNode(Property):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.morph_targets import MorphTable
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
+from rigcompile._rig.face import EXPRESSION_GROUPS, ExpressionRules
 from rigcompile._rig.model import Model
 
 # The presets of VRM 0.x that 1.0 renamed.
@@ -54,16 +55,19 @@ def apply_vrm(model: Model, document: schema.Document, morphs: MorphTable) -> Mo
             model = replace(model, facing=pi)
             bones = _read_vrm0_bones(vrm0)
             binds = _read_vrm0_binds(vrm0, document)
+            rules = _read_rules(_vrm0_expressions(vrm0))
         else:
             vrm1 = extensions.get("VRMC_vrm") or extensions["VRMC_vrm_animation"]
             bones = _read_vrm1_bones(vrm1)
             binds = _read_vrm1_binds(vrm1)
+            rules = _read_rules(_vrm1_expressions(vrm1))
 
         node_count = len(document.nodes)
         return replace(
             model,
             humanoid={bone: node for bone, node in bones.items() if 0 <= node < node_count},
             expressions=_resolve_expressions(binds, morphs),
+            expression_rules=rules,
             expression_nodes=_read_expression_nodes(extensions.get("VRMC_vrm_animation", {})),
         )
     return model
@@ -95,14 +99,39 @@ def _read_vrm0_bones(vrm: dict[str, Any]) -> dict[str, int]:
     return bones
 
 
-def _read_vrm0_binds(vrm: dict[str, Any], document: schema.Document) -> _BindsByExpression:
-    binds: _BindsByExpression = {}
+def _read_rules(expressions: dict[str, Any]) -> ExpressionRules:
+    def overriding(mode: str) -> dict[str, tuple[str, ...]]:
+        found: dict[str, tuple[str, ...]] = {}
+        for group, members in EXPRESSION_GROUPS.items():
+            # An expression never overrides its own group.
+            others = [name for name in expressions if name not in members]
+            names = [name for name in others if expressions[name].get(f"override{group}") == mode]
+            if names:
+                found |= dict.fromkeys(members, tuple(names))
+        return found
+
+    binary = frozenset(name for name, table in expressions.items() if table.get("isBinary"))
+    return ExpressionRules(
+        binary=binary, blocked_by=overriding("block"), faded_by=overriding("blend")
+    )
+
+
+def _vrm0_expressions(vrm: dict[str, Any]) -> dict[str, Any]:
+    """Give each blend shape group by its name in VRM 1.0."""
+    groups = {}
     for group in vrm.get("blendShapeMaster", {}).get("blendShapeGroups", ()):
         preset = group.get("presetName", "unknown")
         is_custom = preset == "unknown"
         name = group.get("name", "") if is_custom else _RENAMED_PRESETS.get(preset, preset)
+        groups[str(name)] = group
+    return groups
+
+
+def _read_vrm0_binds(vrm: dict[str, Any], document: schema.Document) -> _BindsByExpression:
+    binds: _BindsByExpression = {}
+    for name, group in _vrm0_expressions(vrm).items():
         # A bind names a mesh, and so applies to every node that draws it.
-        binds[str(name)] = [
+        binds[name] = [
             _MorphBind(index, int(bind["index"]), bind["weight"] / _VRM0_FULL_WEIGHT)
             for bind in group.get("binds", ())
             for index, node in enumerate(document.nodes)

@@ -1,0 +1,74 @@
+"""Carrying the gaze of a .vrma to a VRM's eyes, within the ranges that the VRM allows."""
+
+import numpy as np
+
+from rigcompile._arrays import Floats
+from rigcompile._maths import quaternions, transforms
+from rigcompile._rig.clip import Clip, Track
+from rigcompile._rig.model import Model
+
+_FORWARD = np.array([0.0, 0.0, 1.0])
+
+
+def gaze_expressions(ours: Model, theirs: Model, source: Clip, times: Floats) -> dict[str, Floats]:
+    """Give the (K,) weights of the `look` expressions, if that is how our eyes move."""
+    gaze = ours.gaze
+    if not gaze or not gaze.by_expressions:
+        return {}
+    angles = _gaze_angles(theirs, source, times)
+    if angles is None:
+        return {}
+    left, down = angles
+    return {
+        "lookLeft": gaze.outer.follow(left),
+        "lookRight": gaze.outer.follow(-left),
+        "lookDown": gaze.down.follow(down),
+        "lookUp": gaze.up.follow(-down),
+    }
+
+
+def gaze_tracks(ours: Model, theirs: Model, source: Clip, times: Floats) -> list[Track]:
+    """Make a rotation track for each of our eye joints, if that is how our eyes move."""
+    gaze = ours.gaze
+    if not gaze or gaze.by_expressions:
+        return []
+    angles = _gaze_angles(theirs, source, times)
+    if angles is None:
+        return []
+    left, down = angles
+    pitch = gaze.down.follow(down) - gaze.up.follow(-down)
+    yaws = {
+        "leftEye": gaze.outer.follow(left) - gaze.inner.follow(-left),
+        "rightEye": gaze.inner.follow(left) - gaze.outer.follow(-left),
+    }
+    tracks = []
+    for role, yaw in yaws.items():
+        if role in ours.humanoid:
+            eye = ours.humanoid[role]
+            rotations = _eye_rotations(ours, eye, yaw, pitch)
+            tracks.append(Track("rotation", np.array([eye]), times, rotations[:, None]))
+    return tracks
+
+
+def _gaze_angles(model: Model, clip: Clip, times: Floats) -> tuple[Floats, Floats] | None:
+    """Find the (K,) radians by which a clip looks to its left, and down, if it keys its gaze."""
+    if model.gaze_node is None:
+        return None
+    for track in clip.tracks:
+        if track.channel == "rotation" and model.gaze_node in track.targets:
+            column = track.targets.tolist().index(model.gaze_node)
+            x, y, z = quaternions.rotate(track.sample(times)[:, column], _FORWARD).T
+            return np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))
+    return None
+
+
+def _eye_rotations(model: Model, eye: int, yaw: Floats, pitch: Floats) -> Floats:
+    """Give an eye's (K, 4) local rotations, whichever way its axes and the model face."""
+    eye_to_upright = model.upright @ transforms.nearest_rotation(
+        model.skeleton.rest_world[eye, :3, :3]
+    )
+    left_eye_space, up_eye_space, _ = eye_to_upright
+    yawed = quaternions.from_axis_angle(up_eye_space, yaw)
+    pitched = quaternions.from_axis_angle(left_eye_space, pitch)
+    rest = model.skeleton.rest.rotation[0, eye]
+    return quaternions.multiply(rest, quaternions.multiply(yawed, pitched))
