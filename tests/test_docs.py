@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 import rigcompile
 from docs.make_reference import generated_files
 from rigcompile._cli.app import app
+from tests import mmd_files
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +31,9 @@ def folder(mia, tmp_path, monkeypatch):
     Path("2.aff").write_text("AudioOffset:0\n-\ntiming(0,150.00,4.00);\n(1000,1);\n")
     Path("scene.toml").write_text('[actor.mia]\nmodel = "mia.glb"\n')
     Path("dance.bvh").write_text(standing_bvh(rigcompile.load(mia).describe()["joints"]))
+    Path("miku.pmx").write_bytes(mmd_files.humanoid())
+    nod = [mmd_files.key("頭", 0), mmd_files.key("頭", 15, rotation=mmd_files.about("x", 20))]
+    Path("dance.vmd").write_bytes(mmd_files.vmd(nod))
     monkeypatch.setattr("webbrowser.open", lambda address: None)
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
 

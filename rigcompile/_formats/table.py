@@ -18,7 +18,6 @@ from rigcompile._formats.fbx.reader import read_fbx
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._formats.input_file import InputFile, open_file, open_member
 from rigcompile._formats.quake import md2, mdl_layout
-from rigcompile._formats.quake.mdl import read_mdl
 from rigcompile._io.files import read_bytes
 from rigcompile._rig.model import Model
 
@@ -67,6 +66,12 @@ def _read_ply(file: InputFile) -> Model:
     from rigcompile._formats.ply import read_ply  # It imports Numba.
 
     return read_ply(file.name, file.data)
+
+
+def _read_mdl(file: InputFile) -> Model:
+    from rigcompile._formats.quake.mdl import read_mdl  # It imports Numba, which is slow.
+
+    return read_mdl(file)
 
 
 def _read_mmd(file: InputFile) -> Model:
@@ -142,7 +147,7 @@ FORMATS = (
         suffixes=(".mdl",),
         matches_bytes=_magic(*mdl_layout.MAGICS),
         matches_suffix=True,
-        read=read_mdl,
+        read=_read_mdl,
     ),
     Format(
         name="OBJ",

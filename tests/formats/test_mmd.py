@@ -158,7 +158,7 @@ def test_a_motion_alone_stands_on_the_standard_skeleton(bake):
 @pytest.mark.parametrize(
     ("motion", "words"),
     [
-        (vmd() + mmd.counted([bytes(61)]), "--camera"),
+        (vmd() + mmd.counted([bytes(61)]), "only a camera"),
         (vmd(), "no keys"),
         (vmd([key("尾", 0, (1, 0, 0))]), "no bone or morph"),
         (vmd([key("センター", 4_000_000_000, (1, 0, 0))]), "past the limit"),

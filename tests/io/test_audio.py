@@ -121,7 +121,7 @@ def test_what_vorbis_would_spoil_becomes_wav(channels, rate):
 def test_an_m4a_serves_for_a_chart_but_not_for_a_package(saved, cube, tmp_path):
     build = rigcompile.build(cube, audio=saved(MEASURED["m4a"], "a.m4a"))
     times = re.findall(r"arc\((\d+)", build.write(tmp_path / "a.aff").read_text())
-    assert 13_000 <= min(map(int, times)) < 14_000  # parked 10 s past the end
+    assert 53_000 <= min(map(int, times)) < 54_000  # parked 50 s past the end
     with pytest.raises(RigError, match=r"a\.m4a: ArcCreate cannot play.*Ogg Vorbis"):
         build.write(tmp_path / "a.arcpkg")
 

@@ -89,9 +89,7 @@ def parse_vmd(data: bytes) -> KeyedMotion:
     ]
     if not len(bone_keys) and not len(morph_keys):
         if len(other_keys[0]):
-            raise RigError(
-                "this VMD moves only a camera. Give it with --camera, and a dance with --motion."
-            )
+            raise RigError("this VMD moves only a camera. Give the dance's own file with --motion.")
         raise RigError("this VMD has no keys for bones or morphs. Give the dance's own file.")
 
     last_frame = max(int(keys["frame"].max(initial=0)) for keys in (bone_keys, morph_keys))
