@@ -32,7 +32,7 @@ from rigcompile._stage.visibility import is_on_screen
 
 # The most pens for each line on screen. The spare ones have inks that are not needed just now.
 _PENS_A_LINE = 1.5
-_MAX_KEYS_A_SECOND = 12.25  # on average, in each moving channel of a line
+_MAX_KEYS_A_SECOND = 11.8  # on average, in each moving channel of a line
 _FULL_FRAME = 0.985  # the quantile of the frames whose lines are counted, which no freak one sways
 _MIN_LINES_CHARGED = 40  # Fewer lines cost too little to be worth saving on.
 # How far a line may be from its stroke, as a fraction of the figure's size. The first is taken that
