@@ -13,13 +13,15 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "DDS", "TIFF", "TGA")
 _TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
 
 
-def decode_image(content: bytes, *, opaque: bool) -> Ints | None:
+def decode_image(
+    content: bytes, *, opaque: bool, formats: tuple[str, ...] = _FORMATS
+) -> Ints | None:
     """Decode an image to (H, W, 4) sRGB bytes, or to None if it is bad or huge."""
     from PIL import Image
 
     errors = (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError)
     with suppress(*errors), warnings.catch_warnings(action="ignore"):
-        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        image = Image.open(io.BytesIO(content), formats=formats)
         if image.width * image.height > _limits.TEXTURE_PIXELS:
             return None
         # An opaque material ignores alpha, which must not weigh on the shrinking either.

@@ -3,8 +3,6 @@
 They only guide the drawing, so a fault in them means "no colour", and is never an error.
 """
 
-import io
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -12,17 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
 from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
+from rigcompile._formats.images import decode_image
 from rigcompile._rig.mesh import Material
 
 _WHITE = (1, 1, 1, 1)
 _CLAMP_TO_EDGE = 33071  # OpenGL's constant
 _NO_IMAGE = -1
-_TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
 _MAX_UV_COEFFICIENT = 1e6
 
 
@@ -86,22 +83,11 @@ class MaterialReader:
 
     def _decode_image(self, index: int, is_opaque: bool) -> Ints | None:
         """Decode an image to (H, W, 4) sRGB bytes, or to None if it is missing, bad or huge."""
-        from PIL import Image
-
         if index < 0:
             return None
-        pillow_errors = (OSError, SyntaxError, Image.DecompressionBombError)
-        with suppress(RigError, *pillow_errors, *MALFORMED_JSON_ERRORS):
-            file = io.BytesIO(self._image_bytes(index))
-            with warnings.catch_warnings(action="ignore"):
-                image = Image.open(file, formats=("PNG", "JPEG", "WEBP"))
-                if image.width * image.height > _limits.TEXTURE_PIXELS:
-                    return None
-                # An opaque material ignores alpha, which must not weigh on the shrinking either.
-                pixels = image.convert("RGB" if is_opaque else "RGBA")
-            shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)
-            shrunk = pixels.reduce(shrink_factor)
-            return np.asarray(shrunk.convert("RGBA"))
+        with suppress(RigError, OSError, *MALFORMED_JSON_ERRORS):
+            content = bytes(self._image_bytes(index))
+            return decode_image(content, opaque=is_opaque, formats=("PNG", "JPEG", "WEBP"))
         return None
 
     def _image_bytes(self, index: int) -> bytes | memoryview:

@@ -1,9 +1,6 @@
 """Making a model's mesh, with a part for each material."""
 
-import io
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -11,6 +8,7 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
+from rigcompile._formats.images import decode_image
 from rigcompile._formats.mmd.cursor import check_indices, damaged
 from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
 from rigcompile._maths import transforms
@@ -20,7 +18,6 @@ from rigcompile._rig.weld import weld
 
 _LIGHT = 0.6  # MMD shows a material as its ambient colour plus this much of its diffuse colour.
 _GAMMA = 2.2
-_TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
 _PICTURE_FORMATS = ("PNG", "JPEG", "BMP", "DDS", "GIF", "WEBP", "TGA")
 
 
@@ -42,7 +39,8 @@ def make_mesh(file: ModelFile, morphs: list[Morph], pictures: dict[str, bytes]) 
     corners = check_indices(corners, vertex_count, "a face names a missing vertex")
     faces = corners.reshape(-1, 3)[:, ::-1]  # Mirroring z reverses the winding.
 
-    textures = {path: cache(partial(_decode, data)) for path, data in pictures.items()}
+    decode = partial(decode_image, opaque=False, formats=_PICTURE_FORMATS)
+    textures = {path: cache(partial(decode, data)) for path, data in pictures.items()}
     parts = [
         Part(len(file.bones), surface.name, _material(surface, textures.get(surface.texture)))
         for surface in file.surfaces
@@ -105,16 +103,3 @@ def _material(surface: Surface, texture: Callable[[], Ints | None] | None) -> Ma
     colour = np.append(shown**_GAMMA, surface.diffuse[3].clip(0, 1))
     material = Material(surface.name, tuple(colour.tolist()))
     return replace(material, texture=texture) if texture else material
-
-
-def _decode(data: bytes) -> Ints | None:
-    """Decode an image to (H, W, 4) sRGB bytes. It only guides the drawing, so a bad one is None."""
-    from PIL import Image
-
-    faults = (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError)
-    with suppress(*faults), warnings.catch_warnings(action="ignore"):
-        image = Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS)
-        if image.width * image.height <= _limits.TEXTURE_PIXELS:
-            shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)
-            return np.asarray(image.convert("RGBA").reduce(shrink_factor))
-    return None
