@@ -68,6 +68,8 @@ SLOWEST_NOTE_SPEED = 1
 FASTEST_NOTE_SPEED = 10
 DEFAULT_NOTE_SPEED = 4.5
 
+DEFAULT_TRACE_COLOUR = "#9178AA7A"  # ArcCreate's
+
 
 def check_bounded(values: "Floats") -> "Floats":
     """Refuse posed joints or vertices that have grown without bound, or else return them."""

@@ -17,9 +17,10 @@ from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError, in_range, unknown
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
+from rigcompile._limits import DEFAULT_TRACE_COLOUR
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
-from rigcompile._preview.skin import DEFAULT_TRACE_COLOUR, HEX_COLOUR, TRACKS
+from rigcompile._preview.skin import HEX_COLOUR, TRACKS
 
 _DEFAULT_GIF_LENGTH = 20_000  # ms
 _DEFAULT_WIDTHS = {"instant": 1280, "animation": 640, "sheet": 1600}  # pixels

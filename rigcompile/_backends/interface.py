@@ -9,6 +9,7 @@ from rigcompile._chart.companions import Companions
 from rigcompile._chart.load_time import GroupArcs
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._draw.strokes import Medium
+from rigcompile._limits import DEFAULT_TRACE_COLOUR
 from rigcompile._tempo import Tempo
 
 Encoded = TypeVar("Encoded")
@@ -28,7 +29,7 @@ class ChartSettings:
     max_arcs: int
     tween: bool = True
     rate_is_given: bool = False  # whether the author chose the frame rate
-    trace_colour: str = "#9178AA7A"  # the project's, as #RRGGBB or #RRGGBBAA
+    trace_colour: str = DEFAULT_TRACE_COLOUR  # the project's, as #RRGGBB or #RRGGBBAA
     pens_an_actor: int = MAX_PENS  # each one's share of the pens that the chart may have
 
 

@@ -9,7 +9,6 @@ from rigcompile._arrays import Floats
 
 Rgb: TypeAlias = tuple[int, int, int]
 
-DEFAULT_TRACE_COLOUR = "#9178AA7A"  # ArcCreate's
 HEX_COLOUR = re.compile(r"#(?:[0-9A-Fa-f]{2}){3,4}")
 
 _TRACE_TEXTURE = np.array([191, 183, 218, 255]) / 255  # the mean of ArcCreate's default

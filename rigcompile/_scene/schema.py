@@ -196,7 +196,9 @@ class SongSpec(Table):
     """The song, for its length and for a package."""
     dialect: Annotated[Literal["portable", "arccreate"], Flag(Panel.CHART, str)] = "portable"
     """With "arccreate", the groups use that player's own flags and finer coordinates."""
-    trace_color: Annotated[Colour, Flag(Panel.CHART, str, "#RRGGBBAA")] = "#9178AA7A"
+    trace_color: Annotated[Colour, Flag(Panel.CHART, str, "#RRGGBBAA")] = (
+        _limits.DEFAULT_TRACE_COLOUR
+    )
     """The project's trace colour, which a package is given and pens are tinted for."""
     reuse: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_reuse")] = True
     """Let equal poses share one group. Without it, every frame has its own, at exactly `fps`."""

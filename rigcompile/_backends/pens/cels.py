@@ -54,7 +54,14 @@ def join_strokes(blocks: list[Strokes]) -> Strokes:
 
 
 def make_cels(
-    drawings: Drawings, strokes: Strokes, inks: Ints, sequence: Ints, *, cuts: Bools, threads: int
+    drawings: Drawings,
+    strokes: Strokes,
+    inks: Ints,
+    sequence: Ints,
+    *,
+    cuts: Bools,
+    figure_size: float,
+    threads: int,
 ) -> Cels:
     """Lay drawings out in F + 1 frames. The extra one shows where the last frame's lines arrive.
 
@@ -64,6 +71,7 @@ def make_cels(
         inks: The ink of each of their segments.
         sequence: (F + 1,) the pose of each frame, and the pose that the last frame leads to.
         cuts: (F,) the frames that hold still.
+        figure_size: As `measure_figure` gives it.
         threads: They do not change the result.
     """
     anchors = strokes.anchors
@@ -99,7 +107,7 @@ def make_cels(
         lines=lines,
         starts=starts,
         cuts=cuts,
-        figure_size=measure_figure(strokes),
+        figure_size=figure_size,
     )
 
 

@@ -55,6 +55,7 @@ class _Performance:
 
     drawings: Drawings
     strokes: Strokes  # of every pose
+    figure_size: float
     palette: Palette
     settings: ChartSettings
     threads: int
@@ -83,7 +84,12 @@ def encode_actor(
     colours = strokes.anchors.colours
     palette = choose_palette(drawings.ink, colours, len(strokes.ends), settings.trace_colour)
     performance = _Performance(
-        drawings=drawings, strokes=strokes, palette=palette, settings=settings, threads=threads
+        drawings=drawings,
+        strokes=strokes,
+        figure_size=measure_figure(strokes),
+        palette=palette,
+        settings=settings,
+        threads=threads,
     )
     timeline = choose_timeline(drawings.sampled, reuse=settings.reuse)
     if not timeline.seconds:
@@ -131,7 +137,7 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     if not settings.tween:
         return _key(performance, timeline, cuts=np.ones(len(timeline.times) - 1, bool))
     poses = performance.drawings.sampled.poses
-    pacing = measure_pacing(poses, strokes.anchors, timeline, measure_figure(strokes))
+    pacing = measure_pacing(poses, strokes.anchors, timeline, performance.figure_size)
     # A wire's edges cost no more in more frames, a short loop's keys are few, and an author who
     # gave a rate is taken at it.
     is_short_loop = timeline.loop is not None and timeline.seconds <= _SHORT_LOOP_SECONDS
@@ -165,6 +171,7 @@ def _key(
         palette.inks,
         timeline.sequence,
         cuts=cuts,
+        figure_size=performance.figure_size,
         threads=performance.threads,
     )
     is_traced = cels.nodes is None

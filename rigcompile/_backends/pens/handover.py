@@ -13,6 +13,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._backends.pens.cels import Cels
+from rigcompile._backends.pens.polylines import NONE, TINY
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 _MAX_MISS = 5.0  # across a line, between where an end arrives and where it is handed over to
@@ -23,8 +24,6 @@ _MAX_BREAK = 3.0  # and between two that are about to become separate strokes
 _ROUNDS = 10  # in each of which pairs of twice the cost are made
 _MAX_PAIRS_A_SEGMENT = 32
 
-_NONE = -1
-_TINY = 1e-9
 _OLD, _NEW, _FLIPPED = range(3)  # the columns of a pair
 
 
@@ -55,11 +54,11 @@ def hand_over(cels: Cels) -> Cels:
     degrees = np.bincount(cels.nodes.ravel())
     points = np.zeros((len(degrees), 3), np.float32)
     points[cels.nodes] = segments.ends
-    nodes = _AllNodes(points, degrees, np.full(len(degrees), _NONE), np.arange(len(degrees)))
+    nodes = _AllNodes(points, degrees, np.full(len(degrees), NONE), np.arange(len(degrees)))
     _match_frames(segments, nodes, cels.starts, cels.cuts)
 
     destinations = nodes.destinations[segments.nodes]
-    arrivals = np.where(destinations[..., None] == _NONE, segments.arrivals, points[destinations])
+    arrivals = np.where(destinations[..., None] == NONE, segments.arrivals, points[destinations])
     return replace(
         cels,
         ends=segments.ends * unit,
@@ -123,7 +122,7 @@ def _cosine(segments: _Segments, old: int, new: int) -> float:
         product += old_step * new_step
         old_squared += old_step * old_step
         new_squared += new_step * new_step
-    return float(product / np.sqrt(old_squared * new_squared + _TINY))
+    return float(product / np.sqrt(old_squared * new_squared + TINY))
 
 
 @inlined
@@ -136,7 +135,7 @@ def _miss(segments: _Segments, old: int, old_end: int, new: int, new_end: int) -
         distance_squared += miss * miss
         along += miss * step
         length_squared += step * step
-    return distance_squared - (1 - _ALONG_WEIGHT) * along * along / (length_squared + _TINY)
+    return distance_squared - (1 - _ALONG_WEIGHT) * along * along / (length_squared + TINY)
 
 
 @inlined
@@ -145,7 +144,7 @@ def _stays_joined(segments: _Segments, nodes: _AllNodes, old: int, new: int, fli
     for end in range(2):
         wanted = segments.nodes[new, end ^ flipped]
         taken = nodes.destinations[segments.nodes[old, end]]
-        if taken in (_NONE, wanted):
+        if taken in (NONE, wanted):
             continue
         is_break = min(nodes.degrees[wanted], nodes.degrees[taken]) == 1
         max_gap = _MAX_BREAK if is_break else _MAX_GAP
@@ -170,7 +169,7 @@ def _continue(segments: _Segments, nodes: _AllNodes, old: int, new: int, flipped
     segments.lines[new] = segments.lines[old]
     for end in range(2):
         source, destination = segments.nodes[old, end], segments.nodes[new, end]
-        if nodes.destinations[source] == _NONE:
+        if nodes.destinations[source] == NONE:
             nodes.destinations[source] = destination
             if nodes.numbers[destination] == destination:
                 nodes.numbers[destination] = nodes.numbers[source]
