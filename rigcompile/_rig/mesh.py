@@ -6,7 +6,7 @@ and which `Part` of the file each triangle came from.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -83,6 +83,37 @@ class MorphDeltas:
     def __getitem__(self, entries: Bools | Ints) -> "MorphDeltas":
         """Select entries by mask or by index."""
         return MorphDeltas(self.vertices[entries], self.morphs[entries], self.offsets[entries])
+
+
+@dataclass(frozen=True, eq=False)
+class UvDeltas:
+    """What morph targets add to texture coordinates, as a sparse list of E entries.
+
+    Entry i slides corner `corners[i] % 3` of triangle `corners[i] // 3` over its texture, by
+    `offsets[i]` times the weight of target `morphs[i]`.
+    """
+
+    corners: Ints = field(default_factory=lambda: np.zeros(0, int))  # (E,)
+    morphs: Ints = field(default_factory=lambda: np.zeros(0, int))  # (E,)
+    offsets: Floats = field(default_factory=lambda: np.zeros((0, 2), np.float32))  # (E, 2)
+
+    @staticmethod
+    def join(pieces: "list[UvDeltas]") -> "UvDeltas":
+        """Concatenate lists whose corners and targets are already numbered alike."""
+        pieces = [UvDeltas(), *pieces]
+        return UvDeltas(
+            corners=np.concatenate([piece.corners for piece in pieces]),
+            morphs=np.concatenate([piece.morphs for piece in pieces]),
+            offsets=np.concatenate([piece.offsets for piece in pieces]),
+        )
+
+    def on_faces(self, kept: Bools) -> "UvDeltas":
+        """Keep the entries of the triangles in a (T,) mask, which are numbered anew."""
+        faces, in_face = np.divmod(self.corners, 3)
+        entries = kept[faces]
+        new_index = np.cumsum(kept) - 1
+        corners = 3 * new_index[faces] + in_face
+        return UvDeltas(corners[entries], self.morphs[entries], self.offsets[entries])
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +214,7 @@ class Mesh:
         corner_colours: (T, 3, 3) vertex colours, in linear RGB.
         lines: (L, 2) the vertices of each segment of the file's line primitives.
         line_parts: (L,) the part of each segment.
+        uv_deltas: What the morph targets add to `corner_uvs`.
     """
 
     vertices: SkinnedVertices
@@ -193,6 +225,17 @@ class Mesh:
     corner_colours: Floats
     lines: Ints
     line_parts: Ints
+    uv_deltas: UvDeltas = field(default_factory=UvDeltas)
+
+    def morphed_uvs(self, morphs: Floats) -> Floats:
+        """Give the (T, 3, 2) texture coordinates at (M,) morph weights."""
+        deltas = self.uv_deltas
+        weights = morphs[deltas.morphs]
+        if not weights.any():
+            return self.corner_uvs
+        uvs = self.corner_uvs.copy()
+        np.add.at(uvs.reshape(-1, 2), deltas.corners, weights[:, None] * deltas.offsets)
+        return uvs
 
     def only(self, shown: Bools) -> "Mesh":
         """Keep the parts in a (P,) mask, and only the vertices that they use.
@@ -218,6 +261,7 @@ class Mesh:
             corner_colours=self.corner_colours[face_shown],
             lines=new_index[lines],
             line_parts=self.line_parts[line_shown],
+            uv_deltas=self.uv_deltas.on_faces(face_shown),
         )
 
     @property

@@ -187,6 +187,19 @@ def test_material_morphs_hide_and_show_parts_by_their_alpha(tmp_path):
     assert shown.tolist() == [[True, False], [False, False], [True, True]]
 
 
+def test_uv_morphs_slide_the_texture_and_move_nothing(tmp_path):
+    morphs = [
+        morph("wink", 3, "H4f", (1, 0.5, 0.25, 9, 9)),
+        morph("shader", 4, "H4f", (1, 9, 9, 9, 9)),
+        morph("half", 0, "hf", (0, 0.5)),
+    ]
+    (tmp_path / "m.pmx").write_bytes(prop(bone("a", (0, 0, 0)), morphs=morphs))
+    mesh = read_model(tmp_path / "m.pmx").mesh
+    slid = mesh.morphed_uvs(np.array([1.0, 1, 1])) - mesh.corner_uvs
+    assert slid.tolist() == [[[0, 0], [0.75, 0.375], [0, 0]]]
+    assert not len(mesh.vertices.deltas.vertices)
+
+
 def test_rigid_bodies_become_springs_and_colliders_of_their_groups(tmp_path):
     bones = [bone("頭", (0, 10, 0)), bone("髪1", (3, 10, 0), 0), bone("髪2", (3, 8, 1), 1)]
     bodies = [

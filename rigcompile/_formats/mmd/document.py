@@ -67,6 +67,8 @@ class Morph:
     name: str
     vertices: Ints = field(default_factory=lambda: np.zeros(0, int))
     offsets: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    uv_vertices: Ints = field(default_factory=lambda: np.zeros(0, int))
+    uv_offsets: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     bones: Ints = field(default_factory=lambda: np.zeros(0, int))
     translations: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     rotations: Floats = field(default_factory=lambda: np.zeros((0, 4)))

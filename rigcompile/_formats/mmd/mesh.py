@@ -12,12 +12,14 @@ from rigcompile._formats.images import decode_image
 from rigcompile._formats.mmd.cursor import check_indices, damaged
 from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
 from rigcompile._maths import transforms
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices, UvDeltas
 from rigcompile._rig.weights import normalized
 from rigcompile._rig.weld import weld
 
 _LIGHT = 0.6  # MMD shows a material as its ambient colour plus this much of its diffuse colour.
 _GAMMA = 2.2
+_MAX_UV = 1e6
+_VERTICES_AN_OFFSET = 10  # Searching the mesh for a UV morph's corners counts against the limit.
 _PICTURE_FORMATS = ("PNG", "JPEG", "BMP", "DDS", "GIF", "WEBP", "TGA")
 
 
@@ -54,6 +56,7 @@ def make_mesh(file: ModelFile, morphs: list[Morph], pictures: dict[str, bytes]) 
         corner_colours=np.ones((len(faces), 3, 3), np.float32),
         lines=np.zeros((0, 2), int),
         line_parts=np.zeros(0, int),
+        uv_deltas=_uv_deltas(morphs, faces, vertex_count),
     )
     return weld(mesh.only(np.ones(len(parts), bool)))
 
@@ -96,6 +99,28 @@ def _deltas(morphs: list[Morph], vertex_count: int) -> MorphDeltas:
             offsets = (ratio * morphs[member].offsets).astype(np.float32)
             pieces.append(MorphDeltas(vertices, np.full(len(vertices), index), offsets))
     return MorphDeltas.join(pieces)
+
+
+def _uv_deltas(morphs: list[Morph], faces: Ints, vertex_count: int) -> UvDeltas:
+    """List the UV morphs' offsets, corner by corner. A group gets its members'."""
+    corner_vertices = faces.ravel()
+    pieces = []
+    total = 0
+    for index, morph in enumerate(morphs):
+        for member, ratio in [(index, 1.0), *morph.members]:
+            vertices = morphs[member].uv_vertices
+            if not len(vertices):
+                continue
+            check_indices(vertices, vertex_count, "a morph names a missing vertex")
+            vertex_offsets = np.zeros((vertex_count, 2))
+            np.add.at(vertex_offsets, vertices, ratio * morphs[member].uv_offsets)
+            corners = np.flatnonzero(vertex_offsets.any(axis=1)[corner_vertices])
+            total += len(corners) + vertex_count // _VERTICES_AN_OFFSET
+            _limits.check(total, _limits.MORPH_OFFSETS, "UV offsets", "Delete some morphs.")
+            offsets = vertex_offsets[corner_vertices[corners]].clip(-_MAX_UV, _MAX_UV)
+            owners = np.full(len(corners), index)
+            pieces.append(UvDeltas(corners, owners, offsets.astype(np.float32)))
+    return UvDeltas.join(pieces)
 
 
 def _material(surface: Surface, texture: Callable[[], Ints | None] | None) -> Material:

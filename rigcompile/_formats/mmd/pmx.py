@@ -210,6 +210,9 @@ class _PmxParser:
         elif kind == _VERTEX:
             morph.vertices = indices
             morph.offsets = points(numbers, "morphs")
+        elif kind == _UV_KINDS[0]:  # The others move extra sets, which only shaders read.
+            morph.uv_vertices = indices
+            morph.uv_offsets = numbers[:, :2]
         elif kind == _BONE:
             morph.bones = indices
             morph.translations = points(numbers[:, :3], "morphs")
