@@ -151,6 +151,8 @@ def _bind_figure(scope: Scope, visibility: Visibility) -> Figure:
             hidden[:] = False  # The whole model stands in, while other mistakes are sought.
             raise RigError("that hides the whole model. Narrow the pattern.")
     dual_quaternions = scope.spec.skinning == "dual_quaternion"
+    if scope.spec.skinning == "model":
+        dual_quaternions = scope.model.dual_quaternions
     return make_figure(scope.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)
 
 

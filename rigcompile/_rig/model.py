@@ -95,6 +95,8 @@ class Model:
     empty_clips: frozenset[int] = frozenset()
     # False for a motion of the face alone, whose skeleton only stands in.
     moves_body: bool = True
+    # Whether its skin was made for dual quaternions, not for linear blending.
+    dual_quaternions: bool = False
     # The file's own constraints, in the order in which they apply.
     constraints: tuple[Constraint, ...] = ()
     # The file's own IK and helper bones.

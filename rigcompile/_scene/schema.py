@@ -126,8 +126,10 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """For pens, in stage units. Default: about 3 pixels at 1080p, at the figure's depth."""
     ink: Annotated[Ink | None, Flag(Panel.DRAWING, str, "model|trace|#RRGGBB")] = None
     """For pens, the lines' colour: the model's own (the default), the project's traces', or one."""
-    skinning: Annotated[Literal["linear", "dual_quaternion"], Flag(Panel.DRAWING, str)] = "linear"
-    """Dual quaternions keep a twisted limb's volume."""
+    skinning: Annotated[Literal["model", "linear", "dual_quaternion"], Flag(Panel.DRAWING, str)] = (
+        "model"
+    )
+    """Dual quaternions keep a twisted limb's volume. Only an FBX model may ask for them."""
 
     place: Annotated[
         Literal["center", "left", "right", "stage"], Flag(Panel.PLACING, str), Menu()

@@ -2,6 +2,7 @@
 
 import io
 import random
+import zipfile
 from contextlib import suppress
 
 import numpy as np
@@ -347,3 +348,77 @@ def test_a_motions_control_rig_is_not_drawn(save):
     file.add("Model", "wrist", "IKEffector", to=controls, Lcl_Translation=(1, 1, 0))
     figure = make_figure(read_model(save(file)), (), dual_quaternions=False)
     assert _stick_figure(figure).edges.tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("skinning_type", "blend", "option", "radius", "warns"),
+    [
+        ("Linear", (), None, 0.5, False),
+        ("DualQuaternion", (), None, 1, False),
+        ("DualQuaternion", (), "linear", 0.5, False),
+        ("Blend", (1, 1, 1), None, 1, False),
+        ("Blend", (1, 1, 0), None, 1, True),
+        ("Blend", (0, 0, 0.5), None, 0.5, True),
+    ],
+)
+def test_a_skin_blends_as_the_file_says(save, skinning_type, blend, option, radius, warns):
+    file = FbxFile()
+    method = [record("SkinningType", skinning_type)]
+    if blend:
+        method.append(record("BlendWeights", np.array(blend, float)))
+    skin = file.add("Deformer", "", "Skin", *method, to=file.mesh(file.node("body")))
+    for angle in (-60, 60):
+        file.cluster(skin, file.node(f"bone{angle}", Lcl_Rotation=(0, 0, angle)), {0: 1.0})
+    path = save(file)
+    baked = rigcompile.bake(path, rest=True, skinning=option)
+    assert_allclose(baked.vertices[0, 0], (radius, 0, 0), atol=1e-6)
+    assert bool(read_model(path).warnings) == warns
+
+
+def test_hidden_meshes_are_drawn_only_if_a_scene_shows_them(save, tmp_path):
+    file = FbxFile()
+    group = file.node("group", Visibility=0.0)
+    nodes = {
+        "plain": file.node("plain", file.node("unshown parent", Show=0)),
+        "child": file.node("child", group),
+        "apart": file.node("apart", group, **{"Visibility Inheritance": 0}),
+        "unshown": file.node("unshown", Show=0),
+        "layered": file.node("layered"),
+        "keyed": file.node("keyed", Visibility=0.0),
+    }
+    for node in nodes.values():
+        file.mesh(node)
+    file.connect(nodes["layered"], file.add("CollectionExclusive", "", "DisplayLayer", Show=0))
+    _, layer = file.take()
+    file.curve(layer, (nodes["keyed"], "Visibility", "Visibility"), {0: 0, 1: 1}, flags=STEPPED)
+    path = save(file)
+
+    hidden, blinking = read_model(path).warnings
+    assert hidden.endswith(": child, layered, unshown.")
+    assert "always drawn: keyed." in blinking
+    assert len(rigcompile.bake(path, rest=True).faces) == 3
+    scene = '[song]\nbpm = 120\n[actor.a]\nmodel = "a.fbx"\nshow = { child = true }\n'
+    (tmp_path / "scene.toml").write_text(scene)
+    assert len(rigcompile.bake(tmp_path / "scene.toml", at=[0]).faces) == 4
+
+
+def test_a_file_whose_meshes_are_all_hidden_is_drawn(save):
+    file = FbxFile()
+    file.mesh(file.node("a", Visibility=0.0))
+    assert len(rigcompile.bake(save(file), rest=True).faces) == 1
+
+
+@pytest.mark.parametrize("folder", ["source", "source/a.fbm", "textures"])
+def test_a_zipped_file_finds_its_texture(tmp_path, folder):
+    png = io.BytesIO()
+    Image.new("RGB", (1, 1), (10, 20, 30)).save(png, "PNG")
+    file = FbxFile()
+    node = file.node("a")
+    file.mesh(node)
+    name = record("RelativeFilename", "..\\..\\Desktop\\Skin.png")
+    file.add("Texture", "", "", name, to=file.add("Material", "skin", to=node), on="DiffuseColor")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("source/a.fbx", file.binary())
+        archive.writestr(f"{folder}/skin.png", png.getvalue())
+    material = read_model(tmp_path / "a.zip").mesh.parts[0].material
+    assert material.texture().tolist() == [[[10, 20, 30, 255]]]

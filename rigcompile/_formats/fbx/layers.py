@@ -117,6 +117,18 @@ class Take:
         return np.asarray(np.clip(percent / _FULL_WEIGHT, 0, 1))
 
 
+def every_value(node: Element, name: str, default: tuple[float, ...], takes: list[Take]) -> Floats:
+    """List the (N, C) values that a property has at rest, and at each key of every take."""
+    stored = node.vector(name, default)
+    values = [stored[None]]
+    for take in takes:
+        for curve_node in take.drivers.get((node, name), ()):
+            key_times = [curve.times for curve in curve_node.curves.values()]
+            times = np.unique(np.concatenate([[0.0], *key_times]))
+            values.append(curve_node.sample(name, stored, times))
+    return np.concatenate(values)
+
+
 @dataclass(frozen=True, eq=False)
 class _LayerBlend:
     """How a layer with (F, 1) weights is laid over those below."""

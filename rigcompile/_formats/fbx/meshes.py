@@ -26,6 +26,7 @@ class MeshGatherer:
     materials: MaterialLibrary
     blend_shapes: BlendShapeTable
     unit: float
+    hidden: set[Element]  # the nodes whose meshes are optional
 
     def gather(self) -> Mesh | None:
         """Join and weld every node's mesh, or return None if there is nothing to draw."""
@@ -51,6 +52,9 @@ class MeshGatherer:
         if not meshes:
             return None
         joined = _join(meshes)
+        if all(part.is_optional for part in joined.parts):  # There would be nothing to draw.
+            parts = tuple(replace(part, is_optional=False) for part in joined.parts)
+            joined = replace(joined, parts=parts)
         # Showing every part drops the vertices that no face names.
         every_part = np.ones(len(joined.parts), bool)
         return weld(joined.only(every_part))
@@ -77,9 +81,10 @@ class MeshGatherer:
         # Beside a material, vertex colours are mostly masks for a game's shader.
         colours = np.ones_like(surface.corner_colours) if slots else surface.corner_colours
         mesh_name = geometry.name or node.name
+        is_hidden = node in self.hidden
         return Mesh(
             vertices=replace(vertices, deltas=deltas),
-            parts=tuple(Part(joint, mesh_name, each.material) for each in placed),
+            parts=tuple(Part(joint, mesh_name, each.material, is_hidden) for each in placed),
             faces=surface.faces,
             face_parts=face_parts,
             corner_uvs=corner_uvs,

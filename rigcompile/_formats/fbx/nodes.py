@@ -1,6 +1,6 @@
 """The node tree, and FBX's chain of pivots and inherit types reduced to plain local transforms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from rigcompile._formats.fbx.layers import (
     ROTATION,
     SCALING,
     Take,
+    every_value,
     from_degrees,
     rotation_order,
     uses_rotation_space,
@@ -86,6 +87,12 @@ class NodeTree:
         self.parents = list(self._node_parents)
         self._helpers: dict[int, int] = {}  # by the node whose scale it undoes
         self._add_helpers(takes)
+
+    def from_roots(self) -> Iterator[tuple[Element, Element | None]]:
+        """Yield each node with its parent, after that parent."""
+        for joint in self._parents_first:
+            parent = self._node_parents[joint]
+            yield self.nodes[joint], None if parent == _NO_PARENT else self.nodes[parent]
 
     def _find_parent(self, node: Element) -> int:
         owners = [owner for owner, name in node.destinations if not name and owner in self.joints]
@@ -168,15 +175,8 @@ def _parents_first(parents: list[int]) -> list[int]:
 
 def _ever_stretches(node: Element, takes: list[Take]) -> bool:
     """Tell whether a node's scale is non-uniform, at rest or at any key."""
-    stored = node.vector(SCALING, _ONES)
-    scales = [stored[None]]
-    for take in takes:
-        for curve_node in take.drivers.get((node, SCALING), ()):
-            key_times = [curve.times for curve in curve_node.curves.values()]
-            times = np.unique(np.concatenate([[0.0], *key_times]))
-            scales.append(curve_node.sample(SCALING, stored, times))
-    every_scale = np.concatenate(scales)
-    return not np.allclose(every_scale, every_scale[:, :1], rtol=_UNIFORM_TOLERANCE)
+    scales = every_value(node, SCALING, _ONES, takes)
+    return not np.allclose(scales, scales[:, :1], rtol=_UNIFORM_TOLERANCE)
 
 
 def _through_pivots(node: Element, source: PropertySource) -> LocalTransform:

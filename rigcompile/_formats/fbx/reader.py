@@ -3,7 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Bools
-from rigcompile._errors import RigError
+from rigcompile._errors import RigError, first_few, printable
 from rigcompile._formats.fbx.ascii import parse_ascii
 from rigcompile._formats.fbx.binary import MAGIC, parse_binary
 from rigcompile._formats.fbx.blend_shapes import BlendShapeTable
@@ -13,14 +13,18 @@ from rigcompile._formats.fbx.layers import Take
 from rigcompile._formats.fbx.materials import MaterialLibrary
 from rigcompile._formats.fbx.meshes import MeshGatherer
 from rigcompile._formats.fbx.nodes import NodeTree, stored_values
+from rigcompile._formats.fbx.skins import dual_quaternion_share
+from rigcompile._formats.fbx.visibility import blinks, hidden_nodes
 from rigcompile._formats.input_file import InputFile
 from rigcompile._humanoid.orientation import orient_character
+from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
 _BONES = ("LimbNode", "Limb", "Root")
 _CURVED_GEOMETRY = ("Nurbs", "NurbsSurface", "TrimNurbsSurface", "Patch")
+_MOSTLY = 0.5
 
 
 def read_fbx(file: InputFile) -> Model:
@@ -38,9 +42,15 @@ def read_fbx(file: InputFile) -> Model:
     blend_shapes = BlendShapeTable(document)
     materials = MaterialLibrary(file, document)
     gatherer = MeshGatherer(
-        tree=tree, materials=materials, blend_shapes=blend_shapes, unit=document.unit
+        tree=tree,
+        materials=materials,
+        blend_shapes=blend_shapes,
+        unit=document.unit,
+        hidden=hidden_nodes(tree, takes),
     )
     mesh = gatherer.gather()
+    dual_share = dual_quaternion_share(document)
+    warnings = [*_deformer_warnings(document, dual_share), *_visibility_warnings(mesh, tree, takes)]
 
     rest = _rest_pose(tree, blend_shapes)
     baker = TakeBaker(file_name=file.name, document=document, tree=tree, blend_shapes=blend_shapes)
@@ -53,7 +63,8 @@ def read_fbx(file: InputFile) -> Model:
         empty_clips=frozenset(index for index, take in enumerate(takes) if take.is_empty),
         morph_names=tuple(blend_shapes.names),
         morph_nodes=tuple(blend_shapes.nodes),
-        warnings=tuple(f"{file.name}: {warning}" for warning in _warnings(document)),
+        dual_quaternions=dual_share > _MOSTLY,
+        warnings=tuple(f"{file.name}: {warning}" for warning in warnings),
     )
     return orient_character(model)
 
@@ -79,15 +90,37 @@ def _bones(document: Document, tree: NodeTree) -> Bools:
     return flags
 
 
-def _warnings(document: Document) -> list[str]:
+def _deformer_warnings(document: Document, dual_share: float) -> list[str]:
     """Tell of what the file holds that would make it look otherwise in its own program."""
     deformers = document.all("Deformer")
-    skinning_types = {deformer.record.child("SkinningType").text() for deformer in deformers}
     warnings = []
     if any(geometry.subtype in _CURVED_GEOMETRY for geometry in document.all("Geometry")):
         warnings.append("its NURBS surfaces are left out. Convert them to polygons.")
     if any(deformer.subtype == "VertexCacheDeformer" for deformer in deformers):
         warnings.append("its vertex cache is not played. Export bones or blend shapes instead.")
-    if "DualQuaternion" in skinning_types:
-        warnings.append("it was skinned with dual quaternions. Use --skinning dual_quaternion.")
+    if 0 < dual_share < 1:
+        warnings.append(
+            f"its skin is {dual_share:.0%} dual quaternions and the rest linear, but one method "
+            "skins it all: the commoner, unless --skinning chooses."
+        )
+    return warnings
+
+
+def _visibility_warnings(mesh: Mesh | None, tree: NodeTree, takes: list[Take]) -> list[str]:
+    """Name the meshes that are left out, and those whose visibility keys are not played."""
+    parts = mesh.parts if mesh else ()
+    hidden = sorted({printable(tree.names[part.node]) for part in parts if part.is_optional})
+    drawn = {tree.nodes[part.node] for part in parts if not part.is_optional}
+    blinking = sorted(printable(node.name) for node in drawn if blinks(node, takes))
+    warnings = []
+    if hidden:
+        warnings.append(
+            f"these meshes are marked hidden, so only a scene's `show` draws them: "
+            f"{first_few(hidden)}."
+        )
+    if blinking:
+        warnings.append(
+            f"keys of visibility are not played, so these are always drawn: {first_few(blinking)}. "
+            "Use --hide, or key `show` in a scene."
+        )
     return warnings

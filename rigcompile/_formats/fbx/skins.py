@@ -6,7 +6,7 @@ import numpy as np
 
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints, offsets
-from rigcompile._formats.fbx.document import Element
+from rigcompile._formats.fbx.document import Document, Element
 from rigcompile._formats.fbx.nodes import NodeTree, geometric_matrix
 from rigcompile._formats.fbx.records import SIMPLIFY_HINT, damaged
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
@@ -55,6 +55,22 @@ def bind(
         bound_joints=np.array([cluster.joint for cluster in clusters]),
         inverse_binds=inverse_binds @ geometric_matrix(node, unit),
     )
+
+
+def dual_quaternion_share(document: Document) -> float:
+    """Find how much of a file's skins blends dual quaternions, from 0 to 1. The rest is linear."""
+    dual = 0.0
+    total = 0
+    for geometry in document.all("Geometry"):
+        for skin in geometry.attached("Deformer", "Skin")[:1]:
+            vertex_count = len(geometry.record.child("Vertices").floats(3))
+            total += vertex_count
+            skinning_type = skin.record.child("SkinningType").text()
+            if skinning_type == "DualQuaternion":
+                dual += vertex_count
+            elif skinning_type == "Blend":
+                dual += skin.record.child("BlendWeights").floats().clip(0, 1).sum()
+    return float(dual / max(total, 1))
 
 
 def check_influences(count: int) -> None:

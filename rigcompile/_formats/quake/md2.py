@@ -1,8 +1,6 @@
 """Reading Quake 2 MD2 models. They have no bones: each frame becomes a morph target."""
 
-import io
 import re
-import warnings
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
@@ -13,6 +11,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
+from rigcompile._formats.images import decode_image
 from rigcompile._formats.input_file import InputFile
 from rigcompile._formats.quake.records import (
     TO_GLTF_AXES,
@@ -156,23 +155,10 @@ def _find_skin(file: InputFile, header: np.void) -> Material:
     for name in names:
         picture = file.sibling(name)
         if picture:
-            return Material(name, texture=cache(partial(_decode_skin, picture)))
+            # The game ignores a skin's alpha.
+            decode = partial(decode_image, picture, opaque=True, formats=_PICTURE_FORMATS)
+            return Material(name, texture=cache(decode))
     return Material()
-
-
-def _decode_skin(picture: bytes) -> Ints | None:
-    """Decode a picture to (H, W, 4) sRGB bytes, or to None if it is bad or huge."""
-    from PIL import Image
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(picture), formats=_PICTURE_FORMATS)
-            if image.width * image.height > _limits.TEXTURE_PIXELS:
-                return None
-            opaque = image.convert("RGB")  # The game ignores a skin's alpha.
-            return np.asarray(opaque.convert("RGBA"))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return None
 
 
 def _make_clips(frame_names: list[str], positions: Floats) -> tuple[Clip, ...]:
