@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import struct
 import zipfile
 import zlib
@@ -18,6 +19,11 @@ _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
 # Without that flag, a name is in the code page of whichever computer made the zip.
 _ENCODINGS = ("utf-8", "cp932", "gb18030", "cp950", "cp949", "cp437")
+# Two or more half-width katakana, in syllables: a letter, perhaps voiced, and then any small vowel,
+# long mark and coda. Misread Chinese seldom keeps to that order.
+_KATAKANA_WORD = re.compile("(?=[ｦ-ﾟ]{2})(?:(?:[ｶ-ﾄｳ]ﾞ|[ﾊ-ﾎ][ﾞﾟ]|[ｱ-ﾜ])[ｧ-ｮ]?ｰ?[ｯﾝ]?･?)+")
+# The lead byte at which each character set's less common characters start.
+_SECOND_LEVELS = {"gb2312": b"\xd8", "euc_jp": b"\xd0"}
 # Only with these does zipfile unpack no more than it is asked for.
 _COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # RuntimeError is for a feature that zipfile lacks.
@@ -140,9 +146,23 @@ def _guess_encoding(infos: list[zipfile.ZipInfo]) -> str:
 
     # A detector made for prose is misled by lists of names. But Shift-JIS read as GBK falls outside
     # GB 2312, and GBK read as Shift-JIS is mostly half-width katakana, which ISO-2022-JP lacks.
-    rare_in_japanese = _count_outside(names.decode("cp932", "replace"), "iso2022_jp")
-    rare_in_chinese = _count_outside(names.decode("gb18030", "replace"), "gb2312")
+    japanese = names.decode("cp932", "replace")
+    chinese = names.decode("gb18030", "replace")
+    # Those that all spell words are meant, unless the same bytes are everyday Chinese.
+    besides_words = _KATAKANA_WORD.sub("", japanese)
+    is_well_spelt = not _count_outside(besides_words, "iso2022_jp")
+    is_japanese = is_well_spelt and _is_everyday(besides_words, "euc_jp")
+    if is_japanese and not _is_everyday(chinese, "gb2312"):
+        return "cp932"
+    rare_in_japanese = _count_outside(japanese, "iso2022_jp")
+    rare_in_chinese = _count_outside(chinese, "gb2312")
     return "cp932" if rare_in_japanese <= rare_in_chinese else "gb18030"
+
+
+def _is_everyday(text: str, character_set: str) -> bool:
+    """Tell whether a text keeps to the first level of a character set."""
+    codes = (character.encode(character_set, "ignore") for character in set(text))
+    return all(code and code < _SECOND_LEVELS[character_set] for code in codes)
 
 
 def _count_outside(text: str, character_set: str) -> int:

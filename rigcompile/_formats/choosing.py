@@ -33,7 +33,9 @@ def choose_member(path: Path, archive: Archive, ranks: Sequence[Sequence[str]]) 
 
     names = [printable(member.name) for member in archive.members]
     content = f"only {first_few(names)}" if names else "nor any other file"
-    raise RigError(f"this zip holds no model or motion, {content}. Give a zip with one in it.")
+    raise RigError(
+        f"this zip holds no model or motion that can be read, {content}. Give a zip with one in it."
+    )
 
 
 def _suffix(member: Member) -> str:

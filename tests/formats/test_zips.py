@@ -110,6 +110,10 @@ def test_names_are_found_in_any_encoding(tmp_path, encoding, folder, texture):
         ("cp932", ["初音ミク.obj", "鏡音リン.obj"]),
         ("cp932", ["公式配布用/ふっとび　全身無し.obj", "咲夜　ガード.obj"]),
         ("cp932", ["顔.obj", "体.obj"]),
+        ("cp932", ["初音ﾐｸ.obj", "ﾈｸﾀｲ.obj"]),
+        ("cp932", ["ﾐｸ.obj", "ｽﾃｰｼﾞ.obj"]),
+        ("gbk", ["夜兰.obj", "夜.obj"]),  # As Shift-JIS, these are well-spelt katakana.
+        ("gbk", ["銀狼.obj", "夜兰.obj"]),
         ("gbk", ["甘雨.obj", "雷電將軍.obj"]),
         ("gbk", ["洛天依.obj", "武器/长剑.obj"]),
     ],
@@ -139,7 +143,7 @@ def test_one_zip_gives_a_model_and_a_motion(tmp_path, mia):
     ("files", "message"),
     [
         ({}, "holds no model"),
-        ({"readme.txt": b"hello"}, r"holds no model or motion, only readme\.txt"),
+        ({"readme.txt": b"hello"}, r"holds no model or motion that can be read, only readme\.txt"),
         ({"a.blend": b"BLENDER-v300"}, r"a\.blend: this is a \.blend file"),
         ({"source/a.zip": b"PK\x03\x04"}, r"source/a\.zip: this is an archive"),
         ({"a.glb": b""}, "the file is empty"),
