@@ -375,6 +375,14 @@ def test_a_skin_blends_as_the_file_says(save, skinning_type, blend, option, radi
     assert bool(read_model(path).warnings) == warns
 
 
+def test_weights_without_a_bone_are_warned_of(save):
+    file = FbxFile()
+    skin = file.add("Deformer", "", "Skin", to=file.mesh(file.node("body")))
+    file.cluster(skin, 0, {0: 1.0})
+    (warning,) = read_model(save(file)).warnings
+    assert "the scene's root" in warning
+
+
 def test_hidden_meshes_are_drawn_only_if_a_scene_shows_them(save, tmp_path):
     file = FbxFile()
     group = file.node("group", Visibility=0.0)

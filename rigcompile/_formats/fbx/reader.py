@@ -8,7 +8,7 @@ from rigcompile._formats.fbx.ascii import parse_ascii
 from rigcompile._formats.fbx.binary import MAGIC, parse_binary
 from rigcompile._formats.fbx.blend_shapes import BlendShapeTable
 from rigcompile._formats.fbx.clips import TakeBaker
-from rigcompile._formats.fbx.document import Document
+from rigcompile._formats.fbx.document import Document, Element
 from rigcompile._formats.fbx.layers import Take
 from rigcompile._formats.fbx.materials import MaterialLibrary
 from rigcompile._formats.fbx.meshes import MeshGatherer
@@ -98,12 +98,22 @@ def _deformer_warnings(document: Document, dual_share: float) -> list[str]:
         warnings.append("its NURBS surfaces are left out. Convert them to polygons.")
     if any(deformer.subtype == "VertexCacheDeformer" for deformer in deformers):
         warnings.append("its vertex cache is not played. Export bones or blend shapes instead.")
+    if any(_has_lost_its_bone(deformer) for deformer in deformers):
+        warnings.append(
+            "some skin weights belong to the scene's root or to a missing bone, and are left out. "
+            "Export it again with all its bones."
+        )
     if 0 < dual_share < 1:
         warnings.append(
             f"its skin is {dual_share:.0%} dual quaternions and the rest linear, but one method "
             "skins it all: the commoner, unless --skinning chooses."
         )
     return warnings
+
+
+def _has_lost_its_bone(deformer: Element) -> bool:
+    is_loose = deformer.subtype == "Cluster" and not deformer.attached("Model")
+    return is_loose and bool(deformer.record.child("Weights").floats().any())
 
 
 def _visibility_warnings(mesh: Mesh | None, tree: NodeTree, takes: list[Take]) -> list[str]:
