@@ -129,7 +129,7 @@ def vmd(keys=(), morphs=(), switches=()):
     return data + bytes(12) + counted(ik)
 
 
-def humanoid():
+def humanoid(knee_z=-0.1):
     """A figure with 5-unit leg bones, leg IK, D-bones, and a triangle on its left D ankle."""
     bones = [
         bone("センター", (0, 8, 0)),
@@ -142,11 +142,11 @@ def humanoid():
         first = len(bones)
         bones += [
             bone(side + "足", (x, 11, 0), 1),
-            bone(side + "ひざ", (x, 6, -0.1), first),
+            bone(side + "ひざ", (x, 6, knee_z), first),
             bone(side + "足首", (x, 1, 0), first + 1),
             bone(side + "足ＩＫ", (x, 1, 0), ik=(first + 2, first + 1, first)),
             bone(side + "足D", (x, 11, 0), 1, layer=1, append=(first, 1)),
-            bone(side + "ひざD", (x, 6, -0.1), first + 4, layer=1, append=(first + 1, 1)),
+            bone(side + "ひざD", (x, 6, knee_z), first + 4, layer=1, append=(first + 1, 1)),
             bone(side + "足首D", (x, 1, 0), first + 5, layer=1, append=(first + 2, 1)),
             bone(side + "腕", (x, 15, 0), 2),
             bone(side + "ひじ", (3 * x, 13.5, 0), first + 7),

@@ -25,7 +25,7 @@ def bind_morph_overrides(scope: Scope) -> MorphOverrides:
                 expressions[name] = curve
             else:
                 morphs.append((_find_morphs(model, name, list(mixes)), curve))
-    return MorphOverrides(morphs, expressions, mixes, model.expression_rules)
+    return MorphOverrides(morphs, expressions, mixes, model.expression_rules, model.controls)
 
 
 def _expression_mixes(scope: Scope) -> dict[str, Floats]:

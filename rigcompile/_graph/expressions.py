@@ -7,6 +7,7 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths.curves import Curve
 from rigcompile._rig.face import ExpressionRules
+from rigcompile._rig.model import ControlRig
 from rigcompile._rig.pose import Pose
 
 
@@ -21,6 +22,8 @@ class MorphOverrides:
     # Every expression's (M,) weights at full strength, whether it is keyed or not.
     mixes: dict[str, Floats]
     rules: ExpressionRules
+    # The rig whose morphs may move joints too.
+    controls: ControlRig | None = None
 
     def apply(self, pose: Pose, beats: Floats) -> Pose:
         """Return the pose with the morph weights that are keyed at its (F,) beats."""
@@ -33,7 +36,10 @@ class MorphOverrides:
         # Two expressions that both raise a brow do not raise it twice as far.
         lowest = np.minimum(weights, 0)
         highest = np.maximum(weights, 1)
-        return replace(pose, morphs=(weights + added).clip(lowest, highest))
+        morphs = (weights + added).clip(lowest, highest)
+        if self.controls and (self.morphs or self.expressions):
+            pose = self.controls.add_morphs(pose, morphs - pose.morphs)
+        return replace(pose, morphs=morphs)
 
     def _left_to_clips(self, asked: dict[str, Floats], shape: tuple[int, ...]) -> Floats:
         """Find the (F, M) fraction of a clip's blinks, lips and gaze that is not overridden."""

@@ -1,10 +1,13 @@
-"""Carrying the gaze of a .vrma to a VRM's eyes, within the ranges that the VRM allows."""
+"""Carrying the gaze of a .vrma or a VMD to a VRM's eyes, within the ranges that the VRM allows."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions, transforms
 from rigcompile._rig.clip import Clip, Track
+from rigcompile._rig.face import Gaze
 from rigcompile._rig.model import Model
 
 _FORWARD = np.array([0.0, 0.0, 1.0])
@@ -12,7 +15,7 @@ _FORWARD = np.array([0.0, 0.0, 1.0])
 
 def gaze_expressions(ours: Model, theirs: Model, source: Clip, times: Floats) -> dict[str, Floats]:
     """Give the (K,) weights of the `look` expressions, if that is how our eyes move."""
-    gaze = ours.gaze
+    gaze = _ranges(ours, theirs)
     if not gaze or not gaze.by_expressions:
         return {}
     angles = _gaze_angles(theirs, source, times)
@@ -29,7 +32,7 @@ def gaze_expressions(ours: Model, theirs: Model, source: Clip, times: Floats) ->
 
 def gaze_tracks(ours: Model, theirs: Model, source: Clip, times: Floats) -> list[Track]:
     """Make a rotation track for each of our eye joints, if that is how our eyes move."""
-    gaze = ours.gaze
+    gaze = _ranges(ours, theirs)
     if not gaze or gaze.by_expressions:
         return []
     angles = _gaze_angles(theirs, source, times)
@@ -52,14 +55,34 @@ def gaze_tracks(ours: Model, theirs: Model, source: Clip, times: Floats) -> list
 
 def _gaze_angles(model: Model, clip: Clip, times: Floats) -> tuple[Floats, Floats] | None:
     """Find the (K,) radians by which a clip looks to its left, and down, if it keys its gaze."""
-    if model.gaze_node is None:
-        return None
+    directions = []
     for track in clip.tracks:
-        if track.channel == "rotation" and model.gaze_node in track.targets:
-            column = track.targets.tolist().index(model.gaze_node)
-            x, y, z = quaternions.rotate(track.sample(times)[:, column], _FORWARD).T
-            return np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))
-    return None
+        columns = np.isin(track.targets, model.gaze_nodes)
+        if track.channel == "rotation" and columns.any():
+            eyes = replace(
+                track, targets=track.targets[columns], values=track.values[..., columns, :]
+            )
+            directions.append(quaternions.rotate(eyes.sample(times), _FORWARD))
+    if not directions:
+        return None
+    keyed = np.concatenate(directions, axis=1)
+    still_count = len(model.gaze_nodes) - keyed.shape[1]
+    x, y, z = (keyed.sum(axis=1) + still_count * _FORWARD).T
+    return np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))
+
+
+def _ranges(ours: Model, theirs: Model) -> Gaze | None:
+    """Find our eyes' ranges. If their motion keys eyes, its furthest look becomes ours."""
+    gaze = ours.gaze
+    if not gaze or theirs.full_gaze is None:
+        return gaze
+    return replace(
+        gaze,
+        inner=replace(gaze.inner, max_input=theirs.full_gaze),
+        outer=replace(gaze.outer, max_input=theirs.full_gaze),
+        down=replace(gaze.down, max_input=theirs.full_gaze),
+        up=replace(gaze.up, max_input=theirs.full_gaze),
+    )
 
 
 def _eye_rotations(model: Model, eye: int, yaw: Floats, pitch: Floats) -> Floats:

@@ -132,7 +132,9 @@ def face_clip(ours: Model, theirs: Model, source: Clip, gain: float) -> Clip:
     Raises:
         RigError: It would move nothing of ours.
     """
-    tracks = morph_tracks(ours, theirs, source, times=_key_times(source), gain=gain)
+    times = _key_times(source)
+    tracks = gaze_tracks(ours, theirs, source, times)
+    tracks += morph_tracks(ours, theirs, source, times=times, gain=gain)
     if not tracks:
         raise RigError(
             f"{theirs.name} moves no limb, and no morph or expression that {ours.name} has. "

@@ -44,6 +44,9 @@ class ControlRig(Protocol):
     def shown_parts(self, morphs: Floats) -> Bools:
         """Tell which parts its morphs leave visible at (F, M) weights: (F, P)."""
 
+    def add_morphs(self, pose: Pose, weights: Floats) -> Pose:
+        """Move the joints that its morphs move, by (F, M) weights beyond those of the clips."""
+
     def follow(self, pose: Pose) -> None:
         """Set the helper bones, in place, in a pose that was retargeted to the humanoid's bones."""
 
@@ -80,8 +83,10 @@ class Model:
     expression_rules: ExpressionRules = field(default_factory=ExpressionRules)
     # How its eyes follow a gaze, where the file says.
     gaze: Gaze | None = None
-    # In a .vrma, the node whose rotation is the gaze.
-    gaze_node: int | None = None
+    # In a motion, the nodes whose mean rotation is the gaze.
+    gaze_nodes: tuple[int, ...] = ()
+    # If those are eyes, the radians at which they look as far aside as eyes can.
+    full_gaze: float | None = None
     # In a .vrma, the node whose x translation is the weight of each named expression.
     expression_nodes: Mapping[str, int] = field(default_factory=dict)
 

@@ -68,6 +68,14 @@ def test_ik_bends_the_knee_forwards_and_the_d_bones_follow(bake):
     assert np.allclose(baked.vertices[0, 0], (1, 1, 0), atol=0.01)
 
 
+@pytest.mark.parametrize("drop", [-1, 0, 0.01, 0.5, 2, 6])
+def test_a_straight_leg_bends_to_a_goal_in_line_with_it(bake, drop):
+    baked = bake(mmd.humanoid(knee_z=0), vmd([key("センター", 0, (0, -drop, 0))]))
+    half_reach = min(5 - drop / 2, 5)
+    knee = (1, 11 - drop - half_reach, (25 - half_reach**2) ** 0.5)
+    assert np.allclose(joint(baked, "左ひざ"), knee, atol=0.01)
+
+
 def test_an_ik_switch_holds_from_its_key(bake):
     baked = bake(mmd.humanoid(), vmd(SQUAT, switches=[("左足ＩＫ", 30, 0)]), at=[0.99, 1])
     heights = [joint(baked, name, frame)[1] for name in ("左足首", "右足首") for frame in (0, 1)]
@@ -114,6 +122,19 @@ def test_a_group_scales_its_vertex_and_bone_morphs(bake):
     ]
     baked = bake(prop(bone("a", (0, 0, 0)), morphs=morphs), vmd(morphs=[("group", 0, 0.5)]))
     assert np.allclose(np.abs(baked.vertices[0, 0]), (0, 2, 4), atol=1e-5)
+
+
+@pytest.mark.parametrize("keyed", [0, 1])
+def test_a_scene_keys_a_bone_morph_in_place_of_the_motions_weight(tmp_path, keyed):
+    bones = [bone("a", (0, 0, 0)), bone("copy", (0, 0, 0), append=(0, 1))]
+    morphs = [morph("b", 2, "h7f", (0, 8, 0, 0, *about("z", 120))), morph("g", 0, "hf", (0, 0.5))]
+    (tmp_path / "m.pmx").write_bytes(prop(*bones, morphs=morphs))
+    (tmp_path / "m.vmd").write_bytes(vmd(morphs=[("g", 0, keyed)]))
+    actor = '[actor.a]\nmodel = "m.pmx"\nmotion = "m.vmd"\nmorph = { g = 0.5 }\n'
+    (tmp_path / "scene.toml").write_text(f"[song]\nbpm = 120\n{actor}")
+    baked = rigcompile.bake(tmp_path / "scene.toml", at=[0])
+    assert np.allclose(joint(baked, "a"), (2, 0, 0))
+    assert np.allclose(baked.vertices[0, 0], (0.75**0.5, 0.5, 0), atol=1e-6)
 
 
 def test_pmd_copies_rotations_and_indexes_morphs_through_its_base(bake):

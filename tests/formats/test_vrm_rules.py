@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import rigcompile
+from tests import mmd_files as mmd
 from tests.documents import Document, turn
 
 
@@ -184,3 +185,19 @@ def test_gaze_rotates_each_eye_within_its_ranges(tmp_path, version):
     for eye, yaw in (("leftEye", 10), ("rightEye", 4)):
         expected = about("YX", yaw, 6 * facing) * about("x", 70)
         assert_allclose(joints[bones[eye], :3, :3], expected.as_matrix(), atol=1e-6)
+
+
+@pytest.mark.parametrize("body", [[], [mmd.key("左腕", 0, rotation=mmd.about("z", 30))]])
+@pytest.mark.parametrize("eyes", [{"両目": 10}, {"両目": 4, "左目": 6, "右目": 6}, {"右目": 20}])
+def test_a_vmds_eyes_drive_the_gaze(tmp_path, eyes, body):
+    # In MMD's axes a model faces -z, so a negative angle about y looks to its left, which is +x.
+    keys = [mmd.key(name, 0, rotation=mmd.about("y", -angle)) for name, angle in eyes.items()]
+    motion = tmp_path / "eyes.vmd"
+    motion.write_bytes(mmd.vmd(keys + body))
+    found = shown(avatar(tmp_path, {"type": "expression"}), motion=motion)
+    assert_allclose(found, [0, 0, 0.5, 0], atol=1e-6)
+
+    joints = rigcompile.bake(avatar(tmp_path), motion=motion).joints[0]
+    bones = humanoid()[1]
+    in_head = joints[bones["head"], :3, :3].T @ joints[bones["leftEye"], :3, :3]
+    assert_allclose(in_head, about("YX", 5, 70).as_matrix(), atol=1e-6)

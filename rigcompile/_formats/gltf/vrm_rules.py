@@ -82,7 +82,7 @@ def add_gaze(model: Model, extensions: Any) -> Model:
         if extensions.get("VRMC_vrm"):
             return replace(model, gaze=_read_vrm1_gaze(extensions["VRMC_vrm"].get("lookAt", {})))
         node = extensions["VRMC_vrm_animation"]["lookAt"]["node"]
-        return replace(model, gaze_node=index_in(model.skeleton, node))
+        return replace(model, gaze_nodes=(index_in(model.skeleton, node),))
     return model
 
 

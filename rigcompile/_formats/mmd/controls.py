@@ -84,6 +84,36 @@ class MmdRig:
         solver.solve(self.rules._replace(appends=appends), pose.translation, pose.rotation, enabled)
         pose.translation[:] += offsets
 
+    def add_morphs(self, pose: Pose, weights: Floats) -> Pose:
+        """Move a solved pose's bones, and their appends, by further (F, M) morph weights."""
+        moves_bones = np.array([len(morph.bones) > 0 for morph in self.morphs], bool)
+        if not self.morph_weights(weights)[:, moves_bones].any():
+            return pose
+        added = replace(self.skeleton.rest.repeated(len(pose)), morphs=weights)
+        added.translation[:] = 0
+        self.apply_bone_morphs(added)
+        no_chains = np.zeros((len(pose), len(self.rules.chains)), bool)
+        solver.solve(self.rules, added.translation, added.rotation, no_chains)
+        return replace(
+            pose,
+            translation=pose.translation + added.translation,
+            rotation=quaternions.multiply(added.rotation, pose.rotation),
+        )
+
+    def apply_bone_morphs(self, pose: Pose) -> None:
+        """Move a pose's bones, in place, by its own morph weights."""
+        weights = self.morph_weights(pose.morphs)
+        for index in np.flatnonzero(weights.any(axis=0)):
+            morph = self.morphs[index]
+            weight = weights[:, index, None]
+            for bone, offset, rotation in zip(
+                morph.bones, morph.translations, morph.rotations, strict=True
+            ):
+                shortest = quaternions.aligned(rotation, quaternions.IDENTITY)
+                scaled = quaternions.from_rotvec(weight * quaternions.to_rotvec(shortest))
+                pose.translation[:, bone] += weight * offset
+                pose.rotation[:, bone] = quaternions.multiply(scaled, pose.rotation[:, bone])
+
     def shown_parts(self, morphs: Floats) -> Bools:
         """Tell which materials are opaque enough to see under (F, M) weights: (F, P)."""
         weights = self.morph_weights(morphs)
@@ -142,23 +172,10 @@ class MotionPlayer:
             bounds = (weights.values.min(initial=0), weights.values.max(initial=1))
             pose.morphs[:, morph] = keyed.clip(*bounds)
 
-        self._apply_bone_morphs(pose)
+        rig.apply_bone_morphs(pose)
         solver.solve(rig.rules, pose.translation, pose.rotation, self._enabled_chains(frames))
         pose.translation[:] += rig.rules.offsets
         return pose
-
-    def _apply_bone_morphs(self, pose: Pose) -> None:
-        weights = self._rig.morph_weights(pose.morphs)
-        for index in np.flatnonzero(weights.any(axis=0)):
-            morph = self._rig.morphs[index]
-            weight = weights[:, index, None]
-            for bone, offset, rotation in zip(
-                morph.bones, morph.translations, morph.rotations, strict=True
-            ):
-                shortest = quaternions.aligned(rotation, quaternions.IDENTITY)
-                scaled = quaternions.from_rotvec(weight * quaternions.to_rotvec(shortest))
-                pose.translation[:, bone] += weight * offset
-                pose.rotation[:, bone] = quaternions.multiply(scaled, pose.rotation[:, bone])
 
     def _enabled_chains(self, frames: Floats) -> Bools:
         """Find which chains are on, (F, C). Each is on until its first key."""

@@ -17,7 +17,7 @@ from rigcompile._formats.mmd.physics import make_physics
 from rigcompile._formats.mmd.pmd import parse_pmd
 from rigcompile._formats.mmd.pmx import parse_pmx
 from rigcompile._formats.mmd.rules import make_rules, make_skeleton
-from rigcompile._formats.mmd.standard import standard_bones
+from rigcompile._formats.mmd.standard import EYE_BONE_COUNT, FULL_GAZE, standard_bones
 from rigcompile._rig.model import Model
 
 _MESH_NODE = "mesh"
@@ -110,8 +110,9 @@ def _motion(name: str, motion: KeyedMotion) -> Model:
     bones, steps = standard_bones()
     morphs = [Morph(name=shift_jis(spelling)) for spelling in motion.morphs]
     morph_names = tuple(morph.name for morph in morphs)
-    roles = humanoid_roles(bones)
-    skeleton = make_skeleton(bones, len(morphs), np.ones(len(bones), bool))
+    body_count = len(bones) - EYE_BONE_COUNT
+    roles = humanoid_roles(bones[:body_count])
+    skeleton = make_skeleton(bones, len(morphs), np.arange(len(bones)) < body_count)
     rules = make_rules(skeleton, bones, steps)
     rig = MmdRig(
         name=name,
@@ -124,6 +125,7 @@ def _motion(name: str, motion: KeyedMotion) -> Model:
     )
     expressions = expression_morphs(morph_names)
     player = MotionPlayer(rig, motion)
+    keys_body = any(bone < body_count for bone in player.bones)
     return Model(
         name=name,
         skeleton=skeleton,
@@ -133,7 +135,9 @@ def _motion(name: str, motion: KeyedMotion) -> Model:
         morph_nodes=(roles["head"],) * len(morphs),
         humanoid=roles,
         expressions={name: dict.fromkeys(found, 1.0) for name, found in expressions.items()},
-        moves_body=bool(player.bones) or not (motion.bones or morphs),
+        gaze_nodes=(skeleton.find("左目", name), skeleton.find("右目", name)),
+        full_gaze=FULL_GAZE,
+        moves_body=keys_body or not (motion.bones or morphs),
         controls=rig,
     )
 

@@ -202,17 +202,23 @@ def _aim_link(  # noqa: PLR0917
     to_tip = unit(add_scaled(tip, pivot, -1.0))
     to_goal = unit(add_scaled(goal, pivot, -1.0))
     normal = cross(to_tip, to_goal)
-    if dot(normal, normal) < _NEGLIGIBLE_SQUARED:
-        return
-
     local = quaternion_at(frame.rotations, bone)
     parent_world = multiply(quaternion_at(frame.world_rotations, bone), inverse(local))
-    axis = unit(rotate(inverse(parent_world), normal))
-    angle = min(link.max_angle, np.arctan2(np.sqrt(dot(normal, normal)), dot(to_tip, to_goal)))
-    if is_early and link.hinge != ANY_AXIS:
-        if axis[link.hinge] < 0:
-            angle = -angle
+    is_hinged = is_early and link.hinge != ANY_AXIS
+    if dot(normal, normal) >= _NEGLIGIBLE_SQUARED:
+        axis = unit(rotate(inverse(parent_world), normal))
+        angle = min(link.max_angle, np.arctan2(np.sqrt(dot(normal, normal)), dot(to_tip, to_goal)))
+        if is_hinged:
+            if axis[link.hinge] < 0:
+                angle = -angle
+            axis = basis(link.hinge)
+    elif is_hinged and _is_locked_straight(local, to_tip, add_scaled(goal, tip, -1.0)):
+        # No rotation brings the tip nearer, so the hinge is bent towards the middle of its limits.
         axis = basis(link.hinge)
+        bend = min(link.max_angle, _bend_to_reach(pivot, tip, goal))
+        angle = np.copysign(bend, link.low[link.hinge] + link.high[link.hinge])
+    else:
+        return
     rotated = multiply(about(axis, angle), local)
     if link.is_limited:
         rotated = _limit(rules.links, index, rotated, is_early)
@@ -223,6 +229,21 @@ def _aim_link(  # noqa: PLR0917
     store(frame.ik_rotations, bone, multiply(change, quaternion_at(frame.ik_rotations, bone)))
     store(frame.rotations, bone, rotated)
     store(frame.world_rotations, bone, _renormalized(multiply(parent_world, rotated)))
+
+
+@inlined
+def _is_locked_straight(local: Quaternion, to_tip: Vector, tip_to_goal: Vector) -> bool:
+    """Tell whether a link has not rotated at all, though its tip lies beyond the goal."""
+    return 1 - local[3] * local[3] < _NEGLIGIBLE_SQUARED and dot(to_tip, tip_to_goal) < 0
+
+
+@inlined
+def _bend_to_reach(knee: Vector, tip: Vector, goal: Vector) -> float:
+    """Find the angle that draws a straight leg's tip in to the goal, if its bones are alike."""
+    shin = add_scaled(tip, knee, -1.0)
+    excess = add_scaled(tip, goal, -1.0)
+    shortening = np.sqrt(dot(excess, excess) / dot(shin, shin)) / 2
+    return float(2 * np.arccos(max(1 - shortening, 0.0)))
 
 
 @inlined

@@ -46,12 +46,21 @@ _LIMBS = (
     ("*足ＩＫ", "*足IK親", (0.88, 1.34, 0)),
     ("*つま先ＩＫ", "*足ＩＫ", (0.93, 0, 2.46)),
 )
+# They come last, and only tell where a motion looks.
+_EYES = (
+    ("両目", "頭", (0, 17.7, 0.6)),
+    ("左目", "頭", (0.4, 17.7, 0.6)),
+    ("右目", "頭", (-0.4, 17.7, 0.6)),
+)
 # The fingers carry on along the forearm, side by side.
 _FINGER_DEPTHS = {"人指": -0.05, "中指": -0.25, "薬指": -0.43, "小指": -0.6}
 _KNUCKLES = {"１": (5.97, 12.2), "２": (6.25, 11.97), "３": (6.46, 11.8)}
 _CANCELS = {"*肩C": "*肩P", "腰キャンセル*": "腰"}
 _TWISTS = ("*腕捩", "*手捩")
 _SIDES = {"左": (1, 1, 1), "右": (-1, 1, 1)}
+
+EYE_BONE_COUNT = len(_EYES)
+FULL_GAZE = np.radians(20)  # about the furthest that dances turn the eyes
 
 
 def standard_bones() -> tuple[list[Bone], list[int | IkChain]]:
@@ -61,6 +70,7 @@ def standard_bones() -> tuple[list[Bone], list[int | IkChain]]:
         for name, parent, position in (*_LIMBS, *_fingers()):
             mirrored = np.array(position, float) * mirror
             rows.append((name.replace("*", side), parent.replace("*", side), mirrored))
+    rows += [(name, parent, np.array(position, float)) for name, parent, position in _EYES]
     indices = {name: index for index, (name, _, _) in enumerate(rows)}
     bones = [
         Bone(name=name, position=position, parent=indices.get(parent, NO_BONE))
@@ -73,6 +83,8 @@ def standard_bones() -> tuple[list[Bone], list[int | IkChain]]:
         for name, source in _CANCELS.items():
             bones[of_side[name]].source = of_side[source]
             bones[of_side[name]].rotation_ratio = -1.0
+        bones[of_side["*目"]].source = indices["両目"]
+        bones[of_side["*目"]].rotation_ratio = 1.0
         for name in _TWISTS:
             twist = bones[of_side[name]]
             twist.fixed_axis = twist.position - bones[twist.parent].position
