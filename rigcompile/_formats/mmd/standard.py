@@ -46,12 +46,8 @@ _LIMBS = (
     ("*足ＩＫ", "*足IK親", (0.88, 1.34, 0)),
     ("*つま先ＩＫ", "*足ＩＫ", (0.93, 0, 2.46)),
 )
-# They come last, and only tell where a motion looks.
-_EYES = (
-    ("両目", "頭", (0, 17.7, 0.6)),
-    ("左目", "頭", (0.4, 17.7, 0.6)),
-    ("右目", "頭", (-0.4, 17.7, 0.6)),
-)
+# They come last, and only tell where a motion looks. They have no length, so none is drawn.
+_EYES = ("両目", "左目", "右目")
 # The fingers carry on along the forearm, side by side.
 _FINGER_DEPTHS = {"人指": -0.05, "中指": -0.25, "薬指": -0.43, "小指": -0.6}
 _KNUCKLES = {"１": (5.97, 12.2), "２": (6.25, 11.97), "３": (6.46, 11.8)}
@@ -70,7 +66,8 @@ def standard_bones() -> tuple[list[Bone], list[int | IkChain]]:
         for name, parent, position in (*_LIMBS, *_fingers()):
             mirrored = np.array(position, float) * mirror
             rows.append((name.replace("*", side), parent.replace("*", side), mirrored))
-    rows += [(name, parent, np.array(position, float)) for name, parent, position in _EYES]
+    head = next(position for name, _, position in rows if name == "頭")
+    rows += [(name, "頭", head) for name in _EYES]
     indices = {name: index for index, (name, _, _) in enumerate(rows)}
     bones = [
         Bone(name=name, position=position, parent=indices.get(parent, NO_BONE))
