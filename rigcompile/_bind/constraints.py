@@ -12,6 +12,7 @@ from rigcompile._humanoid.shape import SIDES
 from rigcompile._ik.constraints import Constraints, Floor, Goal, Leg, Spring
 from rigcompile._ik.limbs import find_two_bones, hinge_axis, main_child
 from rigcompile._ik.physics_rig import SpringRig, make_spring_rig
+from rigcompile._ik.skirt import find_skirt
 from rigcompile._ik.targets import CameraPoint, JointOrientation, JointPoint
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
@@ -128,8 +129,9 @@ def _bind_physics(
     points = np.concatenate([rest_vertices, skeleton.rest_world[skeleton.bones, :3, 3]])
     size = float(np.ptp(points, axis=0).max())
     with scope.at("physics"):
-        return make_spring_rig(skeleton, model.physics, taken=taken, figure_size=size)
-    return None
+        return make_spring_rig(
+            skeleton, model.physics, taken=taken, figure_size=size, skirt=find_skirt(model)
+        )
 
 
 def _springs_below(skeleton: Skeleton, top: int, table: SpringSpec) -> list[Spring]:

@@ -13,6 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._ik.skirt_kernels import (
+    SkirtArrays,
+    about,
+    hinge_of,
+    opening_angle,
+    place_limbs,
+    plane_of,
+)
 from rigcompile._jit import tuples as vec
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._jit.tuples import Vector
@@ -56,6 +64,8 @@ class SpringArrays(NamedTuple):
     vectors: Floats  # (C, 3) in the joint's space: from start to end, or a plane's normal
     radii: Floats  # (C,) in the joint's space
 
+    skirt: SkirtArrays
+
 
 class _State(NamedTuple):
     """What one step works on."""
@@ -65,6 +75,7 @@ class _State(NamedTuple):
     starts: Floats  # (C, 3) in model space, as are the next two
     vectors: Floats
     radii: Floats
+    tilts: Floats  # (L, 4) of the limbs under a skirt
     tails: Floats  # (B, 3) in the center's space
     velocities: Floats  # (B, 3) likewise
     retention: Floats  # (B,) the fraction of its velocity that a tail keeps in this step
@@ -128,6 +139,7 @@ def _new_state(rig: SpringArrays) -> _State:
         starts=np.zeros((colliders, 3)),
         vectors=np.zeros((colliders, 3)),
         radii=np.zeros(colliders),
+        tilts=np.zeros((len(rig.skirt.limb_slots), 4)),
         tails=np.zeros((bones, 3)),
         velocities=np.zeros((bones, 3)),
         retention=np.zeros(bones),
@@ -174,6 +186,7 @@ def _step(rig: SpringArrays, state: _State, dt: float, carried: Bools) -> None:
     for slot in range(1, rig.first_swung):
         _place_joint(rig, state, slot, vec.quaternion_at(state.local, slot, _ROTATION))
     _place_colliders(rig, state)
+    place_limbs(rig.skirt, state.world, state.tilts)
 
     for slot in range(rig.first_swung, len(rig.parents)):
         rotation = vec.quaternion_at(state.local, slot, _ROTATION)
@@ -246,6 +259,8 @@ def _swing_bone(rig: SpringArrays, state: _State, slot: int, dt: float, carried:
         direction = vec.unit(vec.subtract(_integrate(rig, state, bone, animated, dt), head))
     direction = _into_cone(direction, animated, rig.min_cosines[bone])
     direction = _leave_colliders(rig, state, bone, head, direction, length)
+    if rig.skirt.probe_offsets[bone] < rig.skirt.probe_offsets[bone + 1]:
+        direction = _clear_legs(rig, state, slot, head, animated, direction)
 
     tail = vec.add_scaled(head, direction, length)
     if center > 0:
@@ -309,6 +324,35 @@ def _leave_colliders(  # noqa: PLR0917
                 direction = _into_cone(direction, vec.scaled(vec.unit(nearest), -1.0), -cosine)
         if direction == before:
             break
+    return direction
+
+
+@inlined
+def _clear_legs(  # noqa: PLR0917
+    rig: SpringArrays, state: _State, slot: int, head: Vector, animated: Vector, direction: Vector
+) -> Vector:
+    """Open a skirt's bone until its cloth is outside the legs."""
+    skirt = rig.skirt
+    world = state.world
+    bone = rig.bone_of[slot]
+    parent = rig.parents[slot]
+    scale = vec.vector_at(state.local, slot, _SCALE)
+    rotation = vec.quaternion_at(state.local, slot, _ROTATION)
+    swing_model = vec.shortest_arc(animated, direction)
+    for probe in range(skirt.probe_offsets[bone], skirt.probe_offsets[bone + 1]):
+        x, y, z = vec.vector_at(skirt.points, probe, 0)
+        point_parent = vec.rotate(rotation, (x * scale[0], y * scale[1], z * scale[2]))
+        unswung = vec.transform_vector(world, parent, point_parent)
+        weight = skirt.weights[probe]
+        pivot = vec.add_scaled(head, unswung, 1 - weight)
+        lever = vec.scaled(vec.rotate(swing_model, unswung), weight)
+        normal, height = plane_of(skirt, world, state.tilts, probe)
+        lift = min(height - vec.dot(pivot, normal), skirt.max_lifts[probe] * vec.length(lever))
+        if vec.dot(lever, normal) < lift:
+            hinge = hinge_of(skirt, world, probe, direction)
+            opening = about(hinge, opening_angle(lever, hinge, normal, lift))
+            direction = vec.rotate(opening, direction)
+            swing_model = vec.shortest_arc(animated, direction)
     return direction
 
 

@@ -1,7 +1,8 @@
 """Making spring bones and colliders from a model's rigid bodies and joints.
 
 A dynamic body makes its bone swing, and a body that follows its bone is a collider. The joint
-above a body bounds its swing. Joints that tie neighbouring chains together have no counterpart.
+above a body bounds its swing. Joints that tie neighbouring chains together have no counterpart:
+`_ik/skirt.py` keeps the legs within a skirt, with or without them.
 """
 
 from typing import NamedTuple
