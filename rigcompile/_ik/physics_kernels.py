@@ -259,16 +259,22 @@ def _swing_bone(rig: SpringArrays, state: _State, slot: int, dt: float, carried:
         direction = vec.unit(vec.subtract(_integrate(rig, state, bone, animated, dt), head))
     direction = _into_cone(direction, animated, rig.min_cosines[bone])
     direction = _leave_colliders(rig, state, bone, head, direction, length)
+    unlifted = direction
     if rig.skirt.probe_offsets[bone] < rig.skirt.probe_offsets[bone + 1]:
         direction = _clear_legs(rig, state, slot, head, animated, direction)
 
     tail = vec.add_scaled(head, direction, length)
+    lift = vec.scaled(vec.subtract(direction, unlifted), length)
     if center > 0:
+        lift = vec.untransform_vector(world, center, lift)
         tail = vec.untransform_vector(
             world, center, vec.subtract(tail, vec.column(world, center, 3))
         )
     if not carried:
         moved = vec.subtract(tail, vec.vector_at(state.tails, bone, 0))
+        # A leg stops the cloth that it lifts, but does not throw it.
+        thrown = vec.dot(moved, lift) / max(vec.dot(lift, lift), _TINY)
+        moved = vec.add_scaled(moved, lift, -min(max(thrown, 0.0), 1.0))
         vec.set_row(state.velocities, bone, vec.scaled(moved, 1 / dt))
     vec.set_row(state.tails, bone, tail)
 
@@ -349,7 +355,9 @@ def _clear_legs(  # noqa: PLR0917
         normal, height = plane_of(skirt, world, state.tilts, probe)
         lift = min(height - vec.dot(pivot, normal), skirt.max_lifts[probe] * vec.length(lever))
         if vec.dot(lever, normal) < lift:
-            hinge = hinge_of(skirt, world, probe, direction)
+            axis = hinge_of(skirt, world, probe, lever, normal)
+            # A swing has no twist.
+            hinge = vec.unit(vec.add_scaled(axis, direction, -vec.dot(axis, direction)))
             opening = about(hinge, opening_angle(lever, hinge, normal, lift))
             direction = vec.rotate(opening, direction)
             swing_model = vec.shortest_arc(animated, direction)

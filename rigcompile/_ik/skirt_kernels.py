@@ -16,6 +16,8 @@ from rigcompile._jit.tuples import Quaternion, Vector
 
 # Near the end of its reach a probe gains little from a large angle, so it stops short of that.
 _MAX_REACH = 0.9
+_MIN_LEVERAGE = 0.5  # A hinge that lifts less of a lever's length than this is used only in part.
+_OUTWARD_BIAS = 2.0
 # A plane's normal that is this far behind a probe is taken to lie ahead, the other way round.
 _WRAP = -0.75 * pi
 
@@ -65,14 +67,20 @@ def plane_of(skirt: SkirtArrays, world: Floats, tilts: Floats, probe: int) -> tu
 
 
 @inlined
-def hinge_of(skirt: SkirtArrays, world: Floats, probe: int, direction: Vector) -> Vector:
-    """Find the unit axis that opens the skirt at a probe, without twisting a bone's direction."""
+def hinge_of(  # noqa: PLR0917
+    skirt: SkirtArrays, world: Floats, probe: int, lever: Vector, normal: Vector
+) -> Vector:
+    """Find an axis that rotates a probe's lever towards its plane's normal.
+
+    It takes the short way, but the further the lever points away, the more it goes round outside.
+    """
     down = vec.vector_at(skirt.limb_axes, skirt.limbs[probe], 0)
-    tangent = vec.cross(
+    outwards = vec.cross(
         vec.transform_vector(world, skirt.pelvis, down),
         vec.transform_vector(world, skirt.pelvis, vec.vector_at(skirt.sides, probe, 0)),
     )
-    return vec.unit(vec.add_scaled(tangent, direction, -vec.dot(tangent, direction)))
+    away = max(-vec.dot(lever, normal), 0.0)
+    return vec.add_scaled(vec.cross(lever, normal), vec.unit(outwards), _OUTWARD_BIAS * away)
 
 
 @inlined
@@ -88,7 +96,8 @@ def opening_angle(lever: Vector, hinge: Vector, normal: Vector, height: float) -
     highest = atan2(sine, cosine)
     if highest < _WRAP:
         highest += 2 * pi
-    return max(highest - acos(max(min((height - fixed) / reach, _MAX_REACH), -1.0)), 0.0)
+    angle = max(highest - acos(max(min((height - fixed) / reach, _MAX_REACH), -1.0)), 0.0)
+    return angle * min(reach / (_MIN_LEVERAGE * vec.length(lever)), 1.0) ** 2
 
 
 @inlined
