@@ -15,6 +15,8 @@ from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length, unit
+from rigcompile._rig.model import Model
+from rigcompile._rig.node_constraints import NodeConstraint
 from rigcompile._rig.pose import Pose, PoseSource
 
 # The body is posed at every other step of the grid: at least 45 *samples* a second.
@@ -47,6 +49,7 @@ class PhysicsSimulator(Modifier):
             self._window_size = ceil(self._samples_a_beat / self._windows_a_cycle)
             self._samples_a_beat = self._window_size * self._windows_a_cycle
         self._fade = min(_FADE, self._window_size)
+        self._followers = _find_followers(context.model, self._rig.bone_joints)
         self._run = lru_cache(_WINDOWS_KEPT)(self._simulate)
 
     @staticmethod
@@ -71,6 +74,8 @@ class PhysicsSimulator(Modifier):
         for joint, limit in self.context.constraints.limits.items():
             if joint in joints:
                 pose.rotation[:, joint] = limit.clamp(pose.rotation[:, joint])
+        for follower in self._followers:
+            pose = follower.apply(self.skeleton, pose)
         return pose
 
     def _swings_in(self, window: int, samples: Floats) -> Floats:
@@ -147,6 +152,20 @@ class PhysicsSimulator(Modifier):
         jumped[2:] |= too_fast[:-1]
         _, anchor_of_bone = np.unique(self._rig.anchors, return_inverse=True)
         return np.ascontiguousarray(jumped[:, anchor_of_bone])
+
+
+def _find_followers(model: Model, bone_joints: Ints) -> list[NodeConstraint]:
+    """List, in order, the node constraints that a swing reaches. A bone keeps its own swing."""
+    bones = set(bone_joints.tolist())
+    moved = bones.copy()
+    followers = []
+    for constraint in model.constraints:
+        if not isinstance(constraint, NodeConstraint) or constraint.joint in bones:
+            continue
+        if not moved.isdisjoint(constraint.inputs(model.skeleton)):
+            followers.append(constraint)
+            moved.add(constraint.joint)
+    return followers
 
 
 def _nlerp(start: Floats, end: Floats, t: Floats) -> Floats:

@@ -141,7 +141,7 @@ class _Figure:
     def hangs_low(self, top: int) -> bool:
         """Tell whether a chain's middle is below the waist, unlike a necktie's."""
         depths = self._depths[self._skeleton.subtree(top)[self._main_joints]]
-        top_depth = dot(self._skeleton.rest_world[top, :3, 3] - self._centre, self._down)
+        top_depth = float(dot(self._skeleton.rest_world[top, :3, 3] - self._centre, self._down))
         return bool((top_depth + depths.max(initial=top_depth)) / 2 > -_WAIST * self._thigh)
 
     def panel(self, joint: int) -> Probes | None:

@@ -200,6 +200,16 @@ def test_it_is_left_out_on_request_and_from_stored_poses(tips):
         assert_allclose(tips(doc, **options)[0], hanging(0), atol=1e-12)
 
 
+def test_node_constraints_follow_a_swing(tmp_path):
+    doc = avatar(stiffness=4, gravityPower=4)
+    follower = HAIR
+    for name in ("Ribbon", "Bow"):
+        constraint = {"specVersion": "1.0", "constraint": {"rotation": {"source": follower}}}
+        follower = doc.node(name, BODY, extensions={"VRMC_node_constraint": constraint})
+    joints = rigcompile.bake(doc.save(tmp_path / "avatar.vrm"), clip="Still").joints
+    assert_allclose(LENGTH * joints[0, follower, :3, 0], hanging(45), atol=1e-4)
+
+
 def test_an_angle_limit_holds_a_bone():
     rest = Pose(
         np.zeros((1, 1, 3)), np.array([[[0, 0, 0, 1.0]]]), np.ones((1, 1, 3)), np.zeros((1, 0))

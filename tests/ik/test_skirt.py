@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 import rigcompile
 from rigcompile._formats.table import read_model
 from rigcompile._ik.skirt import find_skirt
-from tests.documents import Document
+from tests.documents import Document, turn
 
 LEG_RADIUS = 0.06
 THIGH = 0.4
@@ -160,6 +160,14 @@ def test_the_far_side_is_left_hanging(bake):
     baked = bake(doc, fps=10)
     hem = baked.joints[:, baked.joint_names.tolist().index("Skirt6.3"), :3, 3]
     assert np.ptp(hem, axis=0).max() < 1e-6
+
+
+def test_a_short_loop_closes(bake):
+    doc = Dancer(*SKIRTS["strips"])
+    thigh = doc.roles["leftUpperLeg"]
+    doc.clip("March", (thigh, "rotation", [0, 0.5, 1], [turn("x", a) for a in (0, -70, 0)]))
+    vertices = bake(doc, fps=20, duration=2000).vertices
+    assert_allclose(vertices[:20], vertices[20:], atol=1e-6)
 
 
 @pytest.mark.parametrize("options", [{"strips": 8, "hung_on": "head"}, {"strips": 1}])
