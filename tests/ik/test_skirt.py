@@ -162,6 +162,18 @@ def test_the_far_side_is_left_hanging(bake):
     assert np.ptp(hem, axis=0).max() < 1e-6
 
 
+def test_the_files_leg_colliders_do_not_part_it(bake):
+    doc = Dancer(*SKIRTS["strips"]).kick(0, 85)
+    without = bake(doc, fps=10).vertices
+    sphere = {"sphere": {"offset": [0, -0.2, 0], "radius": 0.12}}
+    table = doc.tree["extensions"]["VRMC_springBone"]
+    table["colliders"] = [{"node": doc.roles["leftUpperLeg"], "shape": sphere}]
+    table["colliderGroups"] = [{"colliders": [0]}]
+    for spring in table["springs"]:
+        spring["colliderGroups"] = [0]
+    assert_allclose(bake(doc, fps=10).vertices, without, atol=1e-6)
+
+
 def test_a_short_loop_closes(bake):
     doc = Dancer(*SKIRTS["strips"])
     thigh = doc.roles["leftUpperLeg"]
