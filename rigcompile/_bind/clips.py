@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rigcompile._bind.joints import find_joint
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError, unknown
 from rigcompile._formats.mmd.reader import join_motions
@@ -112,7 +113,7 @@ class ClipFinder:
         given_pairs = {}
         for our_joint, their_joint in table.map.items():
             with scope.at(*path, "map", our_joint):
-                given_pairs[scope.joint(our_joint)] = theirs.skeleton.find(their_joint, theirs.name)
+                given_pairs[scope.joint(our_joint)] = find_joint(theirs, their_joint)
         matched = match_skeletons(ours, theirs, given_pairs)
         self.matches[theirs.name] = matched.describe(ours.skeleton, theirs.skeleton)
 

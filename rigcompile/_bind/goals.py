@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._bind.joints import find_joint
 from rigcompile._bind.scope import ORIGIN_POINT, Scope
 from rigcompile._errors import RigError
 from rigcompile._humanoid.roles import find_roles
@@ -156,6 +157,6 @@ def _bind_joint(scope: Scope, table: JointTargetSpec, path: KeyPath) -> targets.
     actor = table.actor or scope.name
     with scope.at(*path):
         model = scope.models.of_actor(actor, scope.origin.path.name)
-        joint = model.skeleton.find(table.joint, model.name)
+        joint = find_joint(model, table.joint)
         return targets.JointReference(joint, None if actor == scope.name else actor)
     return targets.JointReference(0)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rigcompile._arrays import Bools
+from rigcompile._bind.joints import find_joint
 from rigcompile._bind.models import Models
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths.curves import Curve, Trigger
@@ -22,7 +23,6 @@ from rigcompile._scene.values import Animated, Check, Parameter, quoted
 from rigcompile._tempo import Tempo
 
 ORIGIN_POINT = (0.0, 0.0, 0.0)
-_MAX_INDEX_DIGITS = 9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,12 +48,8 @@ class Scope:
         return self.origin.describe(("actor", self.name, *path))
 
     def joint(self, name: str | int) -> int:
-        """Find a joint by its name or its index."""
-        skeleton = self.model.skeleton
-        # The keys of a table are always text, even where they are meant as indices.
-        if isinstance(name, str) and name.isdecimal() and name not in skeleton.names:
-            name = int(name[:_MAX_INDEX_DIGITS])
-        return skeleton.find(name, self.model.name)
+        """Find a joint by its name, its index or its humanoid name."""
+        return find_joint(self.model, name)
 
     def parts(self, globs: list[str], *path: str) -> Bools:
         """Tell for each part of the mesh whether one of these globs matches it."""
