@@ -11,7 +11,7 @@ from rigcompile._bind.clips import ClipFinder
 from rigcompile._bind.constraints import bind_constraints
 from rigcompile._bind.models import Models
 from rigcompile._bind.motion import bind_motion
-from rigcompile._bind.scope import ORIGIN_POINT, Scope
+from rigcompile._bind.scope import ORIGIN_POINT, ChartNotes, Scope
 from rigcompile._deform.figure import Figure, make_figure
 from rigcompile._errors import RigError
 from rigcompile._graph.motion import Motion
@@ -68,7 +68,7 @@ class Mistakes:
 
 
 def bind_actor(
-    entry: ActorEntry, models: Models, tempo: Tempo, origin: Origin
+    entry: ActorEntry, models: Models, tempo: Tempo, origin: Origin, *, notes: ChartNotes | None
 ) -> BoundActor | Mistakes:
     """Resolve every name in an actor's tables against its model."""
     diagnostics = Diagnostics(origin)
@@ -86,6 +86,7 @@ def bind_actor(
         tempo=tempo,
         origin=origin,
         diagnostics=diagnostics,
+        notes=notes,
     )
     favoured = scope.parts(entry.spec.favor, "favor")
     visibility = _bind_visibility(scope, len(favoured))

@@ -12,8 +12,10 @@ from rigcompile._humanoid.shape import SIDES
 from rigcompile._ik.constraints import Constraints, Floor, Goal, Leg, Spring
 from rigcompile._ik.limbs import find_two_bones, hinge_axis, main_child
 from rigcompile._ik.physics_rig import SpringRig, make_spring_rig
+from rigcompile._ik.sight import StagePoint
 from rigcompile._ik.skirt import find_skirt
 from rigcompile._ik.targets import CameraPoint, JointOrientation, JointPoint
+from rigcompile._ik.touches import NoteTarget
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
@@ -43,7 +45,9 @@ def bind_constraints(scope: Scope, samples: Pose, rest_vertices: Floats) -> Cons
         springs=springs,
         physics=_bind_physics(scope, springs, goals, rest_vertices),
         follows=_followed_actors(goals),
-        watches_camera=CameraPoint() in points,
+        watches_camera=any(
+            isinstance(each, CameraPoint | StagePoint | NoteTarget) for each in points
+        ),
     )
 
 

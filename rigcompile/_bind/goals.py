@@ -1,21 +1,34 @@
 """Binding an actor's `[[ik]]` tables: their chains and their targets."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._bind.joints import find_joint
+from rigcompile._bind.notes import bind_notes
 from rigcompile._bind.scope import ORIGIN_POINT, Scope
 from rigcompile._errors import RigError
 from rigcompile._humanoid.roles import find_roles
+from rigcompile._humanoid.shape import SIDES
 from rigcompile._ik import targets
 from rigcompile._ik.constraints import Goal
 from rigcompile._ik.limbs import find_two_bones, hinge_axis, limb_above
+from rigcompile._ik.sight import Limb, StagePoint
+from rigcompile._ik.touches import NoteTarget
 from rigcompile._maths import transforms
+from rigcompile._maths.curves import Curve
 from rigcompile._maths.vectors import unit
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
-from rigcompile._scene.schema_ik import IkSpec, JointTargetSpec
+from rigcompile._scene.schema_ik import (
+    IkSpec,
+    JointTargetSpec,
+    NoteTargetSpec,
+    StageTargetSpec,
+    TargetSpec,
+)
 from rigcompile._scene.toml import KeyPath
 from rigcompile._scene.values import Animated, Parameter
 
@@ -33,7 +46,7 @@ def bind_goal(scope: Scope, index: int, samples: Pose) -> Goal | None:
     for name, aim_weight in table.shares.items():
         with scope.at(*path, "shares", name):
             aim_weights[scope.joint(name)] = aim_weight
-    target = _bind_point(scope, table.target, (*path, "target"))
+    target = _bind_target(scope, table.target, (*path, "target"))
     pole = _bind_point(scope, table.pole, (*path, "pole")) if table.pole else None
     weight = scope.curve(table.weight, (*path, "weight"))
     twist = scope.curve(table.twist, (*path, "twist"))
@@ -46,6 +59,8 @@ def bind_goal(scope: Scope, index: int, samples: Pose) -> Goal | None:
         lineage = model.skeleton.lineage(tip)
         chain = lineage[lineage.index(root) :]
         bending = chain if mid is None else [root, mid, tip]
+        if isinstance(target, StagePoint | NoteTarget) and table.solver != "aim":
+            target = replace(target, limb=_reaching_limb(model, root, tip, mid))
         return Goal(
             key_path=("actor", scope.name, *path),
             solver=table.solver,
@@ -128,7 +143,32 @@ def _front_axis(model: Model, joint: int) -> Floats:
     return np.asarray(to_joint @ model.upright[2])
 
 
-def _bind_point(scope: Scope, value: Animated | JointTargetSpec, path: KeyPath) -> targets.Target:
+def _reaching_limb(model: Model, root: int, tip: int, mid: int | None) -> Limb:
+    """Find the arm at the end of a chain, so that a spine leans only for what the arm cannot do."""
+    skeleton = model.skeleton
+    if mid is None:
+        roles = find_roles(model)
+        shoulders = [roles.get(f"{side}UpperArm") for side in SIDES]
+        lineage = skeleton.lineage(tip)
+        chain = lineage[lineage.index(root) : -1]
+        root = next((joint for joint in chain if joint in shoulders), root)
+    parent = int(skeleton.parents[root])
+    return Limb(root, tip, _front_axis(model, parent) if parent >= 0 else model.upright[2])
+
+
+def _bind_target(scope: Scope, value: TargetSpec, path: KeyPath) -> targets.Target | NoteTarget:
+    if not isinstance(value, NoteTargetSpec):
+        return _bind_point(scope, value, path)
+    with scope.at(*path):
+        return bind_notes(scope, value)
+    return targets.KeyedPoint(Curve.constant(ORIGIN_POINT))
+
+
+def _bind_point(
+    scope: Scope, value: Animated | JointTargetSpec | StageTargetSpec, path: KeyPath
+) -> targets.Target:
+    if isinstance(value, StageTargetSpec):
+        return StagePoint(scope.curve(value.stage, (*path, "stage"), stand_in=ORIGIN_POINT))
     if isinstance(value, JointTargetSpec):
         return targets.JointPoint(_bind_joint(scope, value, path), value.offset)
     if _is_word(value, "camera") and "camera" not in scope.spec.param:

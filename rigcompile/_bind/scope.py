@@ -12,6 +12,7 @@ import numpy as np
 from rigcompile._arrays import Bools
 from rigcompile._bind.joints import find_joint
 from rigcompile._bind.models import Models
+from rigcompile._chart.notes import PlayedNote
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths.curves import Curve, Trigger
 from rigcompile._rig.model import Model
@@ -25,6 +26,15 @@ from rigcompile._tempo import Tempo
 ORIGIN_POINT = (0.0, 0.0, 0.0)
 
 
+@dataclass(frozen=True)
+class ChartNotes:
+    """The notes that goals may touch. It compares by value, so a chart read again is no change."""
+
+    notes: tuple[PlayedNote, ...]
+    beat_zero: float  # in chart milliseconds
+    frame_seconds: float  # how long a frame lasts, where the scene sets that; else 0
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scope:
     """One actor's part of a scene, while it is being bound. Key paths start at its table."""
@@ -36,6 +46,7 @@ class Scope:
     tempo: Tempo
     origin: Origin
     diagnostics: Diagnostics
+    notes: ChartNotes | None = None  # None without a chart, or if no goal asks for notes
     # Every beat at which something changes. They tell how long a scene without a span runs.
     key_beats: list[float] = field(default_factory=list)
 

@@ -8,7 +8,15 @@ from typing import TypeAlias
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._chart.reader import ARC_COLOUR, ARC_EASING, ARC_IS_TRACE, TAP, Group, Statement
+from rigcompile._chart.reader import (
+    ARC_COLOUR,
+    ARC_EASING,
+    ARC_IS_TRACE,
+    TAP,
+    Chart,
+    Group,
+    Statement,
+)
 from rigcompile._chart.statements import read_number
 from rigcompile._maths.easing import EASES
 from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, TRACK_HALF_WIDTH
@@ -16,6 +24,8 @@ from rigcompile._stage.space import CHART_ORIGIN, CHART_UNIT, TRACK_HALF_WIDTH
 TRACE = -1  # in place of an arc's colour
 
 _PIECES_PER_CURVE = 12
+_ARC_KINDS = {0: "blue arc", 1: "red arc"}  # by colour
+_WIDE_ARCTAP = 3  # the colour of an arc of no duration that stands for one
 _ARC_START = (0, 2, 5)  # the arguments that are the time, x and y of an arc's start
 _ARC_END = (1, 3, 6)
 _ARCTAP_TIME = re.compile(r"arctap\s*\(([^,()]*)")
@@ -36,6 +46,58 @@ class Notes:
     colours: Floats  # (A,)
     floor: Floats  # (H, 2, 3): holds, and taps, which end where they start
     sky: Floats  # (S, 3): arctaps
+
+
+@dataclass(frozen=True)
+class PlayedNote:
+    """A note that the player must touch."""
+
+    kind: str  # "tap", "hold", "arctap", "blue arc", "red arc", or "arc" for another colour
+    path: tuple[tuple[float, float, float], ...]  # time in ms, stage x and stage y; one for a tap
+
+    @property
+    def time(self) -> float:
+        """When it starts."""
+        return self.path[0][0]
+
+    @property
+    def is_arc(self) -> bool:
+        """Whether it is an arc, of any colour."""
+        return self.kind.endswith("arc")
+
+
+def played_notes(chart: Chart) -> tuple[PlayedNote, ...]:
+    """List the notes of every group that takes input, in included files too, in order of time."""
+    notes = []
+    for group in chart.all_groups:
+        if "noinput" in group.flags.lower():  # So are all the groups of an animation.
+            continue
+        for statement in group.statements:
+            for kind, points in _played_paths(statement):
+                path = _to_stage(points)
+                if np.isfinite(path).all() and path[0, 0] <= path[-1, 0]:
+                    notes.append(PlayedNote(kind, tuple(map(tuple, path.tolist()))))
+    return tuple(sorted(notes, key=lambda note: note.time))
+
+
+def _played_paths(statement: Statement) -> list[tuple[str, list[_ChartPoint]]]:
+    """Find the kind and the path of each note that one statement makes."""
+    if statement.kind == TAP:
+        return [("tap", _floor_ends(statement)[:1])]
+    if statement.kind == "hold":
+        return [("hold", _floor_ends(statement))]
+    if statement.kind != "arc":
+        return []
+    start = [statement.number(index) for index in _ARC_START]
+    end = [statement.number(index) for index in _ARC_END]
+    colour = _arc_colour(statement)
+    if colour == TRACE:
+        points = _arctap_points(statement, start, end)
+        return [("arctap", [[round(time, 6), x, y]]) for time, x, y in points]
+    if start[0] != end[0]:
+        kind = next((name for each, name in _ARC_KINDS.items() if each == colour), "arc")
+        return [(kind, _arc_polyline(statement, start, end))]
+    return [("arctap", [np.mean([start, end], 0).tolist()])] if colour == _WIDE_ARCTAP else []
 
 
 def read_notes(group: Group) -> Notes:

@@ -9,6 +9,7 @@ from rigcompile._arrays import Floats
 from rigcompile._ik.limits import JointLimit
 from rigcompile._ik.physics_rig import SpringRig
 from rigcompile._ik.targets import Target
+from rigcompile._ik.touches import NoteTarget
 from rigcompile._maths.curves import Curve
 
 
@@ -20,7 +21,7 @@ class Goal:
     solver: str  # a key of `SOLVERS`
     root: int
     tip: int
-    target: Target
+    target: Target | NoteTarget
     weight: Curve
     hinges: Mapping[int, Floats]  # the axis that each inner joint bends about when it is straight
 
@@ -93,7 +94,7 @@ class Constraints:
     springs: tuple[Spring, ...]  # parents first
     physics: SpringRig | None  # the model's own springs
     follows: Mapping[str, int]  # the other actors that targets name, each with its first goal
-    watches_camera: bool
+    watches_camera: bool  # whether a target is the camera, or something seen through it
 
     @property
     def has_memory(self) -> bool:

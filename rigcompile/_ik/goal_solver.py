@@ -1,6 +1,7 @@
 """The modifier that runs an actor's IK goals over its poses."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,11 +10,22 @@ from rigcompile._ik.chains import Chain
 from rigcompile._ik.constraints import Goal
 from rigcompile._ik.misses import describe_misses, find_misses, measure_goal
 from rigcompile._ik.modifiers import Marker, Modifier, ModifierContext, Review
+from rigcompile._ik.note_plan import NotePlan, plan_notes
+from rigcompile._ik.sight import touching_points
 from rigcompile._ik.solvers import SOLVERS, Task
 from rigcompile._ik.targets import Moments
+from rigcompile._ik.touches import NoteTarget
 from rigcompile._reports import IkMiss
 from rigcompile._rig.pose import Pose, PoseSource
 from rigcompile._rig.skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class _Pull:
+    """What one goal asks for at F instants."""
+
+    targets: Floats  # (F, 3)
+    weights: Floats  # (F,)
 
 
 class GoalSolver(Modifier):
@@ -43,43 +55,63 @@ class GoalSolver(Modifier):
         for column, goal in enumerate(self._goals):
             found = find_misses(goal, self.skeleton.label(goal.tip), beats, measures[:, column])
             misses += found
+            if isinstance(goal.target, NoteTarget) and not goal.aims:  # Notes are summed up below.
+                found = [miss for miss in found if miss["kind"] == "pole"]
             warnings += describe_misses(goal, found)
+        warnings += self._notes.warnings(
+            lambda times: self._solve(times)[0], seconds.min(), seconds.max()
+        )
         return Review(tuple(misses), tuple(warnings))
 
     def markers(self, second: float) -> list[Marker]:
         """List the goals that have any weight at one instant."""
-        solved, targets = self._solve(np.array([second]))
+        solved, pulls = self._solve(np.array([second]))
         misses = self.review(solved.seconds).misses
         missed = {miss["ik"] for miss in misses if miss["kind"] != "pole"}
         return [
             Marker(
                 tip=goal.tip,
-                target=targets[goal][0],
+                target=pulls[goal].targets[0],
                 pole=goal.pole.at(solved)[0] if goal.pole else None,
                 missed=goal.index in missed,
             )
             for goal in self._goals
-            if goal.weight(solved.beats)[0] > 0
+            if pulls[goal].weights[0] > 0
         ]
 
-    def _solve(self, seconds: Floats) -> tuple[Moments, dict[Goal, Floats]]:
-        """Give the instants with their solved pose, and the (F, 3) targets that each goal had."""
-        moments = Moments(
+    @cached_property
+    def _notes(self) -> NotePlan:
+        return plan_notes(self._goals, self._animated)
+
+    def _animated(self, seconds: Floats) -> Moments:
+        return Moments(
             seconds=seconds,
             beats=self.context.tempo.beats(seconds),
             skeleton=self.skeleton,
             pose=self.beneath(seconds),
             surroundings=self.context.surroundings,
         )
-        targets: dict[Goal, Floats] = {}
-        for goals in self._batches:
-            targets |= {goal: goal.target.at(moments) for goal in goals}
-            self._solve_batch(goals, np.stack([targets[goal] for goal in goals], 1), moments)
-        return moments, targets
 
-    def _solve_batch(self, goals: list[Goal], targets: Floats, moments: Moments) -> None:
-        """Move `moments.pose` towards (F, G, 3) targets, in the frames where they have weight."""
-        weights = np.stack([goal.weight(moments.beats) for goal in goals], 1)
+    def _solve(self, seconds: Floats) -> tuple[Moments, dict[Goal, _Pull]]:
+        """Give the instants with their solved pose, and what each goal asked for."""
+        moments = self._animated(seconds)
+        pulls: dict[Goal, _Pull] = {}
+        for goals in self._batches:
+            pulls |= {goal: self._pull(goal, moments) for goal in goals}
+            self._solve_batch(goals, [pulls[goal] for goal in goals], moments)
+        return moments, pulls
+
+    def _pull(self, goal: Goal, moments: Moments) -> _Pull:
+        weights = goal.weight(moments.beats)
+        if not isinstance(goal.target, NoteTarget):
+            return _Pull(goal.target.at(moments), weights)
+        points_stage, easing = self._notes.at(goal, moments.seconds)
+        return _Pull(touching_points(points_stage, goal.target.limb, moments), weights * easing)
+
+    def _solve_batch(self, goals: list[Goal], pulls: list[_Pull], moments: Moments) -> None:
+        """Move `moments.pose` towards the goals' targets, in the frames where they have weight."""
+        targets = np.stack([pull.targets for pull in pulls], 1)
+        weights = np.stack([pull.weights for pull in pulls], 1)
         frames = np.flatnonzero(weights.any(1))
         if not len(frames):
             return
@@ -99,8 +131,11 @@ class GoalSolver(Modifier):
         moments.pose[frames] = active.pose
 
     def _measure(self, seconds: Floats) -> Floats:
-        solved, targets = self._solve(seconds)
-        measures = [measure_goal(goal, targets[goal], solved) for goal in self._goals]
+        solved, pulls = self._solve(seconds)
+        measures = [
+            np.column_stack([measure_goal(goal, pulls[goal].targets, solved), pulls[goal].weights])
+            for goal in self._goals
+        ]
         return np.stack(measures, 1)
 
 

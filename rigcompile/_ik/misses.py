@@ -62,10 +62,10 @@ def find_misses(goal: Goal, tip_label: str, beats: Floats, measures: Floats) -> 
         goal: The goal.
         tip_label: How messages name its tip.
         beats: The frames' times.
-        measures: What `measure_goal` gave for them.
+        measures: What `measure_goal` gave for them, and then the goal's weight: (F, 4).
     """
-    error, chain_length, pole_sine = measures.T
-    full_weight = goal.weight(beats) > _FULL_WEIGHT
+    error, chain_length, pole_sine, weights = measures.T
+    full_weight = weights > _FULL_WEIGHT
 
     def stretches(kind: Literal["miss", "aim", "pole"], wrong: Bools) -> list[IkMiss]:
         return [

@@ -18,6 +18,9 @@ class Surroundings(Protocol):
     def camera(self, seconds: Floats) -> Floats:
         """Locate the camera: (F, 3)."""
 
+    def from_stage(self, points_stage: Floats, seconds: Floats) -> Floats:
+        """Locate (F, 3) points of the stage."""
+
     def joint(self, actor: str, joint: int, seconds: Floats) -> Floats:
         """Locate another actor's joint, after that actor's own IK: (F, 4, 4)."""
 

@@ -6,6 +6,7 @@ from math import isnan
 from rigcompile import _limits
 from rigcompile._bind.actors import BoundActor, Mistakes, bind_actor, find_circles
 from rigcompile._bind.models import Models
+from rigcompile._bind.notes import notes_to_touch
 from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError
 from rigcompile._pipeline.cache import Cache
@@ -41,12 +42,15 @@ def first_bpm(scene: Scene, chart: Chart, *, way_out: str) -> float:
     return chart.first_bpm
 
 
-def bind_actors(scene: Scene, models: Models, tempo: Tempo, cache: Cache) -> dict[str, BoundActor]:
+def bind_actors(
+    scene: Scene, models: Models, tempo: Tempo, cache: Cache, *, chart: Chart | None
+) -> dict[str, BoundActor]:
     """Bind every actor, or raise one error with all that is wrong with them."""
     actors = {}
     mistakes: list[str] = []
     for entry in scene.actors:
-        result = cache(bind_actor)(entry, models, tempo, scene.origin)
+        notes = notes_to_touch(entry, scene.song, chart, tempo)
+        result = cache(bind_actor)(entry, models, tempo, scene.origin, notes=notes)
         if isinstance(result, Mistakes):
             mistakes += result.messages
         else:

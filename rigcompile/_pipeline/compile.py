@@ -71,7 +71,7 @@ def compile_scene(
 
     # Bind: the scene's names to graphs and goals.
     tempo = song_tempo(scene, target_chart.chart, cache)
-    cast = bind_actors(scene, models, tempo, cache)
+    cast = bind_actors(scene, models, tempo, cache, chart=target_chart.chart)
 
     # Schedule: cues and conditions to exact spans, and the times of frames.
     schedules = schedule_actors(cast, scene.song, tempo, cache)

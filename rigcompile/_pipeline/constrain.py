@@ -41,6 +41,10 @@ class _StageSurroundings:
         """Locate the camera in the actor's model space."""
         return transforms.apply(self._to_model(seconds), PHONE.eye)
 
+    def from_stage(self, points_stage: Floats, seconds: Floats) -> Floats:
+        """Carry (F, 3) points of the stage into the actor's model space."""
+        return transforms.apply(self._to_model(seconds), points_stage)
+
     def joint(self, actor: str, joint: int, seconds: Floats) -> Floats:
         """Carry another actor's joint through the stage into this one's model space."""
         other = next(followed for followed in self.followed if followed.name == actor)

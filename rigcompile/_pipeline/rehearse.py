@@ -24,10 +24,11 @@ class Rehearsal:
 
 
 def read_cast(scene: Scene, cache: Cache = NO_CACHE) -> dict[str, BoundActor]:
-    """Read and bind a scene's actors. The chart is read only if the tempo comes from it."""
+    """Read and bind a scene's actors. The chart is read only for its tempo or its notes."""
     models = read_models(scene, cache)
-    chart = None if scene.song.bpm else read_authors_chart(scene)
-    return bind_actors(scene, models, song_tempo(scene, chart, cache), cache)
+    touches_notes = any(goal.touches_notes for actor in scene.actors for goal in actor.spec.ik)
+    chart = read_authors_chart(scene) if touches_notes or not scene.song.bpm else None
+    return bind_actors(scene, models, song_tempo(scene, chart, cache), cache, chart=chart)
 
 
 def rehearse(

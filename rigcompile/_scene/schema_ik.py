@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
 from rigcompile._errors import unknown
 from rigcompile._ik.solvers import SOLVERS
@@ -13,6 +20,17 @@ from rigcompile._scene.values import Animated, Number, Weight
 Degrees: TypeAlias = Annotated[float, Field(ge=-180, le=180)]
 Slope: TypeAlias = Annotated[float, Field(ge=-60, le=60)]
 Real: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
+
+# What `notes` may ask for, and the kinds of note that each stands for.
+NOTE_KINDS = {
+    "taps": ("tap",),
+    "holds": ("hold",),
+    "arctaps": ("arctap",),
+    "arcs": ("blue arc", "red arc", "arc"),
+    "blue": ("blue arc",),
+    "red": ("red arc",),
+    "all": ("tap", "hold", "arctap", "blue arc", "red arc", "arc"),
+}
 
 _KEYS_OF_ONE_SOLVER = {
     "two_bone": {"mid", "pole", "twist", "soften", "orientation"},
@@ -44,13 +62,58 @@ class JointTargetSpec(Table):
     offset: tuple[Real, Real, Real] = (0, 0, 0)
 
 
-def _check_target(value: Any) -> Animated | JointTargetSpec:
+def _check_point(value: Any) -> Animated:
+    return values.check_animated(value, values.check_point)
+
+
+def _check_note_kind(name: str) -> str:
+    if name not in NOTE_KINDS:
+        raise ValueError(str(unknown("kind of note", name, NOTE_KINDS)))
+    return name
+
+
+_NoteKind: TypeAlias = Annotated[str, AfterValidator(_check_note_kind)]
+
+
+class StageTargetSpec(Table):
+    """A point of the stage, touched as it is seen on screen."""
+
+    stage: Annotated[Any, PlainValidator(_check_point)]
+
+
+class NoteTargetSpec(Table):
+    """Notes of the chart, each touched as it is seen on screen at its time."""
+
+    note: Annotated[list[Real], BeforeValidator(values.listed)] = []
+    """Chart milliseconds."""
+    notes: Annotated[list[_NoteKind], BeforeValidator(values.listed)] = []
+    ease: Annotated[float, Field(ge=0, le=60_000)] = 300
+    """Milliseconds to reach out, and to draw back."""
+
+    @model_validator(mode="after")
+    def _check_it_asks_one_way(self) -> Self:
+        if bool(self.note) == bool(self.notes):
+            raise ValueError('give either a time, as note = 20649, or a kind, as notes = "arctaps"')
+        return self
+
+
+TargetSpec: TypeAlias = Animated | JointTargetSpec | StageTargetSpec | NoteTargetSpec
+_TARGET_TABLES = (JointTargetSpec, StageTargetSpec, NoteTargetSpec)
+
+
+def _check_target(value: Any) -> TargetSpec:
     if not isinstance(value, dict):
-        return values.check_animated(value, values.check_point)
+        return _check_point(value)
+    known = [key for table in _TARGET_TABLES for key in table.model_fields]
     for key in value:
-        if key not in JointTargetSpec.model_fields:
-            raise ValueError(str(unknown("key", key, JointTargetSpec.model_fields)))
-    return JointTargetSpec.model_validate(value)
+        if key not in known:
+            raise ValueError(str(unknown("key", key, known)))
+    tables = [table for table in _TARGET_TABLES if value.keys() <= table.model_fields.keys()]
+    if not tables:
+        raise ValueError(
+            f"{' and '.join(value)} do not go together. Give a joint, a stage point or notes"
+        )
+    return tables[0].model_validate(value)
 
 
 Target: TypeAlias = Annotated[
@@ -69,7 +132,8 @@ class IkSpec(Table):
     mid: Joint | None = None
     """The elbow or knee."""
     target: Target
-    """A point in model space, keys, a parameter, "camera", or { actor, joint, offset }."""
+    """A point in model space, keys, a parameter, "camera", { actor, joint, offset },
+    { note = MS }, { notes = "arctaps" } or { stage = [x, y, z] }."""
     weight: Weight = constant(1)
     pole: Target | None = None
     """A point that the elbow bends towards. Default: keep the animated plane."""
@@ -85,6 +149,19 @@ class IkSpec(Table):
     """Each joint's part of an aim. Default: all from the root to the tip alike."""
     angle: Annotated[float, Field(ge=0, le=180)] | None = None
     """The most degrees that an aim turns."""
+
+    @property
+    def touches_notes(self) -> bool:
+        """Whether its target is taken from the chart."""
+        return isinstance(self.target, NoteTargetSpec)
+
+    @model_validator(mode="after")
+    def _check_only_the_target_is_on_screen(self) -> Self:
+        if isinstance(self.pole, NoteTargetSpec):
+            raise ValueError("a `pole` cannot be a note. Give a point or a joint")
+        if isinstance(self.orientation, NoteTargetSpec | StageTargetSpec):
+            raise ValueError('an `orientation` is three angles, "keep" or a joint')
+        return self
 
     @model_validator(mode="after")
     def _check_keys_suit_the_solver(self) -> Self:

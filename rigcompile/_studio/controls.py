@@ -125,6 +125,8 @@ def _goal_controls(name: str, actor: Tree) -> Iterator[Control]:
         for key in ("weight", "target", "pole"):
             if key in values:
                 setting = Setting(("actor", name, "ik", index, key), group, key, values[key])
+                if isinstance(setting.value, dict) and "stage" in setting.value:
+                    setting = Setting((*setting.path, "stage"), group, key, setting.value["stage"])
                 yield from _sliders(setting, _WEIGHT_SLIDER)
 
 
