@@ -6,12 +6,21 @@ Programs rely on these keys, so a key may be added but never renamed or removed.
 from typing import Literal, NotRequired, TypedDict
 
 
+class TempoFacts(TypedDict):
+    """A clip's own beat. Both numbers are None if its hips do not bounce at all."""
+
+    bpm: float | None
+    first_beat: float | None  # seconds on its own time line
+    sure: bool
+
+
 class ClipFacts(TypedDict):
     """A clip of a model. Times are seconds on its own time line."""
 
     name: str
     start: float
     duration: float
+    tempo: NotRequired[TempoFacts]  # only if it was asked for
 
 
 class MeshFacts(TypedDict):
@@ -66,6 +75,26 @@ class KeyPoseFacts(TypedDict):
     beats_hit: int  # on which a drawing appears
 
 
+class DanceFacts(TypedDict):
+    """How a clip with a tempo of its own was put on the song's beat."""
+
+    bpm: float
+    first_beat: float  # seconds on its own time line
+    sure: bool
+    found: bool  # whether the tempo was found, and not given
+    song_beats: float  # in one of its own: 1, or 2 at half time, or 0.5 at double time
+    speed: float  # relative to its own, on average
+
+
+class BeatFacts(TypedDict):
+    """The song's beat, as a build used it."""
+
+    start: float  # the chart millisecond of beat 0
+    bpm: list[list[float]]  # the beat and the bpm of each change
+    found: list[str]  # which of those two keys were taken from the chart
+    off_beat_from: int | None  # the chart millisecond at which its bars slip by half a beat
+
+
 class ActorReport(TypedDict):
     """One actor's part in a build."""
 
@@ -74,6 +103,7 @@ class ActorReport(TypedDict):
     fps: float  # with key poses, the average
     frames: int
     key_poses: KeyPoseFacts | None
+    dances: dict[str, DanceFacts]  # by clip
     arcs_per_frame: int
     arcs: int
     groups: int
@@ -104,6 +134,7 @@ class BuildReport(TypedDict):
     scheme: str
     start: int
     end: int
+    beat: BeatFacts
     actors: dict[str, ActorReport]
     warnings: list[str]
     notes: list[str]  # what to do in the editor, though nothing is wrong

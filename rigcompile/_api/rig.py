@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from rigcompile._formats.table import read_model
-from rigcompile._reports import ClipFacts, JointFacts, MeshFacts, ModelFacts
+from rigcompile._humanoid.bounce import find_beat, measure_bounce
+from rigcompile._reports import ClipFacts, JointFacts, MeshFacts, ModelFacts, TempoFacts
+from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 
@@ -34,8 +36,12 @@ class Rig:
         """Every node's name, in the file's order."""
         return list(self._model.skeleton.names)
 
-    def describe(self) -> ModelFacts:
-        """List what is in the model: what `rigcompile inspect --json` prints."""
+    def describe(self, *, tempo: bool = False) -> ModelFacts:
+        """List what is in the model: what `rigcompile inspect --json` prints.
+
+        Args:
+            tempo: Also find each clip's own tempo and first beat, from the bounce of its hips.
+        """
         model = self._model
         mesh = model.mesh
         return ModelFacts(
@@ -43,16 +49,25 @@ class Rig:
             vertices=len(mesh.vertices) if mesh else 0,
             triangles=len(mesh.faces) if mesh else 0,
             lines=len(mesh.lines) if mesh else 0,
-            clips=[
-                ClipFacts(name=clip.name, start=clip.start, duration=clip.duration)
-                for clip in model.clips
-            ],
+            clips=[_describe_clip(model, clip, tempo) for clip in model.clips],
             meshes=_describe_meshes(model),
             joints=_describe_joints(model.skeleton),
             morphs=list(dict.fromkeys(model.morph_names)),
             expressions=list(model.expressions),
             warnings=list(model.warnings),
         )
+
+
+def _describe_clip(model: Model, clip: Clip, with_tempo: bool) -> ClipFacts:
+    facts = ClipFacts(name=clip.name, start=clip.start, duration=clip.duration)
+    if with_tempo:
+        beat = find_beat(measure_bounce(model, clip))
+        facts["tempo"] = TempoFacts(
+            bpm=round(beat.bpm, 3) if beat else None,
+            first_beat=round(beat.first_beat, 4) if beat else None,
+            sure=bool(beat and beat.sure),
+        )
+    return facts
 
 
 def _describe_meshes(model: Model) -> list[MeshFacts]:

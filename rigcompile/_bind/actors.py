@@ -17,6 +17,7 @@ from rigcompile._errors import RigError
 from rigcompile._graph.motion import Motion
 from rigcompile._ik.constraints import Constraints
 from rigcompile._maths.curves import Curve
+from rigcompile._reports import DanceFacts
 from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.scene import ActorEntry
@@ -56,6 +57,7 @@ class BoundActor:
     motion: Motion
     constraints: Constraints
     staging: Staging
+    dances: Mapping[str, DanceFacts]  # by name, the clips that have a tempo of their own
     last_key: float | None  # the beat of the last change in anything; None if nothing is keyed
     matches: Mapping[str, dict[str, str]]  # by motion file: our joints and theirs
 
@@ -107,6 +109,7 @@ def bind_actor(
         motion=motion,
         constraints=constraints,
         staging=staging,
+        dances=scope.dances,
         last_key=max(0.0, *scope.key_beats) if scope.key_beats else None,
         matches=clips.matches,
     )

@@ -23,6 +23,7 @@ class ClipFinder:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._by_table: dict[str, Clip] = {}
+        self._sources: dict[Clip, list[tuple[Model, Clip]]] = {}
         # By motion file: our joints and theirs, for `explain`.
         self.matches: dict[str, dict[str, str]] = {}
         # The model whose clips plain names refer to.
@@ -45,6 +46,10 @@ class ClipFinder:
         """Name a clip of the model for reports."""
         return self.model.clip_labels[self.model.clips.index(clip)]
 
+    def sources_of(self, clip: Clip) -> list[tuple[Model, Clip]]:
+        """List what a clip was made from: whole clips, each with the model of its own file."""
+        return self._sources.get(clip, [(self._scope.model, clip)])
+
     def table_of(self, clip: Clip) -> str | None:
         """Find the table for a clip of the model, under any spelling of the clip's name."""
         for name, table in reversed(self._scope.spec.clip.items()):
@@ -59,7 +64,9 @@ class ClipFinder:
             clip = self._whole_clip(name, table)
             if table.range and clip is not STILL:
                 with self._scope.at("clip", name, "range"):
+                    sources = self.sources_of(clip)
                     clip = _trim(clip, *table.range)
+                    self._sources[clip] = sources
             self._by_table[name] = clip
         return self._by_table[name]
 
@@ -69,6 +76,8 @@ class ClipFinder:
             if table.file:
                 theirs = self._scope.models.of_motion_file(table.file)
                 model = self._retarget(theirs, table, "clip", name)
+                for ours, source in zip(model.clips, theirs.clips, strict=False):
+                    self._sources[ours] = [(theirs, source)]
             else:
                 model = self.model
         if model and table.source is not None:
@@ -84,12 +93,16 @@ class ClipFinder:
     def _play_together(self, files: list[str]) -> Model:
         """Give the actor's model with the first file's clips, and the others laid over each."""
         scope = self._scope
-        sources = join_motions([scope.models.of_motion_file(file) for file in files])
+        motions = [scope.models.of_motion_file(file) for file in files]
+        sources = join_motions(motions)
         first, *others = [self._retarget(source, scope.spec) for source in sources]
         clips = first.clips
         for other in others:
             upper = other.clips[other.keyed_clips[0]]
             clips = tuple(overlay(clip, upper, first.skeleton.rest) for clip in clips)
+        laid_over = [(motion, motion.clips[motion.keyed_clips[0]]) for motion in motions[1:]]
+        for ours, source in zip(clips, motions[0].clips, strict=False):
+            self._sources[ours] = [(motions[0], source), *laid_over]
         return replace(first, clips=clips)
 
     def _retarget(self, theirs: Model, table: RetargetSpec, *path: str) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._bind.clips import REST, ClipFinder
+from rigcompile._bind.dances import check_first_beat, fit_dance
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError
 from rigcompile._graph.blends import Blend, direct_weights
@@ -54,6 +55,7 @@ class NodeBuilder:
         self._reference_of = reference_of
         self._nodes: dict[str | Clip, Node] = {}
         self._unfinished: list[str] = []  # the nodes being built, outermost first
+        self._is_played = True  # Finding a tempo is slow, and may fail for a clip that is no dance.
 
     @property
     def clip_nodes(self) -> list[ClipNode]:
@@ -62,6 +64,7 @@ class NodeBuilder:
 
     def check_all_tables(self) -> None:
         """Find the mistakes in every table, whether or not anything plays it."""
+        self._is_played = False
         kinds: dict[str, str] = {}
         for kind in ("clip", "blend", "machine"):
             for name in getattr(self._spec, kind):
@@ -143,16 +146,22 @@ class NodeBuilder:
                     "a keyed speed cannot be negative. "
                     "For a clip that plays backwards, give a constant."
                 )
+        with self._scope.at("clip", name, "first_beat"):
+            check_first_beat(self._scope, clip, table)
+        fit = None
+        if self._is_played:
+            backwards = bool(speed.values[0] < 0)
+            fit = fit_dance(self._scope, self._clips, name, clip, table=table, backwards=backwards)
         timing = ClipTiming(
-            beats=table.beats or self._spec.beats,
+            beats=fit.beats if fit else table.beats or self._spec.beats,
             speed=speed,
             loop=table.loop,
-            offset=table.offset,
+            offset=fit.offset if fit else table.offset,
             lands=table.lands,
         )
         return ClipNode(
             name=name,
-            clip=clip,
+            clip=fit.clip if fit else clip,
             model=self._scope.model,
             tempo=self._scope.tempo,
             timing=timing,

@@ -15,6 +15,7 @@ from rigcompile._bind.models import Models
 from rigcompile._chart.notes import PlayedNote
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths.curves import Curve, Trigger
+from rigcompile._reports import DanceFacts
 from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.schema import ActorSpec
@@ -49,6 +50,8 @@ class Scope:
     notes: ChartNotes | None = None  # None without a chart, or if no goal asks for notes
     # Every beat at which something changes. They tell how long a scene without a span runs.
     key_beats: list[float] = field(default_factory=list)
+    # By name, the clips that have been put on the song's beat.
+    dances: dict[str, DanceFacts] = field(default_factory=dict)
 
     def at(self, *path: str | int) -> AbstractContextManager[None]:
         """Note a mistake inside the block as one at this key, and carry on after the block."""

@@ -133,6 +133,23 @@ def read_notes(group: Group) -> Notes:
     )
 
 
+def hit_times(group: Group) -> list[float]:
+    """List the ms at which a group's notes are hit: taps, arctaps, and heads of holds and arcs."""
+    times = []
+    arc_starts = set()
+    arc_ends = set()
+    for statement in group.statements:
+        if statement.kind in (TAP, "hold"):
+            times.append(statement.number(0))
+        elif statement.kind == "arc" and statement.arctaps:
+            times += map(read_number, _ARCTAP_TIME.findall(statement.arctaps))
+        elif statement.kind == "arc" and (colour := _arc_colour(statement)) != TRACE:
+            arc_starts.add((statement.number(0), colour))
+            arc_ends.add((statement.number(1), colour))
+    times += [time for time, _ in arc_starts - arc_ends]
+    return [time for time in times if np.isfinite(time)]
+
+
 def plays_as_pen(group: Group) -> bool:
     """Tell whether a group is one upright trace that is never clipped and never scrolls."""
     flags = [flag.strip() for flag in group.flags.lower().split(",")]

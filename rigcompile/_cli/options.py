@@ -31,12 +31,22 @@ class SceneCommand(TyperCommand):
 def _as_keywords(options: dict[str, object]) -> dict[str, object]:
     """Give options as the Python API takes them, without those that were left out."""
     from rigcompile._scene.options import COMMAND_OPTIONS
+    from rigcompile._scene.tables import NumberOrAuto
 
     keywords = {name: value for name, value in options.items() if value not in (None, (), [])}
     for option in COMMAND_OPTIONS:
         if option.flag.kind is tuple and option.name in keywords:
             keywords[option.name] = _parse_point(option.name, str(keywords[option.name]))
+        if option.flag.kind is NumberOrAuto and option.name in keywords:
+            keywords[option.name] = _parse_number(option.spellings[0], str(keywords[option.name]))
     return keywords
+
+
+def _parse_number(flag: str, text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise RigError(f"{flag}: give a number, or auto.") from None
 
 
 def _parse_point(name: str, text: str) -> list[float]:
@@ -50,7 +60,7 @@ def _parse_point(name: str, text: str) -> list[float]:
 def _scene_parameters() -> list[Any]:
     """Have Typer make a parameter of each option, from a function that is never called."""
     from rigcompile._scene.options import COMMAND_OPTIONS
-    from rigcompile._scene.tables import Panel
+    from rigcompile._scene.tables import NumberOrAuto, Panel
 
     annotations = {}
     for option in COMMAND_OPTIONS:
@@ -61,7 +71,7 @@ def _scene_parameters() -> list[Any]:
             rich_help_panel=option.flag.panel,
             show_default=False,
         )
-        kind = str if option.flag.kind is tuple else option.flag.kind
+        kind = str if option.flag.kind in (tuple, NumberOrAuto) else option.flag.kind
         annotations[option.name] = Annotated[kind | None, declaration]
     annotations["set"] = Annotated[
         list[str] | None,

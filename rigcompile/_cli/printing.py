@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from math import floor, log10
 from pathlib import Path
 
+from rigcompile._cli.beat_text import UNSURE_ADVICE, describe_beat, describe_dance, describe_tempo
 from rigcompile._errors import printable
 from rigcompile._reports import (
     ActorExplanation,
@@ -81,8 +82,14 @@ def build_summary(report: BuildReport, path: Path) -> str:
     ]
     if report["keys"]:
         rows.insert(-1, ("keys", f"{report['keys']:,}"))
+    has_dances = any(actor["dances"] for actor in report["actors"].values())
+    if has_dances or report["beat"]["found"] or report["beat"]["off_beat_from"]:
+        first_line, *more_lines = describe_beat(report["beat"])
+        rows += [("beat", first_line), *(("", line) for line in more_lines)]
     for name, actor in report["actors"].items():
         rows.append((name, _describe_actor(actor)))
+        for clip, dance in actor["dances"].items():
+            rows += [("", line) for line in describe_dance(clip, dance)]
         if actor["key_poses"]:
             rows += [("", line) for line in _describe_key_poses(actor, actor["key_poses"])]
     if report["replaced"]:
@@ -131,11 +138,16 @@ def model_summary(facts: ModelFacts) -> str:
         lines.extend(["", f"{title} ({count})", *body])
 
     # Unlike the other sections, this one is shown even when it is empty.
-    clip_rows = [
+    clip_rows: list[_Row] = [
         (str(index), clip["name"] or "(unnamed)", f"{clip['duration']:.2f} s")
         for index, clip in enumerate(facts["clips"])
     ]
+    tempos = [clip["tempo"] for clip in facts["clips"] if "tempo" in clip]
+    for index, tempo in enumerate(tempos):
+        clip_rows[index] += (describe_tempo(tempo),)
     add_section("Clips", len(clip_rows), _table(clip_rows))
+    if not all(tempo["sure"] for tempo in tempos):
+        lines.append(_INDENT + UNSURE_ADVICE)
 
     mesh_rows = [
         (mesh["node"] or "-", mesh["name"] or "-", f"{mesh['triangles']:,} triangles")

@@ -45,9 +45,12 @@ def inspect(
     allow_outside: Annotated[
         bool, typer.Option("--allow-outside", help="Let it use files outside its folder.")
     ] = False,
+    tempo: Annotated[
+        bool, typer.Option("--tempo", help="Find each clip's own tempo and first beat.")
+    ] = False,
 ) -> None:
     """List a model's clips, meshes, morph targets and joints."""
-    facts = rigcompile.load(model, allow_outside=allow_outside).describe()
+    facts = rigcompile.load(model, allow_outside=allow_outside).describe(tempo=tempo)
     printing.warn(facts["warnings"])
     print(json.dumps(facts, indent=2) if as_json else printing.model_summary(facts))
 

@@ -9,6 +9,7 @@ from rigcompile._chart.load_time import load_warnings
 from rigcompile._draw.drawings import Drawings
 from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
+from rigcompile._pipeline.beat_report import dance_warnings, review_beat
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.key_frames import KeyFrames
@@ -45,6 +46,7 @@ def report_build(
             fps=shown.rate,
             frames=len(shown),
             key_poses=keys[name].facts.copy() if keys else None,
+            dances={clip: facts.copy() for clip, facts in actor.dances.items()},
             arcs_per_frame=cost.arcs_per_frame,
             arcs=cost.arcs,
             groups=cost.groups,
@@ -53,11 +55,13 @@ def report_build(
         )
         warnings += actor.figure.model.warnings
         warnings += _motion_warnings(actor, in_scene_file=scene.origin.is_scene_file)
+        warnings += dance_warnings(actor)
         warnings += _unused_option_warnings(actor, scene)
         warnings += [*review.warnings, *cost.warnings]
     for entry in scene.actors:
         warnings += timing_warnings(scene, entry)
-    warnings += [*output.warnings, *output.companions.warnings]
+    beat, off_beat = review_beat(scene, actors, target_chart.chart, (output.start, output.end))
+    warnings += [*off_beat, *output.warnings, *output.companions.warnings]
     load_seconds = estimate_output_load(output, target_chart, scene.name)
     warnings += load_warnings(load_seconds)
 
@@ -75,6 +79,7 @@ def report_build(
         scheme=scene.song.scheme,
         start=output.start,
         end=output.end,
+        beat=beat,
         actors=reports,
         warnings=list(dict.fromkeys(warnings)),
         notes=list(output.notes),

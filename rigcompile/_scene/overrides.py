@@ -18,6 +18,7 @@ _RENAMED = {each.flag.name: each.option.key for each in COMMAND_OPTIONS if each.
 _OPPOSITES = {each.flag.opposite: each.option.key for each in COMMAND_OPTIONS if each.flag.opposite}
 _PATHS = {each.option.key for each in COMMAND_OPTIONS if each.flag.kind in (Path, list[Path])}
 _RIVALS = {"fps": "frames_per_beat", "frames_per_beat": "fps"}  # Setting one unsets the other.
+_STRETCHES = ("beats", "clip_bpm")
 _SETTING = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)""", re.DOTALL)
 
 
@@ -61,6 +62,8 @@ def apply_options(tree: Tree, options: Mapping[str, object]) -> dict[KeyPath, st
     """
     if all(options.get(key) is not None for key in _RIVALS):
         raise RigError("give --fps or --frames-per-beat, not both.")
+    if all(options.get(key) is not None for key in _STRETCHES):
+        raise RigError("give --beats or --clip-bpm, not both.")
     flags: dict[KeyPath, str] = {}
     # Tables of clips go in first, so that `beats` overrides them as it does a scene's.
     for name in sorted(options, key=lambda name: name != "clip"):
@@ -74,8 +77,8 @@ def apply_options(tree: Tree, options: Mapping[str, object]) -> dict[KeyPath, st
         for path in _paths_of(key, tree):
             _assign(tree, path, value)
             flags[path] = as_flag(name)
-        if key == "beats":
-            _unset_beats_of_clips(tree)
+        if key in _STRETCHES:
+            _unset_other_stretches(tree, key)
     return flags
 
 
@@ -103,13 +106,18 @@ def _paths_of(key: str, tree: Tree) -> list[KeyPath]:
     return [("actor", actor, key) for actor in _actors(tree)]
 
 
-def _unset_beats_of_clips(tree: Tree) -> None:
+def _unset_other_stretches(tree: Tree, key: str) -> None:
+    """Let `beats` or `clip_bpm` override the other, and what the tables of clips say."""
     for actor in _actors(tree).values():
+        actor.pop("clip_bpm" if key == "beats" else "beats", None)
         clips = actor.get("clip")
         if isinstance(clips, dict):
             for clip in clips.values():
                 if isinstance(clip, dict):
                     clip.pop("beats", None)
+                    clip.pop("bpm", None)
+                    if key == "beats":
+                        clip.pop("first_beat", None)
 
 
 def apply_settings(tree: Tree, settings: Settings) -> None:

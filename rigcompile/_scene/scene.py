@@ -11,6 +11,7 @@ from rigcompile._formats.table import holds_scene, read_input
 from rigcompile._io.files import read_bytes
 from rigcompile._io.text import decode_text
 from rigcompile._rig.model import Model
+from rigcompile._scene.auto import fill_auto_keys, split_auto_keys
 from rigcompile._scene.diagnostics import Origin
 from rigcompile._scene.overrides import apply_options, apply_settings, refuse_synonyms, respell
 from rigcompile._scene.schema import ActorSpec, SongSpec
@@ -33,6 +34,7 @@ class Scene:
 
     origin: Origin
     song: SongSpec
+    auto_keys: tuple[str, ...]  # those of the song that were found from its chart
     actors: tuple[ActorEntry, ...]
     tree: Tree  # the same as plain tables, which the studio makes its controls from
     model: Model | None  # the one that was given in place of a scene file
@@ -96,13 +98,15 @@ def open_scene(path: Path, options: Mapping[str, Any], model: Model | None = Non
     respell(tree)
 
     origin = Origin(path, tuple(flags.items()), is_scene_file)
-    spec = validate(tree, origin)
+    given, auto_keys = split_auto_keys(tree)
+    spec = validate(given, origin)
     actors = tuple(
         ActorEntry(name, repr(tree["actor"][name]), actor) for name, actor in spec.actor.items()
     )
     return Scene(
         origin=origin,
-        song=spec.song,
+        song=fill_auto_keys(spec.song, auto_keys, origin),
+        auto_keys=auto_keys,
         actors=actors,
         tree=tree,
         model=model,

@@ -33,6 +33,7 @@ from rigcompile._scene.tables import (
     Flag,
     Joints,
     Menu,
+    NumberOrAuto,
     OneOf,
     Panel,
     Slider,
@@ -40,7 +41,18 @@ from rigcompile._scene.tables import (
     constant,
     public_name,
 )
-from rigcompile._scene.values import File, Files, Names, Number, Point, Range, Size, Tempos, Toggle
+from rigcompile._scene.values import (
+    File,
+    Files,
+    Names,
+    Number,
+    OwnTempo,
+    Point,
+    Range,
+    Size,
+    Tempos,
+    Toggle,
+)
 
 VERSION = 1
 
@@ -48,6 +60,7 @@ Count: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Fraction: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Rate: TypeAlias = Annotated[float, Field(ge=0.01, le=500)]
 Duration: TypeAlias = Annotated[float, Field(gt=0, le=1e7)]
+Start: TypeAlias = Annotated[float, Field(ge=-1e7, le=1e7), values.NUMBER_OR_AUTO_SCHEMA]
 Depth: TypeAlias = Annotated[float, Field(ge=1, le=95)]
 Threads: TypeAlias = Annotated[int, Field(ge=1, le=1024)]
 Bpm: TypeAlias = Annotated[float, Field(ge=_limits.SLOWEST_BPM, le=_limits.FASTEST_BPM)]
@@ -95,6 +108,8 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """Play this file's clips in place of the model's own. Several play together, as one."""
     beats: Annotated[Length | None, Flag(Panel.MOTION, float, "N")] = None
     """Stretch one cycle of a clip to this many beats. Default: its own length."""
+    clip_bpm: Annotated[OwnTempo | None, Flag(Panel.MOTION, NumberOrAuto, "B|auto")] = None
+    """The dance's own tempo. It is stretched to the song's, with its beats on the song's beats."""
     span: Range | None = None
     """The beats between which it is shown. Default: the song's."""
     root_motion: Annotated[
@@ -167,6 +182,12 @@ class ActorSpec(FadeSpec, RetargetSpec):
     physics: Annotated[bool, Flag(Panel.MOTION, bool, opposite="no_physics")] = True
     """Swing hair and clothes by the model's own springs and colliders."""
 
+    @model_validator(mode="after")
+    def _check_one_stretch(self) -> Self:
+        if self.beats and self.clip_bpm:
+            raise ValueError("give `beats` or `clip_bpm`, not both")
+        return self
+
     @property
     def motion_files(self) -> list[str]:
         """The files that it takes clips from."""
@@ -177,14 +198,15 @@ class ActorSpec(FadeSpec, RetargetSpec):
 class SongSpec(Table):
     """What all actors share: the time, and the chart that is written."""
 
-    start: Annotated[float, Field(ge=-1e7, le=1e7), Flag(Panel.MOTION, float, "MS")] = 0
-    """The chart millisecond of beat 0. Nothing can be shown before 2 ms."""
+    # `auto.py` takes "auto" out of `start` and `bpm` before they are checked, and then fills them.
+    start: Annotated[Start, Flag(Panel.MOTION, NumberOrAuto, "MS|auto")] = 0
+    """The chart millisecond of beat 0, or its first downbeat. Nothing is shown before 2 ms."""
     span: Range | None = None
     """The beats to compile. Default: from 0 until everything has played."""
     duration: Annotated[Duration | None, Flag(Panel.MOTION, float, "MS")] = None
     """Milliseconds to compile. Default: one cycle, or a scene's span."""
-    bpm: Annotated[Tempos | None, Flag(Panel.MOTION, float, "B")] = None
-    """The tempo; in a scene also a list of changes. Default: the chart's first timing, else 120."""
+    bpm: Annotated[Tempos | None, Flag(Panel.MOTION, NumberOrAuto, "B|auto")] = None
+    """The tempo, or a list of changes; auto follows the chart's. Default: its first, else 120."""
     fps: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None
     """Frames a second. Default: 24, or 30 for pens that tween."""
     frames_per_beat: Annotated[Rate | None, Flag(Panel.MOTION, float, "N")] = None

@@ -9,7 +9,7 @@ from rigcompile._errors import unknown
 from rigcompile._maths.curves import Curve, Trigger
 from rigcompile._scene import values
 from rigcompile._scene.tables import Joint, Slider, Table, constant
-from rigcompile._scene.values import LAST_BEAT, Amount, Ease, File, Names, Number, Range
+from rigcompile._scene.values import LAST_BEAT, Amount, Ease, File, Names, Number, OwnTempo, Range
 
 Beats: TypeAlias = Annotated[float, Field(ge=0, le=LAST_BEAT)]
 Length: TypeAlias = Annotated[float, Field(ge=1e-3, le=LAST_BEAT)]
@@ -133,6 +133,10 @@ class ClipSpec(RetargetSpec):
     """The part to play, in seconds on the clip's own time line."""
     beats: Length | None = None
     """Stretch one cycle to this many beats."""
+    bpm: OwnTempo | None = None
+    """Its own tempo, or "auto". It is stretched so that its beats fall on the song's."""
+    first_beat: Annotated[float, Field(ge=-1e5, le=1e5)] | None = None
+    """With `bpm`, a beat in seconds on the clip's own time line. Default: found from the hips."""
     speed: Number = constant(1)
     """A factor on its speed. A negative constant plays it backwards."""
     loop: bool = True
@@ -141,6 +145,14 @@ class ClipSpec(RetargetSpec):
     """The moment, in seconds from the start of the range, that lands on the beat."""
     lands: Beats = 0
     """How many beats after the clip is entered that moment comes."""
+
+    @model_validator(mode="after")
+    def _check_one_timing(self) -> Self:
+        if self.beats and self.bpm:
+            raise ValueError("give `beats` or `bpm`, not both")
+        if self.offset and self.first_beat is not None:
+            raise ValueError("give `offset` or `first_beat`, not both")
+        return self
 
 
 BlendPosition: TypeAlias = Annotated[

@@ -92,12 +92,16 @@ class Panel(StrEnum):
     RUNNING = "Running"
 
 
+class NumberOrAuto:
+    """The kind of a flag that takes a number, or the word auto."""
+
+
 @dataclass(frozen=True)
 class Flag:
     """Marks a key as an option of the command line."""
 
     panel: Panel
-    kind: Any  # what its text is read as: bool, int, float, str, Path, list[str] or tuple
+    kind: Any  # what its text is read as, such as bool, float, Path, list[str] or NumberOrAuto
     metavar: str = ""  # how help shows its value; a choice shows its names
     name: str | None = None  # where that is not the key's own
     opposite: str | None = None  # the name that switches it off

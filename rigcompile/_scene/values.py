@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import pairwise
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 from pydantic.json_schema import JsonSchemaValue
@@ -20,6 +20,7 @@ from rigcompile._scene.typos import BACKSLASH_HINT, unquoting_hint
 
 Check: TypeAlias = Callable[[Any], Any]
 
+AUTO = "auto"  # in place of a value that can be found
 LAST_BEAT = 1e5
 _HUGE = 1e9
 _LONGEST_QUOTE = 60  # characters of a value that a message repeats
@@ -150,6 +151,14 @@ def _check_tempo(value: Any) -> tuple[tuple[float, float], ...]:
     return tuple((beat, check_bpm(bpm)) for beat, bpm in changes)
 
 
+def _check_own_tempo(value: Any) -> float | str:
+    if value == AUTO:
+        return AUTO
+    if isinstance(value, str):
+        raise ValueError(f'{quoted(value)} is not a number or "auto".{unquoting_hint(value)}')
+    return number(_limits.SLOWEST_BPM, _limits.FASTEST_BPM)(value)
+
+
 def _check_rising(pair: tuple[float, float]) -> tuple[float, float]:
     if not -LAST_BEAT <= pair[0] < pair[1] <= LAST_BEAT:
         raise ValueError(
@@ -166,6 +175,7 @@ def listed(value: Any) -> Any:
 
 _NUMBER_SCHEMA = {"type": "number"}
 _POINT_SCHEMA = {"type": "array", "items": _NUMBER_SCHEMA, "minItems": 3, "maxItems": 3}
+_AUTO_SCHEMA = {"const": AUTO}
 _EASE_SCHEMA = {"enum": list(EASES)}
 
 
@@ -201,5 +211,9 @@ Names: TypeAlias = Annotated[
 Tempos: TypeAlias = Annotated[
     tuple[tuple[float, float], ...],
     PlainValidator(_check_tempo),
-    WithJsonSchema({"anyOf": [_NUMBER_SCHEMA, keys_schema(_NUMBER_SCHEMA)]}),
+    WithJsonSchema({"anyOf": [_NUMBER_SCHEMA, keys_schema(_NUMBER_SCHEMA), _AUTO_SCHEMA]}),
+]
+NUMBER_OR_AUTO_SCHEMA = WithJsonSchema({"anyOf": [_NUMBER_SCHEMA, _AUTO_SCHEMA]})
+OwnTempo: TypeAlias = Annotated[
+    float | Literal["auto"], PlainValidator(_check_own_tempo), NUMBER_OR_AUTO_SCHEMA
 ]
