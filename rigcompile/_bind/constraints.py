@@ -16,11 +16,14 @@ from rigcompile._ik.sight import StagePoint
 from rigcompile._ik.skirt import find_skirt
 from rigcompile._ik.targets import CameraPoint, JointOrientation, JointPoint
 from rigcompile._ik.touches import NoteTarget
+from rigcompile._maths import transforms
 from rigcompile._maths.vectors import length
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._scene.schema_ik import SpringSpec
+
+_USUAL_TOE = np.array([0.0, -0.1, 0.18])  # from the ankle, in leg lengths: left, up and forward
 
 
 def bind_constraints(scope: Scope, samples: Pose, rest_vertices: Floats) -> Constraints:
@@ -99,7 +102,22 @@ def _find_leg(model: Model, ankle: int, samples: Pose) -> Leg:
         raise RigError(
             f"the leg of {skeleton.label(ankle)} has a bone of no length, so it cannot bend."
         )
-    return Leg(hip, knee, ankle, hinge_axis(model, samples, hip, mid=knee, tip=ankle))
+    hinge = hinge_axis(model, samples, hip, mid=knee, tip=ankle)
+    return Leg(hip, knee, ankle, hinge, _find_toe(model, ankle, float(length(bones).sum())))
+
+
+def _find_toe(model: Model, ankle: int, leg_length: float) -> Floats:
+    """Find the ball of a foot in its ankle's space. A humanoid with no joint there gets a guess."""
+    skeleton = model.skeleton
+    roles = find_roles(model)
+    side = next((side for side in SIDES if roles.get(f"{side}Foot") == ankle), None)
+    toe = roles.get(f"{side}Toes", main_child(skeleton, ankle))
+    to_ankle = transforms.inverse(skeleton.rest_world[ankle])
+    if toe is not None and ankle in skeleton.lineage(toe):
+        return transforms.apply(to_ankle, skeleton.rest_world[toe, :3, 3])
+    if side is None:
+        return np.zeros(3)
+    return np.asarray(to_ankle[:3, :3] @ (leg_length * _USUAL_TOE @ model.upright))
 
 
 def _bind_springs(scope: Scope) -> tuple[Spring, ...]:

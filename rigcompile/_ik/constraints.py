@@ -56,6 +56,7 @@ class Leg:
     knee: int
     ankle: int
     hinge: Floats  # (3,): the knee's axis, in the space of its parent
+    toe: Floats  # (3,): what it stands on when on tiptoe, in the ankle's space
 
 
 @dataclass(frozen=True, eq=False)

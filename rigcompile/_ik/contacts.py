@@ -10,14 +10,18 @@ import numpy as np
 
 from rigcompile._arrays import Floats, runs
 from rigcompile._maths.easing import EASES
-from rigcompile._maths.vectors import length
+from rigcompile._maths.vectors import dot, length, unit
 
-CONTACT_HEIGHT = 0.05  # An ankle this near to its standing height may be on the ground.
+CONTACT_HEIGHT = 0.05  # A foot this near to its standing height may be on the ground.
 _MAX_SPEED = 0.55  # of a planted foot, in leg lengths a second; a walk is twice as fast
 
 # How far the animated foot may be from its anchor: on the way there, and once it has settled.
 _MAX_ARRIVAL_DISTANCE = 0.1
 _MAX_DRIFT = 0.25
+
+# A walk in place drags each foot the same way, step after step. A dance's slides go all ways.
+_SAME_WAY = 0.9  # a cosine
+_MAX_STEP_SECONDS = 1.5
 
 _MIN_CONTACT_SECONDS = 0.09  # of being both low and slow
 _SETTLE_SECONDS = 0.25  # The anchor is the foot's median position over this long.
@@ -33,13 +37,13 @@ class Contacts:
         spans: (C, 2) the first and the last second of each.
         anchors: (C, 2) the position where the foot is held.
         slips: (C, 2, 2) from the animated foot to the anchor, at the span's start and its end.
-        skids: How often the foot was dragged along the ground too fast to hold.
+        skids: (S, 3) the steps of a walk in place: the second of each, and its unit direction.
     """
 
     spans: Floats
     anchors: Floats
     slips: Floats
-    skids: int
+    skids: Floats
 
     def correction(self, seconds: Floats, positions: Floats) -> Floats:
         """Find the offsets that hold a foot still during each contact, and ease in and out of it.
@@ -82,11 +86,11 @@ class _Plant:
 
 
 def find_contacts(times: Floats, positions: Floats, heights: Floats) -> Contacts:
-    """Find the stretches in which an ankle is both low and slow.
+    """Find the stretches in which a foot is both low and slow.
 
     Args:
         times: (N,) rising seconds.
-        positions: (N, 2) the ankle at those times.
+        positions: (N, 2) the foot at those times.
         heights: (N,) how far it is above its standing height.
     """
     speeds = length(np.gradient(positions, times, axis=0))
@@ -94,7 +98,7 @@ def find_contacts(times: Floats, positions: Floats, heights: Floats) -> Contacts
     spans = []
     anchors = []
     slips = []
-    skids = 0
+    drags = []  # for each time that it is low: when, and how far it went with no contact
     for landing, lift_off in runs(heights < CONTACT_HEIGHT):
         low = slice(landing, lift_off)
         plants = _find_plants(times[low], positions[low], speeds[low])
@@ -103,12 +107,31 @@ def find_contacts(times: Floats, positions: Floats, heights: Floats) -> Contacts
             spans.append(times[samples])
             anchors.append(plant.anchor)
             slips.append(plant.anchor - positions[samples])
-        if not plants and length(positions[lift_off - 1] - positions[landing]) > _MAX_DRIFT:
-            skids += 1
+        drag = np.zeros(2) if plants else positions[lift_off - 1] - positions[landing]
+        drags.append([times[landing], *drag])
 
+    skids = _find_skids(np.reshape(drags, (-1, 3)))
     if not spans:
         return Contacts(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 2, 2)), skids)
     return Contacts(np.array(spans), np.array(anchors), np.array(slips), skids)
+
+
+def _find_skids(drags: Floats) -> Floats:
+    """Pick the (D, 3) drags that are long, and go the same way as the ones before them."""
+    is_long = length(drags[:, 1:]) > _MAX_DRIFT
+    directions = unit(drags[:, 1:])
+    repeats = is_long[1:] & is_long[:-1] & (dot(directions[1:], directions[:-1]) > _SAME_WAY)
+    return np.asarray(np.column_stack([drags[:, 0], directions])[1:][repeats])
+
+
+def walks_in_place(feet: list[Contacts]) -> bool:
+    """Tell whether, at some time, all of the feet skid the same way step after step."""
+    first, *others = (foot.skids for foot in feet)
+    together = np.ones(len(first), bool)
+    for skids in others:
+        is_soon = np.abs(first[:, :1] - skids[:, 0]) < _MAX_STEP_SECONDS
+        together &= (is_soon & (first[:, 1:] @ skids[:, 1:].T > _SAME_WAY)).any(1)
+    return bool(together.any())
 
 
 def _find_plants(times: Floats, positions: Floats, speeds: Floats) -> list[_Plant]:

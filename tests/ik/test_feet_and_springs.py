@@ -4,7 +4,7 @@ from numpy.linalg import norm
 from numpy.testing import assert_allclose
 
 import rigcompile
-from tests.documents import Document
+from tests.documents import Document, turn
 
 LEG, ANKLE = 0.48, 0.08
 SIDES = {
@@ -88,6 +88,67 @@ def test_a_walk_in_place_warns_instead_of_locking(mia):
         feet(mia, clip="Walk", plant_feet=each)[1]["LeftFoot"] for each in (True, False)
     )
     assert_allclose(planted[:, ::2, 3], loose[:, ::2, 3], atol=1e-6)
+
+
+def legs(path, keys):
+    """Save two bent legs with toes. `keys` makes the tracks from the hips and each ankle."""
+    doc = Document()
+    hips = doc.node(
+        "Hips", mesh=doc.mesh([[0, -1, 0], [0.1, 0, 0], [0, 0, 0.1]]), translation=[0, 1, 0]
+    )
+    thighs, ankles = [], []
+    for side, x in (("Left", 0.1), ("Right", -0.1)):
+        thighs.append(doc.node(f"{side}UpLeg", hips, translation=[x, 0, 0]))
+        knee = doc.node(f"{side}Leg", thighs[-1], translation=[0, -0.45, 0.2])
+        ankles.append(doc.node(f"{side}Foot", knee, translation=[0, -0.45, -0.2]))
+        doc.node(f"{side}ToeBase", ankles[-1], translation=[0, -0.1, 0.2])
+    doc.clip("Dance", *keys(hips, thighs, ankles))
+    return doc.save(path)
+
+
+PLANTED = {"plant_feet": list(SIDES), "root_motion": "keep", "fps": 60}
+
+
+def test_a_foot_on_tiptoe_is_held_by_its_toe(tmp_path):
+    # The heels rise by 45 degrees and the hips with them, while the toes drift 0.1 sideways.
+    times = np.linspace(0, 2, 41)
+    angles = np.radians(45) * np.minimum(2 * times, 1)
+    rise = 0.1 * np.cos(angles) + 0.2 * np.sin(angles) - 0.1
+    path = np.stack([0.05 * times, 1 + rise, 0 * times], 1)
+    pitches = [turn("x", angle) for angle in np.degrees(angles)]
+
+    def keys(hips, _, ankles):
+        return [(hips, "translation", times, path)] + [
+            (ankle, "rotation", times, pitches) for ankle in ankles
+        ]
+
+    baked = rigcompile.bake(
+        legs(tmp_path / "a.glb", keys),
+        **PLANTED,
+        duration=1900,
+        set=["actor.a.clip.Dance.loop=false"],
+    )
+    toe, ankle = (
+        baked.joints[15:, list(baked.joint_names).index(name), :3, 3]
+        for name in ("LeftToeBase", "LeftFoot")
+    )
+    assert np.ptp(toe, axis=0).max() < 1e-3
+    assert_allclose(toe[:, 1], 0, atol=1e-3)
+    assert ankle[-1, 1] == pytest.approx(0.3 * np.sqrt(0.5), abs=1e-3)
+
+
+@pytest.mark.parametrize(("ways", "warns"), [((1, -1), False), ((1, 1), True)])
+def test_only_sliding_the_same_way_again_is_a_walk_in_place(tmp_path, ways, warns):
+    # Slide along the ground, hop to where the next slide starts, and so on.
+    path = []
+    for way in ways:
+        path += [[0.3 * way, 1, 0], [-0.3 * way, 1, 0], [-0.3 * way, 1.3, 0], [0, 1.3, 0]]
+    times = [0, 0.4, 0.45, 0.55, 0.6, 1, 1.05, 1.15, 1.2]
+    model = legs(
+        tmp_path / "a.glb", lambda hips, *_: [(hips, "translation", times, [*path, path[0]])]
+    )
+    warnings = rigcompile.explain(model, **PLANTED)["actors"]["a"]["warnings"]
+    assert any("clip that travels" in warning for warning in warnings) == warns
 
 
 @pytest.fixture
