@@ -154,12 +154,22 @@ class StateFacts(TypedDict):
     cause: str
 
 
+class WeightFacts(TypedDict):
+    """A blend's or a layer's weights at some beats, between which they run nearly straight."""
+
+    track: str
+    blend: str | None  # None for the weight of the layer itself
+    beats: list[float]  # a jump has two rows at one beat
+    weights: dict[str, list[float]]  # by member: one for each beat
+
+
 class ActorExplanation(TypedDict):
     """What one actor does, and when."""
 
     model: str
     span: list[float]
     states: list[StateFacts]
+    weights: list[WeightFacts]
     matches: dict[str, dict[str, str]]  # by motion file: our joints and theirs
     misses: list[IkMiss]
     warnings: list[str]

@@ -48,7 +48,7 @@ def bind_motion(scope: Scope, clips: ClipFinder) -> Motion | None:
     tracks = [_enter("base", base)]
     layered: PoseSource = tracks[0].playing.pose
     for index, (table, layer) in enumerate(zip(spec.layer, bound_layers, strict=True)):
-        tracks.append(_enter(f"layer {index}", layer.node))
+        tracks.append(_enter(f"layer {index}", layer.node, layer.weight))
         layered = Layer(
             beneath=layered,
             playing=tracks[-1].playing,
@@ -112,8 +112,8 @@ def _check_unplayed_tables(scope: Scope) -> None:
     NodeBuilder(aside, ClipFinder(aside)).check_all_tables()
 
 
-def _enter(name: str, node: Node) -> MotionTrack:
-    return MotionTrack(name, node, node.play(0, node.phase_from(0)))
+def _enter(name: str, node: Node, weight: Curve | None = None) -> MotionTrack:
+    return MotionTrack(name, node, node.play(0, node.phase_from(0)), weight)
 
 
 def _sample_clips(nodes: list[ClipNode]) -> Pose:

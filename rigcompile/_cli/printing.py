@@ -28,6 +28,7 @@ from rigcompile._reports import (
     ModelFacts,
     PenAnimation,
     StateFacts,
+    WeightFacts,
 )
 
 _Row = tuple[str, ...]
@@ -301,11 +302,24 @@ def _actor_timeline(name: str, actor: ActorExplanation) -> str:
     rows = [_state_row(state) for state in actor["states"]]
     lines += _table([header, *rows])
 
+    for facts in actor["weights"]:
+        lines += ["", *_weight_table(facts)]
+
     for motion_file, matches in actor["matches"].items():
         lines.append("")
         lines += _table([(actor["model"], motion_file), *matches.items()])
     lines += [f"{_INDENT}! {warning}" for warning in actor["warnings"]]
     return "\n".join(map(printable, lines))
+
+
+def _weight_table(facts: WeightFacts) -> list[str]:
+    subject = f"blend {facts['blend']}" if facts["blend"] else "its own"
+    rows = [
+        (f"{beat:.5g}", *(f"{weight:.2f}" for weight in weights))
+        for beat, *weights in zip(facts["beats"], *facts["weights"].values(), strict=True)
+    ]
+    title = f"{_INDENT}weights in {facts['track']}: {subject}"
+    return [title, *_table([("beat", *facts["weights"]), *rows])]
 
 
 def _state_row(state: StateFacts) -> _Row:

@@ -8,6 +8,7 @@ from rigcompile._arrays import Floats
 from rigcompile._graph.expressions import MorphOverrides
 from rigcompile._graph.nodes import Node, Playing
 from rigcompile._graph.root_motion import RootMotion, RootPath, apply_root_motion
+from rigcompile._maths.curves import Curve
 from rigcompile._rig.pose import Pose, PoseSource
 from rigcompile._tempo import Tempo
 
@@ -19,6 +20,7 @@ class MotionTrack:
     name: str  # "base", then "layer 0" and so on
     node: Node
     playing: Playing
+    weight: Curve | None = None  # a layer's
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,13 +7,14 @@ from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.rehearse import read_cast, rehearse
 from rigcompile._pipeline.schedule import Schedule
 from rigcompile._pipeline.timing_warnings import timing_warnings
+from rigcompile._pipeline.weights import explain_weights
 from rigcompile._reports import ActorExplanation, Explanation, StateFacts
 from rigcompile._scene.scene import Scene
 from rigcompile._tempo import Tempo
 
 
 def explain_scene(scene: Scene) -> Explanation:
-    """Tell when each state of each actor plays, how its joints match, and where its IK misses."""
+    """Tell each actor's states and weights over time, its joints' matches and its IK's misses."""
     cast = read_cast(scene)
     rehearsal = rehearse(scene, cast, list(cast))
     actors = {
@@ -40,6 +41,7 @@ def _explain_actor(
             for track, spans in schedule.spans.items()
             for span in spans
         ],
+        weights=explain_weights(actor.motion, schedule),
         matches=dict(actor.matches),
         misses=list(review.misses),
         warnings=list(review.warnings),
