@@ -55,6 +55,7 @@ CONDITION_TERMS = 100
 SECONDS = 10_000  # from beat 0
 BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
+PAGE_AUDIO_BYTES = 64 << 20  # of the song in a one-file player
 
 # The largest coordinate of a posed joint or vertex. Its square still fits a float32.
 COORDINATE = 1e18

@@ -21,6 +21,7 @@ from rigcompile._limits import DEFAULT_TRACE_COLOUR
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
 from rigcompile._preview.skin import HEX_COLOUR, TRACKS
+from rigcompile._preview.sound import click_grids, song_from_file, song_from_package
 
 _DEFAULT_GIF_LENGTH = 20_000  # ms
 _DEFAULT_WIDTHS = {"instant": 1280, "animation": 640, "sheet": 1600}  # pixels
@@ -41,6 +42,9 @@ def preview(
     crop: bool | None = None,
     track: str = "light",
     trace_color: str | None = None,
+    audio: str | PathLike[str] | None = None,
+    mute: bool = False,
+    click: bool = False,
 ) -> Path:
     """Draw what a player shows, from the written files alone. Times are chart milliseconds.
 
@@ -57,6 +61,9 @@ def preview(
         crop: Show only the part of the screen with ink, as a sheet does by default.
         track: "light" or "dark".
         trace_color: The project's #RRGGBBAA, which tints pens. By default, from the project file.
+        audio: The song for an .html player to hold. By default, a package's own.
+        mute: Leave a package's song out.
+        click: Make an .html player click on each of the chart's beats.
     """
     path = check_output(output, ".png", ".gif", ".html")
     in_range("--time", time, -_MAX_TIME, _MAX_TIME)
@@ -66,6 +73,7 @@ def preview(
     in_range("--width", width, 64, 7680)
     if track not in TRACKS:
         raise RigError(f"--track: {unknown('track', track, TRACKS)}")
+    _check_sound(path, has_audio=bool(audio), mute=mute, click=click)
     parsed = open_chart(Path(chart))
     pens = load_pens(parsed)
     _report_pens(pens, chart)
@@ -83,6 +91,13 @@ def preview(
             "aspect": ratio,
         }
         settings |= {"track": track, "traceColour": trace_colour, "scenecontrol": pens.text}
+        if audio:
+            settings["song"] = song_from_file(Path(audio))
+            inputs.append(Path(audio))
+        elif not mute:
+            settings["song"] = song_from_package(parsed)
+        if click:
+            settings["grids"] = click_grids(parsed)
         page = standalone_page(Path(chart).name, parsed.flat_text, settings).encode()
         save([sealed_file(path, lambda file: file.write(page))], inputs=inputs)
         return path
@@ -112,6 +127,14 @@ def preview(
 
     save([sealed_file(path, write)], inputs=inputs)
     return path
+
+
+def _check_sound(output: Path, *, has_audio: bool, mute: bool, click: bool) -> None:
+    if (has_audio or click) and output.suffix.lower() != ".html":
+        flag = "--audio" if has_audio else "--click"
+        raise RigError(f"{flag}: a picture has no sound. Write an .html player instead.")
+    if has_audio and mute:
+        raise RigError("--mute leaves the song out, and --audio puts one in. Give only one.")
 
 
 def _warn_of_unread(chart: Chart, *, has_base_bpm: bool) -> None:

@@ -148,7 +148,10 @@ def _read_packaged_chart(archive: _Archive, wanted: str) -> Chart:
         chart = parse_chart(archive.read(entry), _PackageFolder(archive, directory), name)
     settings = settings_by_entry[entry]
     return replace(
-        chart, project_bpm=_base_bpm(settings), project_trace_colour=_trace_colour(settings)
+        chart,
+        project_bpm=_base_bpm(settings),
+        project_trace_colour=_trace_colour(settings),
+        project_audio=_text(settings, "audioPath"),
     )
 
 

@@ -67,6 +67,7 @@ class Chart:
         name: Its own name in that folder.
         project_bpm: The base bpm in its package's project file.
         project_trace_colour: The colour of traces there, as it is written.
+        project_audio: The name of its song there.
     """
 
     data: bytes
@@ -82,6 +83,7 @@ class Chart:
     name: str = ""
     project_bpm: float | None = None
     project_trace_colour: str = ""
+    project_audio: str = ""
 
     @property
     def all_groups(self) -> list[Group]:

@@ -38,6 +38,13 @@ def preview(
     trace_color: Annotated[
         str | None, option("#RRGGBBAA", "The project's, which tints pens. Default: from its file.")
     ] = None,
+    audio: Annotated[
+        Path | None, option("FILE", "The song for an .html player. Default: a package's own.")
+    ] = None,
+    mute: Annotated[bool, typer.Option("--mute", help="Leave a package's song out.")] = False,
+    click: Annotated[
+        bool, typer.Option("--click", help="In an .html player, click on each beat.")
+    ] = False,
 ) -> None:
     """Draw what a player shows, from the written files alone."""
     rigcompile.preview(
@@ -53,6 +60,9 @@ def preview(
         crop=crop,
         track=track,
         trace_color=trace_color,
+        audio=audio,
+        mute=mute,
+        click=click,
     )
     print(f"Wrote {output}")
 

@@ -26,9 +26,13 @@ def audio_length(path: Path) -> float:
 
 @lru_cache(maxsize=1)  # The studio asks at each move of a slider, and an MP3 must be decoded.
 def _measure(path: Path, version: object) -> float:
+    return length_of(read_bytes(path))
+
+
+def length_of(data: bytes) -> float:
+    """Find the length of an audio file's bytes, in seconds."""
     from rigcompile._io.sound import open_sound  # Most builds have no audio.
 
-    data = read_bytes(path)
     sound = open_sound(data)
     seconds = sound.measure() if sound else stated_length(data)
     if not seconds:
@@ -41,9 +45,13 @@ def _measure(path: Path, version: object) -> float:
 
 def media_type(path: Path) -> str:
     """Find the type that a browser needs to be told for an audio file."""
+    return media_type_of(read_bytes(path))
+
+
+def media_type_of(data: bytes) -> str:
+    """Find the type that a browser needs to be told for an audio file's bytes."""
     from rigcompile._io.sound import open_sound
 
-    data = read_bytes(path)
     sound = open_sound(data)
     if sound:
         return _MEDIA_TYPES.get(sound.format, "application/octet-stream")

@@ -25,6 +25,7 @@ _MODULES = (
     "chart.js",
     "render.js",
     "timeline.js",
+    "sound.js",
     "player.js",
     "standalone.js",
 )

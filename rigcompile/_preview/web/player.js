@@ -6,6 +6,7 @@ import { Timeline } from "./timeline.js";
 
 const SCROLLING_STEP = 40; // ms; one step through a chart that has no frames
 const PEN_STEP = 1000 / 60; // ms; one frame of a display
+const MAX_SONG_LAG = 50; // ms
 
 const BUTTON_OF_KEY = new Map([
   [" ", "play"],
@@ -25,6 +26,9 @@ export class Player {
 
   /** @type {HTMLAudioElement | null} */
   audio = null;
+
+  /** @type {Metronome | null} */
+  metronome = null;
 
   /** A Chart of one frame, which stands in for the whole until that is rebuilt. */
   draft = null;
@@ -64,6 +68,8 @@ export class Player {
     if (!this.#chart) return;
     this.time = this.#clampToSpan(time);
     this.draft = null;
+    this.metronome?.cancel();
+    this.audio?.pause(); // The next frame starts it again, if it is due there.
     if (this.audio) this.audio.currentTime = Math.max(this.#songTime, 0) / 1000;
     this.draw();
   }
@@ -95,6 +101,7 @@ export class Player {
     cancelAnimationFrame(this.#frameRequest);
     if (!this.#playing) {
       this.audio?.pause();
+      this.metronome?.cancel();
       return;
     }
     const { start, end } = this.#chart.span;
@@ -143,6 +150,7 @@ export class Player {
 
       const { start, end } = this.#chart.span;
       if (this.time < end) {
+        this.metronome?.follow(this.time, end);
         this.draw();
       } else if (element("loop").checked) {
         this.seek(start);
@@ -163,7 +171,10 @@ export class Player {
       return;
     }
     this.time += elapsed;
-    if (audio && !audio.ended && this.#songTime >= 0) {
+    if (audio && this.#songTime >= 0 && this.#songTime < 1000 * audio.duration && !audio.ended) {
+      // It may have come late, or have been refused so far. The playhead must not jump back to it.
+      const lag = Math.abs(this.#songTime - 1000 * audio.currentTime);
+      if (lag > MAX_SONG_LAG) audio.currentTime = this.#songTime / 1000;
       // If the browser will not play the song, the picture goes on without it.
       audio.play().catch(() => {});
     }

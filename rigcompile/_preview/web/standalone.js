@@ -1,6 +1,7 @@
 // The player on its own, for a chart that is in the page.
 import { Chart } from "./chart.js";
 import { Player, element } from "./player.js";
+import { Metronome, embeddedAudio } from "./sound.js";
 
 /**
  * @typedef {object} Settings What page.py puts into the page.
@@ -11,7 +12,9 @@ import { Player, element } from "./player.js";
  * @property {number} baseBpm
  * @property {number} noteSpeed
  * @property {number} aspect The screen's width over its height.
- * @property {number | null} time The chart millisecond to pause at, or null to play at once.
+ * @property {number | null} time The chart millisecond to pause at, or null for the start.
+ * @property {{type: string, base64: string} | null} [song]
+ * @property {Grid[]} [grids] The beats to click on.
  */
 
 const MIN_PHONE_ASPECT = 1.55; // halfway between 4:3 and 16:9
@@ -26,8 +29,34 @@ function startPlayer(settings) {
   element("track").value = settings.track;
 
   player.show(new Chart(settings.chart, settings.baseBpm, settings));
-  if (settings.time === null) player.togglePlaying();
-  else player.seek(settings.time);
+  if (settings.song) addSong(player, settings.song);
+  if (settings.grids) addClicks(player, settings.grids);
+
+  // Browsers allow sound only once the user has acted, so a page with any waits for Play.
+  if (settings.time !== null) player.seek(settings.time);
+  else if (!settings.song && !settings.grids) player.togglePlaying();
+}
+
+/** Give the player its song. If the browser cannot play that, say so and go on without it. */
+function addSong(player, song) {
+  player.audio = embeddedAudio(song);
+  player.audio.onerror = () => {
+    player.audio = null;
+    element("status").textContent =
+      `This browser cannot play the song (${song.type}). ` +
+      "Try another browser, or give --audio an MP3 or a WAV.";
+  };
+}
+
+/** Make the player click on the beats of some Grids while the box is ticked. */
+function addClicks(player, grids) {
+  const metronome = new Metronome(grids);
+  player.metronome = metronome;
+  element("clicking").hidden = false;
+  element("click").onchange = () => {
+    metronome.cancel();
+    player.metronome = element("click").checked ? metronome : null;
+  };
 }
 
 startPlayer(JSON.parse(element("data").textContent));
