@@ -5,6 +5,8 @@ import logging
 from pathlib import Path
 
 from rigcompile import _limits
+from rigcompile._chart.beat import find_chart_beat
+from rigcompile._chart.grids import Grid
 from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError, located, printable
 from rigcompile._io.audio import length_of, media_type_of
@@ -41,13 +43,16 @@ def _embed(data: bytes) -> dict[str, str]:
 
 def click_grids(chart: Chart) -> list[dict[str, float]]:
     """List the grids of beats to click on: the `Grid`s that sound.js describes."""
+    beat = find_chart_beat(chart)
+    grids = beat.grids if beat else _grids_of_timings(chart)
+    return [{"time": grid.time, "period": grid.period, "bar": grid.bar} for grid in grids]
+
+
+def _grids_of_timings(chart: Chart) -> tuple[Grid, ...]:
+    """Take the timings on trust, in a chart whose notes show no beat."""
     low, high = _CLICKING_BPM
     timings = next((group.timings for group in chart.all_groups if group.timings), [])
-    grids = [
-        {"time": timing.time, "period": 60_000 / timing.bpm, "bar": timing.beats}
-        for timing in timings
-        if low <= timing.bpm <= high
-    ]
+    grids = tuple(Grid(*timing) for timing in timings if low <= timing.bpm <= high)
     if not grids:
         raise RigError(
             f"--click: the chart has no timing from {low} to {high} bpm to take the beat from. "

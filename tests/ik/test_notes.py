@@ -136,6 +136,12 @@ def test_a_wrong_target_is_explained(mia, chart, target, message):
         rigcompile.bake(mia, into=into, ik=[{"tip": "rightHand", "target": target}])
 
 
+def test_notes_are_met_from_a_start_that_is_found(seen, chart):
+    into = chart(*(arctap(time, 0.4) for time in range(4000, 8000, 1000)))
+    hand = seen(into=into, start="auto", ik=both(note=5000)[1:])[:, 1]
+    assert_allclose(hand[1000], sky(0.4), atol=1e-3)
+
+
 def test_notes_need_a_chart(mia):
     with pytest.raises(rigcompile.RigError, match="there is no chart to take notes from"):
         rigcompile.bake(mia, ik=both(notes="taps"))
