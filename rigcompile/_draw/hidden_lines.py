@@ -26,6 +26,7 @@ def visible_pieces(  # noqa: PLR0917
     edges: Ints,
     edges_shown: Bools,
     planes: Floats,
+    windows: Floats,
 ) -> Floats:
     """Find the pieces of edges that the camera sees, in each of N poses.
 
@@ -36,6 +37,7 @@ def visible_pieces(  # noqa: PLR0917
         edges: (E, 2).
         edges_shown: (N, E).
         planes: (N,) the depth of each pose's image plane.
+        windows: (N, 4, 2) on those planes.
 
     Returns:
         A row for each piece, with the columns POSE, EDGE, T_START, T_END and LENGTH.
@@ -45,7 +47,9 @@ def visible_pieces(  # noqa: PLR0917
     count = 0
     for pose in range(len(planes)):
         shown = faces_shown[pose]
-        screen, _, height, width = project_figure(vertices_stage[pose], faces, shown, planes[pose])
+        screen, _, height, width = project_figure(
+            vertices_stage[pose], faces, shown, planes[pose], windows[pose]
+        )
         depth, _ = rasterize(screen, faces, shown, height, width)
         max_count = count + max_pieces_per_pose
         for edge in range(len(edges)):

@@ -9,13 +9,14 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.raster import MARGIN
-from rigcompile._jit.kernel import kernel, unsigned
+from rigcompile._jit.kernel import inlined, kernel, unsigned
 from rigcompile._stage.camera import PHONE
 
 _RESOLUTION = 400  # pixels across a figure, to within one step of scale
 _STEPS_PER_OCTAVE = 3
 _EYE_Y, _EYE_Z = PHONE.eye[1:].tolist()  # Its x is 0.
-_NEAR = 0.5  # stage units; a vertex at the eye or behind it is projected as if this far ahead
+_NEAR = 0.5  # stage units before the eye. A face that comes any nearer is not seen.
+_SPARE = 0.02  # of a window's height
 _MIN_SIZE = 1e-4  # stage units
 _MAX_SIZE = 1e6
 
@@ -30,10 +31,10 @@ class Viewport(NamedTuple):
 
 
 @kernel
-def project_figure(
-    vertices_stage: Floats, faces: Ints, shown: Bools, plane: float
+def project_figure(  # noqa: PLR0917
+    vertices_stage: Floats, faces: Ints, shown: Bools, plane: float, window: Floats
 ) -> tuple[Floats, Viewport, int, int]:
-    """Project a figure into an image that fits it.
+    """Project a figure into an image that fits it, or as much of it as is in a window.
 
     The scale moves in steps and the origin in whole pixels, so a part that stands still keeps its
     pixels while the rest moves.
@@ -41,8 +42,9 @@ def project_figure(
     Args:
         vertices_stage: (V, 3).
         faces: (T, 3) int32.
-        shown: (T,) which faces the image must hold.
+        shown: (T,) which faces the image must hold. Those behind the eye are taken out of it.
         plane: The depth of the image's plane, in stage units.
+        window: (4, 2) corners on that plane.
 
     Returns:
         The (V, 3) vertices in screen space, the viewport, and the image's height and width.
@@ -60,14 +62,24 @@ def project_figure(
     left = bottom = np.inf
     right = top = -np.inf
     for face in range(len(faces)):
+        for corner in range(3):
+            if _EYE_Z - vertices_stage[unsigned(faces[face, corner]), 2] < _NEAR:
+                shown[face] = False
         if shown[face]:
             for corner in range(3):
                 index = unsigned(faces[face, corner])
                 x, y = screen[index, 0], screen[index, 1]
                 left, right = min(left, x), max(right, x)
                 bottom, top = min(bottom, y), max(top, y)
+    # The image reaches a little past the window, so that its own edge is never drawn.
+    spare = _SPARE * (window[2, 1] - window[1, 1])
+    left = max(left, min(window[0, 0], window[3, 0]) - spare)
+    right = min(right, max(window[1, 0], window[2, 0]) + spare)
+    bottom = max(bottom, min(window[0, 1], window[1, 1]) - spare)
+    top = min(top, max(window[2, 1], window[3, 1]) + spare)
     size = max(right - left, top - bottom)
-    if not _MIN_SIZE < size < _MAX_SIZE:  # Nothing is shown, or it is scaled away to a point.
+    # It may show nothing, lie outside the window, or be scaled away to a point.
+    if not (_MIN_SIZE < size < _MAX_SIZE and left <= right and bottom <= top):
         return screen, Viewport(0.0, 0.0, 1.0, 1.0), 2 * MARGIN, 2 * MARGIN
 
     scale_steps = np.rint(_STEPS_PER_OCTAVE * np.log2(_RESOLUTION / size))
@@ -83,6 +95,17 @@ def project_figure(
     height = int(top * scale - first_row) + MARGIN + 2
     width = int(right * scale - first_column) + MARGIN + 2
     return screen, viewport, height, width
+
+
+@inlined
+def is_in_window(window: Floats, x: float, y: float) -> bool:
+    """Tell whether a point of the plane lies within (4, 2) anticlockwise corners."""
+    for corner in range(4):
+        start_x, start_y = window[corner - 1, 0], window[corner - 1, 1]
+        side_x, side_y = window[corner, 0] - start_x, window[corner, 1] - start_y
+        if side_x * (y - start_y) < side_y * (x - start_x):
+            return False
+    return True
 
 
 def unproject(points: Floats, planes: Floats) -> Floats:

@@ -12,8 +12,8 @@ from rigcompile._jit.simd import LANES, count_from, fma, if_less, load, splat, s
 
 EMPTY = -1  # in place of a face's number, where no face covers a pixel
 MARGIN = 6  # empty pixels on every side, so that looking at neighbours needs no bounds check
-_EDGE_TOLERANCE = 1e-4  # closes the cracks that rounding would leave along shared edges
-_MIN_AREA = 1e-9  # A face that is seen edge-on has no barycentric coordinates.
+EDGE_TOLERANCE = 1e-4  # closes the cracks that rounding would leave along shared edges
+MIN_AREA = 1e-9  # A face that is seen edge-on has no barycentric coordinates.
 
 
 @kernel
@@ -48,7 +48,7 @@ def _fill_triangle(  # noqa: PLR0917
     x1, y1, z1 = screen[b, 0] - x, screen[b, 1] - y, screen[b, 2] - z
     x2, y2, z2 = screen[c, 0] - x, screen[c, 1] - y, screen[c, 2] - z
     area = x1 * y2 - y1 * x2
-    if not abs(area) > _MIN_AREA:  # Written so that NaN returns too.
+    if not abs(area) > MIN_AREA:  # Written so that NaN returns too.
         return
 
     height, width = depth.shape
@@ -63,7 +63,7 @@ def _fill_triangle(  # noqa: PLR0917
     du_dx, du_dy = y2 / area, -x2 / area
     dv_dx, dv_dy = -y1 / area, x1 / area
     far = splat(np.inf)
-    min_weight = splat(-_EDGE_TOLERANCE)
+    min_weight = splat(-EDGE_TOLERANCE)
     # Most faces are narrower than a SIMD vector, so a row of one is a single step without a branch.
     # Lanes that run past the row's end write back what they read, and the top margin keeps them
     # inside the image.
@@ -76,7 +76,7 @@ def _fill_triangle(  # noqa: PLR0917
             new_depth = fma(u, splat(z1), fma(v, splat(z2), splat(z)))
 
             # Lanes outside the triangle go infinitely far, and so fail the depth test.
-            new_depth = if_less(splat(right - x + _EDGE_TOLERANCE), dx, far, new_depth)
+            new_depth = if_less(splat(right - x + EDGE_TOLERANCE), dx, far, new_depth)
             new_depth = if_less(splat(1.0) - u - v, min_weight, far, new_depth)
             new_depth = if_less(v, min_weight, far, new_depth)
             new_depth = if_less(u, min_weight, far, new_depth)
@@ -97,6 +97,8 @@ def barycentric(  # noqa: PLR0917
     x1, y1 = screen[b, 0] - screen[a, 0], screen[b, 1] - screen[a, 1]
     x2, y2 = screen[c, 0] - screen[a, 0], screen[c, 1] - screen[a, 1]
     area = x1 * y2 - y1 * x2
+    if not abs(area) > MIN_AREA:
+        return 0.0, 0.0
     u = (dx * y2 - dy * x2) / area
     v = (dy * x1 - dx * y1) / area
     u = min(max(u, 0.0), 1.0)

@@ -19,8 +19,9 @@ class StagePoses:
     morphs: Floats  # (N, M)
     shown: Bools  # (N, parts)
     planes: Floats  # (N,): the depth at which a flat drawing lies
+    windows: Floats  # (N, 4, 2): x and y on that plane, anticlockwise, of all that may be drawn
     neighbours: Ints  # (N, 2): the pose before and the pose after, or -1
-    scale: float  # the largest factor from model units to stage units
+    scales: Floats  # (N,): stage units on its plane, for each model unit
 
     def __len__(self) -> int:
         return len(self.joints)
@@ -37,6 +38,9 @@ class Anchors:
     # None for strokes that are found afresh in each pose, whose segments then come head to tail.
     nodes: Ints | None
     colours: Floats | None  # (S, 3) sRGB of the surface, or None if there is none
+    widths: Floats | None = None  # (S,) in line widths; None if all are 1
+    # (S,): how much more a segment tells than a plain one, as those of an eye do; None if all are 1
+    importance: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,7 @@ class VisibleWire:
 
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
-            pieces = self._find_pieces(vertices_stage, poses.shown[block], poses.planes[block])
+            pieces = self._find_pieces(vertices_stage, poses, block)
             pieces = _longest_pieces(pieces, self.budget)
             piece_poses = pieces[:, POSE].astype(int)
             edges = pieces[:, EDGE].astype(int)
@@ -110,7 +110,8 @@ class VisibleWire:
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
-    def _find_pieces(self, vertices_stage: Floats, parts_shown: Bools, planes: Floats) -> Floats:
+    def _find_pieces(self, vertices_stage: Floats, poses: StagePoses, block: slice) -> Floats:
+        parts_shown = poses.shown[block]
         vertices_shown = parts_shown[:, self.wireframe.vertex_parts]
         # Any other memory layout would compile the kernel a second time.
         faces_shown = np.ascontiguousarray(vertices_shown[:, self.faces].all(axis=2))
@@ -121,7 +122,8 @@ class VisibleWire:
             faces_shown=faces_shown,
             edges=self.wireframe.edges,
             edges_shown=edges_shown,
-            planes=planes,
+            planes=poses.planes[block],
+            windows=poses.windows[block],
         )
 
 

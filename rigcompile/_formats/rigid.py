@@ -11,7 +11,8 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._errors import RigError
 from rigcompile._formats.polygons import triangulate
 from rigcompile._maths import quaternions
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.material import Material
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton

@@ -57,6 +57,8 @@ def sample_actor(
     new_morphs = []
     new_shown = []
     new_planes = []
+    new_scales = []
+    new_windows = []
     units = None
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
         seconds = frames.seconds[block]
@@ -77,6 +79,8 @@ def sample_actor(
         new_shown.append(shown[new])
         # The plane needs no hash of its own: it cannot move without the joints.
         new_planes.append(placement.plane_depths(seconds)[new])
+        new_scales.append(placement.scales(seconds)[new])
+        new_windows.append(placement.windows(seconds)[new])
 
     # This numbers the poses by their first appearance, which is the order in which they were kept.
     _, sequence = distinct_rows(hashes[:, None])
@@ -86,7 +90,8 @@ def sample_actor(
         shown=np.concatenate(new_shown),
         planes=np.concatenate(new_planes),
         neighbours=_neighbours(sequence, cyclic=frames.closes_loop),
-        scale=placement.max_scale,
+        windows=np.concatenate(new_windows),
+        scales=np.concatenate(new_scales),
     )
     return SampledPoses(poses, sequence, frames.edges)
 

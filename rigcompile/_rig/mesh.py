@@ -5,33 +5,12 @@ that decides where a vertex goes. The rest of it says how the vertices are conne
 and which `Part` of the file each triangle came from.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
-
-
-def _no_texture() -> None:
-    return None
-
-
-@dataclass(frozen=True, eq=False)
-class Material:
-    """The base colour of a surface.
-
-    Attributes:
-        name: Empty if the file gives none.
-        colour: Linear RGBA, which multiplies the texture.
-        texture: Decodes the image to (H, W, 4) sRGB bytes, or gives None if none can be had.
-        clamped: For u and for v, whether it stops at the texture's edge and does not repeat.
-    """
-
-    name: str = ""
-    colour: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
-    texture: Callable[[], Ints | None] = _no_texture
-    clamped: tuple[bool, bool] = (False, False)
+from rigcompile._rig.material import Material, OpacityChange, UvDeltas
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,37 +62,6 @@ class MorphDeltas:
     def __getitem__(self, entries: Bools | Ints) -> "MorphDeltas":
         """Select entries by mask or by index."""
         return MorphDeltas(self.vertices[entries], self.morphs[entries], self.offsets[entries])
-
-
-@dataclass(frozen=True, eq=False)
-class UvDeltas:
-    """What morph targets add to texture coordinates, as a sparse list of E entries.
-
-    Entry i slides corner `corners[i] % 3` of triangle `corners[i] // 3` over its texture, by
-    `offsets[i]` times the weight of target `morphs[i]`.
-    """
-
-    corners: Ints = field(default_factory=lambda: np.zeros(0, int))  # (E,)
-    morphs: Ints = field(default_factory=lambda: np.zeros(0, int))  # (E,)
-    offsets: Floats = field(default_factory=lambda: np.zeros((0, 2), np.float32))  # (E, 2)
-
-    @staticmethod
-    def join(pieces: "list[UvDeltas]") -> "UvDeltas":
-        """Concatenate lists whose corners and targets are already numbered alike."""
-        pieces = [UvDeltas(), *pieces]
-        return UvDeltas(
-            corners=np.concatenate([piece.corners for piece in pieces]),
-            morphs=np.concatenate([piece.morphs for piece in pieces]),
-            offsets=np.concatenate([piece.offsets for piece in pieces]),
-        )
-
-    def on_faces(self, kept: Bools) -> "UvDeltas":
-        """Keep the entries of the triangles in a (T,) mask, which are numbered anew."""
-        faces, in_face = np.divmod(self.corners, 3)
-        entries = kept[faces]
-        new_index = np.cumsum(kept) - 1
-        corners = 3 * new_index[faces] + in_face
-        return UvDeltas(corners[entries], self.morphs[entries], self.offsets[entries])
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,6 +162,8 @@ class Mesh:
         corner_colours: (T, 3, 3) vertex colours, in linear RGB.
         lines: (L, 2) the vertices of each segment of the file's line primitives.
         line_parts: (L,) the part of each segment.
+        corner_alphas: (T, 3) the vertex colours' alpha, or None if that is 1 throughout.
+        opacity_changes: What the morph targets do to the materials' alpha.
         uv_deltas: What the morph targets add to `corner_uvs`.
     """
 
@@ -225,7 +175,25 @@ class Mesh:
     corner_colours: Floats
     lines: Ints
     line_parts: Ints
+    corner_alphas: Floats | None = None
+    opacity_changes: tuple[OpacityChange, ...] = ()
     uv_deltas: UvDeltas = field(default_factory=UvDeltas)
+
+    def opacities(self, morphs: Floats) -> Floats:
+        """Give the (F, P) alpha of each part's material, at (F, M) morph weights."""
+        multiplied = np.tile([part.material.colour[3] for part in self.parts], (len(morphs), 1))
+        multiplied = multiplied.astype(float)
+        added = np.zeros_like(multiplied)
+        is_active = morphs.any(axis=0)
+        for morph, parts, adds, amount in self.opacity_changes:
+            if not is_active[morph]:
+                continue
+            weights = morphs[:, morph, None]
+            if adds:
+                added[:, parts] += weights * amount
+            else:
+                multiplied[:, parts] *= 1 + weights * (amount - 1)
+        return np.asarray((multiplied + added).clip(0, 1))
 
     def morphed_uvs(self, morphs: Floats) -> Floats:
         """Give the (T, 3, 2) texture coordinates at (M,) morph weights."""
@@ -251,6 +219,7 @@ class Mesh:
         used[faces] = True
         used[lines] = True
         new_index = np.cumsum(used) - 1
+        alphas = self.corner_alphas
 
         return Mesh(
             vertices=self.vertices.subset(np.flatnonzero(used)),
@@ -261,6 +230,8 @@ class Mesh:
             corner_colours=self.corner_colours[face_shown],
             lines=new_index[lines],
             line_parts=self.line_parts[line_shown],
+            corner_alphas=None if alphas is None else alphas[face_shown],
+            opacity_changes=self.opacity_changes,
             uv_deltas=self.uv_deltas.on_faces(face_shown),
         )
 

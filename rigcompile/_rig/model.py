@@ -20,6 +20,7 @@ from rigcompile._rig.skeleton import Skeleton
 
 # No clip's index is longer, and `int` refuses a string of thousands of digits.
 _MAX_INDEX_DIGITS = 9
+_MIN_OPACITY = 0.05  # A material with less alpha is not seen, so it has no outline.
 
 
 class Constraint(Protocol):
@@ -40,9 +41,6 @@ class ControlRig(Protocol):
 
     def play(self, source: "Model", gain: float) -> Clip | None:
         """Play a motion keyed for such a rig, with a factor on its morphs. Others give None."""
-
-    def shown_parts(self, morphs: Floats) -> Bools:
-        """Tell which parts its morphs leave visible at (F, M) weights: (F, P)."""
 
     def add_morphs(self, pose: Pose, weights: Floats) -> Pose:
         """Move the joints that its morphs move, by (F, M) weights beyond those of the clips."""
@@ -152,9 +150,9 @@ class Model:
 
     def shown_parts(self, morphs: Floats) -> Bools:
         """Tell which parts are visible at (F, M) morph weights: (F, P)."""
-        if self.controls:
-            return self.controls.shown_parts(morphs)
-        return np.ones((len(morphs), len(self.mesh.parts) if self.mesh else 0), bool)
+        if self.mesh is None:
+            return np.ones((len(morphs), 0), bool)
+        return self.mesh.opacities(morphs) >= _MIN_OPACITY
 
     def clips_like(self, name: str) -> list[Clip]:
         """List the clips that a name could mean, by the first of these rules that applies.

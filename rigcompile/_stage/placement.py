@@ -8,8 +8,11 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.curves import Curve
+from rigcompile._stage.camera import PHONE
 from rigcompile._stage.fitting import Place
 from rigcompile._tempo import Tempo
+
+_SCREEN_CORNERS = 1.02 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])  # with a line's width
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,12 +72,27 @@ class Placement:
     def matrices(self, seconds: Floats) -> Floats:
         """Give the (F, 4, 4) matrices from model space to stage space."""
         beats = self.facing.tempo.beats(seconds)
-        scale = self.max_scale / self.max_size * self.size(beats)
+        scale = self.scales(seconds)
         to_stage = transforms.affine(self.tilt * scale[:, None, None], self.position(beats))
         return np.asarray(to_stage @ self.to_feet @ self.facing.matrices(seconds))
+
+    def scales(self, seconds: Floats) -> Floats:
+        """Give the (F,) stage units of a model unit."""
+        beats = self.facing.tempo.beats(seconds)
+        return np.asarray(self.max_scale / self.max_size * self.size(beats))
+
+    def windows(self, seconds: Floats) -> Floats:
+        """Give the (F, 4, 2) corners, on its plane, of the part of the stage where it is drawn."""
+        return screen_windows(self.plane_depths(seconds))
 
     def plane_depths(self, seconds: Floats) -> Floats:
         """Give the (F,) depths at which a flat drawing of it lies."""
         if self.fitted:
             return -self.position(self.facing.tempo.beats(seconds))[:, 2]
         return -transforms.apply(self.matrices(seconds), self.facing.middle)[:, 2]
+
+
+def screen_windows(depths: Floats) -> Floats:
+    """Give the (F, 4, 2) x and y of the screen's corners, anticlockwise, on (F,) planes."""
+    rays = PHONE.axes[2] + (_SCREEN_CORNERS * PHONE.tan_half_fov) @ PHONE.axes[:2]
+    return PHONE.flatten(PHONE.eye + rays, depths[:, None])[..., :2]

@@ -9,6 +9,7 @@ from rigcompile._draw.flatten import Flattened
 from rigcompile._draw.strokes import Medium, StagePoses, StyleOptions
 from rigcompile._draw.styles import STYLES, load_style
 from rigcompile._formats.table import read_model
+from rigcompile._stage.placement import screen_windows
 
 MEDIUM = Medium(0.2, (0.03, -0.07), (0.11, 0.13))
 
@@ -30,7 +31,8 @@ def drawer_and_poses(path, name):
         shown=~np.array([no_parts]),
         planes=np.array([5.0]),
         neighbours=np.full((1, 2), -1),
-        scale=4.0,
+        scales=np.array([4.0]),
+        windows=screen_windows(np.array([5.0])),
     )
     return style.configure(analysis, options), poses
 

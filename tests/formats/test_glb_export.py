@@ -13,7 +13,8 @@ from PIL import Image
 import rigcompile
 from rigcompile._formats.gltf.export.exporter import export_glb
 from rigcompile._formats.table import read_model
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.material import Material, Wrap
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
@@ -75,7 +76,7 @@ def awkward_model():
         bound_joints=np.array([0, 1, 2, 3, 4, 5, 1, 2]),
         inverse_binds=np.array([shifted(z) for z in (0, 0, 0, 0, 0, 0, 5, 0)]),
     )
-    cloth = Material("布", (1, 0.5, 0.25, 1), lambda: PIXELS, (True, False))
+    cloth = Material("布", (1, 0.5, 0.25, 1), lambda: PIXELS, (Wrap.CLAMP, Wrap.MIRROR))
     glass = Material("glass", (1, 1, 1, 0.5), PIXELS.copy)
     mesh = Mesh(
         vertices=vertices,
@@ -155,7 +156,11 @@ def test_seams_colours_and_textures_come_through(awkward):
     for name in ("faces", "lines", "corner_uvs", "corner_colours"):
         assert_array_equal(getattr(after, name), getattr(before, name))
     cloth = after.parts[0].material
-    assert (cloth.name, cloth.colour, cloth.clamped) == ("布", (1, 0.5, 0.25, 1), (True, False))
+    assert (cloth.name, cloth.colour, cloth.wraps) == (
+        "布",
+        (1, 0.5, 0.25, 1),
+        (Wrap.CLAMP, Wrap.MIRROR),
+    )
 
     gltf = pygltflib.GLTF2.load(awkward)
     assert [material.alphaMode for material in gltf.materials] == ["MASK", "BLEND"]

@@ -1,22 +1,22 @@
 """Finding a character's eyes and mouth, once, among the patches of a portrait of it at rest.
 
-The eyes are the best mirrored pair of patches, and the mouth is a wide patch centred below them.
+Where the rig does not give them away (`landmarks`), the eyes are the best mirrored pair of patches,
+and the mouth is a wide patch centred below them.
 """
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
+from rigcompile._draw.contour.landmarks import face_region, jointed_eyes, morphing_lips
 from rigcompile._draw.contour.patches import Patch, find_patches
-from rigcompile._draw.contour.portrait import Portrait, SurfacePoints
+from rigcompile._draw.contour.portrait import Portrait
+from rigcompile._draw.contour.views import Sitter, SurfacePoints
+from rigcompile._draw.paint import Paint
 from rigcompile._draw.raster import MARGIN
-from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.model import Model
 
-_HEAD_JOINT = re.compile(r"head(?!.*(end|top|tip|leaf|nub))|頭|头", re.IGNORECASE)
-_LEG_HEIGHT = 0.3  # of the figure's height
 _MIN_SYMMETRY = 0.7  # the fraction of a silhouette that its mirror image must cover
 _MAX_SAMPLES = 96  # points that stand for one feature
 
@@ -46,9 +46,10 @@ _MAX_MOUTH_DROP = 1.5
 _MIN_MOUTH_WIDTH = 0.2
 _MAX_MOUTH_WIDTH = 2
 _MIN_MOUTH_ASPECT = 1.3  # width over height
+_MAX_MOUTH_OFF_LIPS = 0.1
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class FacialFeatures:
     """Where a character's eyes and mouth are on its mesh."""
 
@@ -56,53 +57,51 @@ class FacialFeatures:
     mouth: SurfacePoints | None
     eye_gap: float  # from centre to centre, in model units
     mouth_drop: float  # how far the mouth lies below the eyes, in model units; 0 without one
+    lips_drop: float  # the same, if a morph has shown where the lips meet; otherwise 0
+    eye_height: float  # in model units
+    between_eyes: Floats  # x and y in upright space
 
 
-def find_facial_features(
-    model: Model, mesh: Mesh, vertices_upright: Floats, opaque: Bools
-) -> FacialFeatures | None:
-    """Find a pair of eyes, and a mouth if there is one.
-
-    Args:
-        model: It names the joints and the morphs.
-        mesh: The parts of the model's mesh that are drawn.
-        vertices_upright: (V, 3) the mesh at rest, standing along +y and facing +z.
-        opaque: (T,) which faces hide what lies behind them.
-    """
-    in_head = _head_vertices(model, mesh, vertices_upright[:, 1])
-    if np.ptp(vertices_upright[in_head, :2], axis=0).min() == 0:
+def find_facial_features(model: Model, sitter: Sitter, paint: Paint) -> FacialFeatures | None:
+    """Find a pair of eyes, and a mouth if there is one."""
+    in_head = face_region(model, sitter)
+    if np.ptp(sitter.vertices[in_head, :2], axis=0).min() == 0:
         return None  # From the front, the head has no area.
-    portrait = Portrait(mesh, vertices_upright, in_head, opaque)
-    if not _is_symmetric(portrait.covered):
+    shown = model.shown_parts(model.skeleton.rest.morphs)[0]
+    portrait = Portrait(sitter, paint, in_head, shown)
+    eyes = jointed_eyes(model, sitter, portrait)
+    if eyes is None and not _is_symmetric(portrait.covered):
         return None  # It is not seen from the front.
 
-    patches = find_patches(portrait, mesh, model.morph_names)
-    eyes = _find_eyes(patches, portrait.head_size)
+    patches = find_patches(portrait, sitter.mesh, model.morph_names)
+    eyes = eyes or _find_eyes(patches, portrait.head_size)
     if eyes is None:
         return None
     left, right = eyes
     eye_gap = right.centre[0] - left.centre[0]
     between_eyes = (left.centre + right.centre) / 2
-    mouth = _find_mouth(patches, between_eyes, eye_gap)
-    mouth_drop = between_eyes[1] - mouth.centre[1] if mouth else 0
+    lips = morphing_lips(model, sitter, portrait, eyes)
+    if lips:
+        reach = _MAX_MOUTH_OFF_LIPS * eye_gap
+        patches = [patch for patch in patches if _lies_along(patch, lips, reach)]
+    mouth = _find_mouth(patches, between_eyes, eye_gap) or lips
+
+    def drop(patch: Patch | None) -> float:
+        return float(between_eyes[1] - patch.centre[1]) / portrait.scale if patch else 0.0
+
     return FacialFeatures(
         eyes=(_sample(portrait, left), _sample(portrait, right)),
         mouth=_sample(portrait, mouth) if mouth else None,
         eye_gap=eye_gap / portrait.scale,
-        mouth_drop=mouth_drop / portrait.scale,
+        mouth_drop=drop(mouth),
+        lips_drop=drop(lips),
+        eye_height=max(left.extent[1], right.extent[1]) / portrait.scale,
+        between_eyes=portrait.to_upright(between_eyes),
     )
 
 
-def _head_vertices(model: Model, mesh: Mesh, heights: Floats) -> Bools:
-    """Flag the (V,) vertices that mainly follow the head joint or a joint below it."""
-    skeleton = model.skeleton
-    named_heads = [joint for joint, name in enumerate(skeleton.names) if _HEAD_JOINT.search(name)]
-    head_joints = skeleton.subtree(model.humanoid.get("head", named_heads))
-    in_head: Bools = head_joints[mesh.vertices.main_joints]
-    if in_head.any():
-        return in_head
-    # Without a head joint, the face may be anywhere but on the legs.
-    return np.asarray(heights >= heights.min() + _LEG_HEIGHT * np.ptp(heights))
+def _lies_along(patch: Patch, lips: Patch, reach: float) -> bool:
+    return bool(abs(patch.centre[1] - lips.centre[1]) < reach and patch.extent[1] < 4 * reach)
 
 
 def _is_symmetric(silhouette: Bools) -> bool:

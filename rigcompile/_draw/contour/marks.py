@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints, offsets
 from rigcompile._draw.contour.chains import append_point
-from rigcompile._draw.contour.portrait import SurfacePoints
+from rigcompile._draw.contour.views import SurfacePoints
 from rigcompile._jit.kernel import inlined, subroutine
 
 _MARK_SALIENCY = 40.0  # A character's face is the last thing to go.

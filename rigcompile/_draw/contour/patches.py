@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, distinct_rows
-from rigcompile._draw.contour.portrait import Portrait, SurfacePoints
+from rigcompile._draw.contour.portrait import Portrait
+from rigcompile._draw.contour.views import SurfacePoints
 from rigcompile._draw.edges import half_edges
 from rigcompile._draw.regions import BACKGROUND, connected_components, image_regions
 from rigcompile._maths.vectors import length

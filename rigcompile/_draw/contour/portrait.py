@@ -1,24 +1,14 @@
 """A front view of a character's head at rest, in which to look for its face."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
-from rigcompile._draw.colours import colours_at
-from rigcompile._draw.raster import EMPTY, MARGIN, rasterize
-from rigcompile._maths.vectors import unit
-from rigcompile._rig.mesh import Mesh
+from rigcompile._draw.contour.views import FRONT, Framing, Sitter, SurfacePoints, take_view
+from rigcompile._draw.paint import Paint
+from rigcompile._draw.raster import MARGIN
 
 _RESOLUTION = 256  # pixels across the head
 _LUMA_WEIGHTS = (0.3, 0.55, 0.15)  # of red, green and blue
-
-
-class SurfacePoints(NamedTuple):
-    """N points that are fixed to a mesh's surface, and so follow its skin and its morphs."""
-
-    faces: Ints  # (N,)
-    weights: Floats  # (N, 3) barycentric
 
 
 class Portrait:
@@ -34,40 +24,27 @@ class Portrait:
         frontality: (H, W) from 1 where the head faces the viewer, to 0 edge-on or off the head.
     """
 
-    def __init__(self, mesh: Mesh, vertices_upright: Floats, in_head: Bools, opaque: Bools) -> None:
-        """Render the (T,) opaque faces of a mesh, framed on the (V,) vertices of its head."""
-        head_vertices = vertices_upright[in_head]
-        head_extent = np.ptp(head_vertices, axis=0)[:2]
+    def __init__(self, sitter: Sitter, paint: Paint, in_head: Bools, shown: Bools) -> None:
+        """Render the (P,) shown parts of a mesh, framed on the (V,) vertices of its head."""
+        head_vertices = sitter.vertices[in_head, :2]
+        bounds = np.array([head_vertices.min(axis=0), head_vertices.max(axis=0)])
+        head_extent = bounds[1] - bounds[0]
         self.scale = _RESOLUTION / head_extent.max()
         self.head_size = head_extent * self.scale
-        from_corner = vertices_upright - head_vertices.min(axis=0)
-        screen = from_corner * self.scale * (1, 1, -1) + MARGIN  # Depth runs along -z.
-        width, height = self.head_size.astype(int) + 2 * MARGIN + 2
-        _, face_ids = rasterize(
-            screen=screen,
-            faces=mesh.faces.astype(np.int32),
-            shown=opaque,
-            height=height,
-            width=width,
-        )
+        self._corner = bounds[0]
+        framing = Framing(FRONT, bounds, self.scale)
+        faces_shown = shown[sitter.mesh.face_parts]
+        view = take_view(sitter, sitter.vertices, framing, paint=paint, shown=faces_shown)
 
-        self.covered = face_ids != EMPTY
+        self.covered = view.covered
         self._covered_pixels = np.flatnonzero(self.covered)
-        rows, columns = np.divmod(np.arange(face_ids.size), width)
+        rows, columns = np.divmod(np.arange(self.covered.size), self.covered.shape[1])
         self.pixel_xy = np.stack([columns, rows], axis=1)
-        faces = face_ids[self.covered].astype(np.int64)
-        corners = mesh.faces[faces]
-        weights = _barycentric(screen[corners, :2], self.pixel_xy[self._covered_pixels])
-        self.points = SurfacePoints(faces, weights)
+        self.points = view.points_at(self.pixel_xy[self._covered_pixels])
 
-        colours = colours_at(mesh, faces, weights)
-        darkness = 1 - colours[:, :3] @ _LUMA_WEIGHTS
-        self.luma = self.image(1 - colours[:, 3] * darkness, np.nan)  # Transparent counts as white.
-
-        a, b, c = vertices_upright[corners.T]
-        normals = unit(np.cross(b - a, c - a))
-        frontality = np.where(in_head[corners[:, 0]], np.abs(normals[:, 2]), 0)
-        self.frontality = self.image(frontality, 0.0)
+        self.luma = np.where(self.covered, view.picture.colours[..., :3] @ _LUMA_WEIGHTS, np.nan)
+        on_head = self.image(in_head[sitter.mesh.faces[self.points.faces, 0]], False)
+        self.frontality = np.where(on_head, view.frontality, 0)
 
     def image(self, values: Floats, background: float) -> Floats:
         """Make an (H, W) image from one value for each of `points`."""
@@ -80,13 +57,6 @@ class Portrait:
         indices = np.searchsorted(self._covered_pixels, pixels)
         return SurfacePoints(self.points.faces[indices], self.points.weights[indices])
 
-
-def _barycentric(triangles: Floats, points: Floats) -> Floats:
-    """Find the (N, 3) barycentric weights of (N, 2) points in (N, 3, 2) triangles."""
-    a, b, c = (triangles - points[:, None]).swapaxes(0, 1)
-    areas = np.stack([_cross_2d(b, c), _cross_2d(c, a), _cross_2d(a, b)], axis=1)
-    return np.asarray(areas / areas.sum(axis=1, keepdims=True))
-
-
-def _cross_2d(a: Floats, b: Floats) -> Floats:
-    return np.asarray(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0])
+    def to_upright(self, xy: Floats) -> Floats:
+        """Take (..., 2) points of the image to x and y in upright space."""
+        return np.asarray(self._corner + (xy - MARGIN) / self.scale)

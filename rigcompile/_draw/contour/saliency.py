@@ -6,6 +6,7 @@ A full occlusion has a saliency of 1. A line is drawn if it stays above THRESHOL
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._draw.contour.curves import Curves
 from rigcompile._draw.contour.surface import BORDER, CREASE, Surface
 from rigcompile._draw.raster import EMPTY, MARGIN
 from rigcompile._jit.kernel import inlined, subroutine, unsigned
@@ -22,10 +23,24 @@ _PART_BORDER_STRENGTH = 0.6  # likewise for a border between parts, whatever the
 # Each cue ramps up from nothing at its first value to its full strength at the second.
 _SHALLOW_GAP = 0.008  # in depth, as a fraction of the figure's size
 _DEEP_GAP = 0.032
-_LOW_CONTRAST = 0.06  # in any one sRGB channel
+_LOW_CONTRAST = 0.0  # across a painted line
 _HIGH_CONTRAST = 0.28
 _SOFT_CREASE = np.cos(np.radians(25))  # between the normals
 _SHARP_CREASE = np.cos(np.radians(55))
+
+
+def has_borders(surface: Surface) -> bool:
+    """Tell whether any face has the detail for painted lines."""
+    return bool(_DETAIL_GAIN * surface.detail[:, BORDER].max() > _MIN_DETAIL_SALIENCY)
+
+
+def curve_saliency(surface: Surface, curves: Curves) -> Floats:
+    """Rate the (N,) points of surface curves. One that is not worth a thought gets 0."""
+    contrast = np.interp(curves.strength, (_LOW_CONTRAST, _HIGH_CONTRAST), (0, 1))
+    saliency = np.minimum(_DETAIL_GAIN * surface.detail[curves.faces, BORDER] * contrast, 1)
+    saliency = np.where(curves.is_feature, 1, saliency)
+    mean = curves.means(saliency)
+    return np.where(mean > _MIN_DETAIL_SALIENCY, saliency * surface.favour[curves.faces], 0)
 
 
 @subroutine
@@ -41,10 +56,10 @@ def saliency_map(  # noqa: PLR0917
         face_ids: (H, W) as rendered.
         figure_size: In pixels.
     """
-    faces, parts, colours, detail, favour, _ = surface
+    faces, parts, detail, favour, relief, _, _ = surface
     max_gain = 0.0
     for face in range(len(faces)):  # Numba takes a second to compile an array's max().
-        max_gain = max(max_gain, _DETAIL_GAIN * detail[face, CREASE])
+        max_gain = max(max_gain, _DETAIL_GAIN * max(detail[face, BORDER], detail[face, CREASE]))
     has_borders = max_gain > _MIN_DETAIL_SALIENCY
     has_creases = max_gain * _CREASE_STRENGTH > _MIN_DETAIL_SALIENCY
     normals = _facing_normals(screen, faces if has_creases else faces[:0])
@@ -63,12 +78,13 @@ def saliency_map(  # noqa: PLR0917
 
                 gap = depth[there] - depth[here]
                 value = 0.0
-                if abs(gap) > _SHALLOW_GAP * figure_size:
+                size = figure_size / relief[a if gap > 0 else b]
+                if abs(gap) > _SHALLOW_GAP * size:
                     gap_before = depth[here] - depth[row - dy, column - dx]
                     gap_after = depth[row + 2 * dy, column + 2 * dx] - depth[there]
-                    value = _occlusion(gap_before, gap, gap_after, figure_size)
+                    value = _occlusion(gap_before, gap, gap_after, size)
                 if has_borders:
-                    value = max(value, _border_or_crease(parts, colours, detail, normals, a, b))
+                    value = max(value, _border_or_crease(parts, detail, normals, a, b))
                 if value > _MIN_SALIENCY:
                     nearer = here if gap > 0 else there
                     saliency[nearer] = max(saliency[nearer], value * max(favour[a], favour[b]))
@@ -89,17 +105,11 @@ def _occlusion(gap_before: float, gap: float, gap_after: float, figure_size: flo
 
 @inlined
 def _border_or_crease(  # noqa: PLR0917
-    parts: Ints, colours: Floats, detail: Floats, normals: Floats, a: int, b: int
+    parts: Ints, detail: Floats, normals: Floats, a: int, b: int
 ) -> float:
     """Rate the border or the crease between faces a and b. Without normals, there is no crease."""
-    contrast = 0.0
-    if colours[a, 0] >= 0 and colours[b, 0] >= 0:  # Each has one colour.
-        for channel in range(3):
-            contrast = max(contrast, abs(colours[a, channel] - colours[b, channel]))
-    border = _ramp(contrast, _LOW_CONTRAST, _HIGH_CONTRAST)
-    if parts[a] != parts[b]:
-        border = max(border, _PART_BORDER_STRENGTH)
-    saliency = _DETAIL_GAIN * max(detail[a, BORDER], detail[b, BORDER]) * border
+    border = _PART_BORDER_STRENGTH if parts[a] != parts[b] else 0.0
+    saliency = _DETAIL_GAIN * max(detail[a, CREASE], detail[b, CREASE]) * border
 
     if len(normals):
         cosine = (

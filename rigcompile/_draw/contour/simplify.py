@@ -9,7 +9,7 @@ the units of error.
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
-from rigcompile._draw.contour.chains import MARK, OUTLINE
+from rigcompile._draw.contour.chains import OUTLINE
 from rigcompile._draw.contour.polylines import WEIGHT, X, Y, segment_error, squared_distance
 from rigcompile._draw.contour.selection import Selection
 from rigcompile._draw.contour.sketch import Sketches
@@ -18,10 +18,10 @@ from rigcompile._draw.strokes import Medium
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 OMISSION_ERROR = 1.0  # for each unit of length that is left out, at a saliency of 1
-_MARK_WEIGHT = 4.0  # A small error changes a face's expression.
+_MAX_WEIGHT = 4.0  # on an error, from its saliency. A mark of the face has as much.
 _SHORT_LOOP = 80  # points of outline: a hole, or a prop that has come loose
 
-_MIN_PRICE = 0.12  # Finer than this, segments would only follow the pixels.
+_MIN_PRICE = 0.06  # Finer than this, segments would only follow the pixels.
 _PRICE_GROWTH = 1.2  # in each round
 _WARM_UP_ROUNDS = 12  # below the least price, so that the cheapest corners still go first
 _MAX_SHORT_STROKE = 5  # segments
@@ -129,14 +129,14 @@ def _gather_strokes(
         previous = point - 1
         step = np.sqrt(squared_distance(points, point, points[previous, X], points[previous, Y]))
         saliency = sketches.saliency[source]
-        importance = _MARK_WEIGHT if sketches.kinds[source] == MARK else max(saliency, 1.0)
-        points[point, WEIGHT] = step * importance
+        importance = sketches.importance[source]
+        points[point, WEIGHT] = step * importance * min(max(saliency, 1.0), _MAX_WEIGHT)
         if ink[source] == 1 and ink[source - 1] == 1:
             if stroke < 0 or tails[stroke] != previous:
                 stroke += 1
                 heads[stroke] = previous
             tails[stroke] = point
-            values[stroke] += step * OMISSION_ERROR * saliency**2 * (1 + bonus[source])
+            values[stroke] += step * OMISSION_ERROR * saliency**2 * (1 + bonus[source]) * importance
 
     stroke_count = stroke + 1
     for stroke in range(stroke_count):

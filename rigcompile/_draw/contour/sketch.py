@@ -1,34 +1,55 @@
 """Sketching each pose alone: finding every stroke that might be drawn."""
 
+from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks, offsets
 from rigcompile._draw.contour.chains import (
+    CROWDED,
     INNER,
     IS_START,
     MARK,
     OUTLINE,
     POINT_SPACING,
     SALIENCY,
+    SOURCE,
+    TRACED,
     X,
     Y,
+    smooth_chains,
 )
 from rigcompile._draw.contour.crowding import resolve_crowding
-from rigcompile._draw.contour.marks import Marks, trace_marks
-from rigcompile._draw.contour.saliency import saliency_map
-from rigcompile._draw.contour.surface import MeshAnalysis, Surface, build_surface
+from rigcompile._draw.contour.curves import Curves, trace_curves
+from rigcompile._draw.contour.looks import Look
+from rigcompile._draw.contour.marks import NO_MARKS, Marks, trace_marks
+from rigcompile._draw.contour.saliency import curve_saliency, has_borders, saliency_map
+from rigcompile._draw.contour.surface import (
+    BORDER,
+    MeshAnalysis,
+    Surface,
+    build_surface,
+    choose_details,
+    choose_marks,
+)
 from rigcompile._draw.contour.tracing import trace_inner_lines, trace_outline
-from rigcompile._draw.projection import Viewport, project_figure
-from rigcompile._draw.raster import EMPTY, barycentric, rasterize
+from rigcompile._draw.paint import Paint, channel_at, solid_parts
+from rigcompile._draw.projection import Viewport, is_in_window, project_figure
+from rigcompile._draw.raster import EMPTY, barycentric
+from rigcompile._draw.render import rasterize_cutouts
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import StagePoses, StyleOptions
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
+from rigcompile._maths.vectors import TINY
 
-_MAX_POINTS = 8000  # in one pose; a figure usually has about a thousand
+_MAX_POINTS = 16_000  # in one pose; a figure usually has two or three thousand
+_OUTLINE_WIDTH = 1.5  # line widths
+_MAX_HOLE_POINTS = 40
+_SURFACES_KEPT = 8
 _MIN_CLEARANCES_ACROSS = 20  # the figure, so that a tiny one keeps some inner lines
 
 
@@ -40,20 +61,35 @@ class Sketches(NamedTuple):
     faces: Ints  # (P,): the face that it lies on
     uvs: Floats  # (P, 2): the barycentric weights of that face's second and third corners
     saliency: Floats  # (P,)
+    importance: Floats  # (P,): a factor on the error of drawing it badly, or not at all
+    widths: Floats  # (P,) in line widths
+    colours: Ints  # (P, 3) sRGB bytes
     kinds: Ints  # (P,): OUTLINE, MARK, INNER or CROWDED
     is_start: Bools  # (P,): whether a stroke starts here
     pose_starts: Ints  # (N + 1,): where each pose's run of points starts
     figure_sizes: Floats  # (N,) in stage units
 
 
+class _Subject(NamedTuple):
+    """All that the kernel needs to know of a figure in one look."""
+
+    surface: Surface
+    paint: Paint
+    is_solid: Bools  # (T,): whether a face needs no alpha test
+    marks: Marks
+    curves: Curves
+    curve_saliency: Floats
+
+
 class Sketcher:
     """Sketches a figure in any of an actor's poses."""
 
     def __init__(self, analysis: MeshAnalysis, options: StyleOptions, poses: StagePoses) -> None:
-        self._surface, self._marks = build_surface(analysis, options, poses.scale)
+        self._analysis = analysis
+        self._options = options
         self._skinner = StageSkinner(analysis.mesh.vertices, poses)
         self._poses = poses
-        self._medium = options.medium
+        self._surface = lru_cache(_SURFACES_KEPT)(self._build_surface)
 
     def sketch(self, which: Ints, threads: int) -> Sketches:
         """Sketch the poses that have these indices."""
@@ -63,6 +99,30 @@ class Sketcher:
         fields = [np.concatenate(arrays) for arrays in zip(*sketched, strict=True)]
         return Sketches(*fields)._replace(pose_starts=offsets(counts))
 
+    def _build_surface(self, line_width: float, has_face_lines: bool) -> tuple[Surface, Marks]:
+        analysis = self._analysis
+        details = choose_details(analysis, self._options, line_width)
+        surface = build_surface(analysis, self._options, details, has_face_lines=has_face_lines)
+        if has_face_lines:
+            return surface, NO_MARKS
+        return surface, choose_marks(analysis.features, details[0, BORDER], line_width)
+
+    def _subject(self, look: Look, line_width: float) -> _Subject:
+        """Gather a look's paint and curves, for a line of some width in model units."""
+        looks = self._analysis.looks
+        has_face_lines = looks.has_face_lines(look) and self._options.detail != 0
+        surface, marks = self._surface(line_width, has_face_lines)
+        curves = looks.curves(look, face=has_face_lines, body=has_borders(surface))
+        paint = looks.paint(look)
+        return _Subject(
+            surface=surface,
+            paint=paint,
+            is_solid=solid_parts(paint)[paint.parts],
+            marks=marks,
+            curves=curves,
+            curve_saliency=curve_saliency(surface, curves),
+        )
+
     def _sketch_block(self, which: Ints) -> Sketches:
         capacity = len(which) * _MAX_POINTS
         out = Sketches(
@@ -71,22 +131,35 @@ class Sketcher:
             faces=np.empty(capacity, np.int32),
             uvs=np.empty((capacity, 2), np.float32),
             saliency=np.empty(capacity, np.float32),
+            importance=np.empty(capacity, np.float32),
+            widths=np.empty(capacity, np.float32),
+            colours=np.empty((capacity, 3), np.uint8),
             kinds=np.empty(capacity, np.uint8),
             is_start=np.empty(capacity, bool),
             pose_starts=np.zeros(len(which) + 1, np.int64),
             figure_sizes=np.empty(len(which)),
         )
-        faces_shown = self._poses.shown[which][:, self._surface.parts]
-        _sketch_poses(
-            surface=self._surface,
-            marks=self._marks,
-            vertices_stage=self._skinner.skin(which),
-            faces_shown=np.ascontiguousarray(faces_shown),
-            planes=self._poses.planes[which],
-            line_width=self._medium.line_width,
-            clearance_stage=self._medium.clearance * self._medium.line_width,
-            out=out,
-        )
+        poses = self._poses
+        medium = self._options.medium
+        line_widths = medium.line_width / np.maximum(poses.scales[which], TINY)
+        looks = self._analysis.looks.round(line_widths, poses.morphs[which], poses.shown[which])
+        vertices_stage = self._skinner.skin(which)
+        faces_shown = np.ascontiguousarray(poses.shown[which][:, self._analysis.mesh.face_parts])
+        first = 0
+        for look, run in groupby(looks):
+            end = first + len(list(run))
+            _sketch_poses(
+                subject=self._subject(look, look.line_width),
+                vertices_stage=vertices_stage,
+                faces_shown=faces_shown,
+                planes=poses.planes[which],
+                windows=poses.windows[which],
+                poses=(first, end),
+                line_width=medium.line_width,
+                clearance_stage=medium.clearance * medium.line_width,
+                out=out,
+            )
+            first = end
         # Copies let the unused capacity be freed.
         count = out.pose_starts[-1]
         return out._replace(
@@ -95,6 +168,9 @@ class Sketcher:
             faces=out.faces[:count].copy(),
             uvs=out.uvs[:count].copy(),
             saliency=out.saliency[:count].copy(),
+            importance=out.importance[:count].copy(),
+            widths=out.widths[:count].copy(),
+            colours=out.colours[:count].copy(),
             kinds=out.kinds[:count].copy(),
             is_start=out.is_start[:count].copy(),
         )
@@ -102,41 +178,50 @@ class Sketcher:
 
 @kernel
 def _sketch_poses(  # noqa: PLR0917
-    surface: Surface,
-    marks: Marks,
+    subject: _Subject,
     vertices_stage: Floats,
     faces_shown: Bools,
     planes: Floats,
+    windows: Floats,
+    poses: tuple[int, int],
     line_width: float,
     clearance_stage: float,
     out: Sketches,
 ) -> None:
-    """Fill `out` from (N, V, 3) vertices, (N, T) shown faces and the depths of (N,) planes."""
+    """Fill `out` for a range of N poses: (N, V, 3) vertices, (N, T) shown faces, (N,) planes."""
+    surface, paint, is_solid, marks, curves, curve_saliency = subject
     faces = surface.faces
-    buffer = np.empty((_MAX_POINTS, IS_START + 1))
-    for pose in range(len(planes)):
+    buffer = np.empty((_MAX_POINTS, SOURCE + 1))
+    for pose in range(poses[0], poses[1]):
         shown = faces_shown[pose]
         screen, viewport, height, width = project_figure(
-            vertices_stage[pose], faces, shown, planes[pose]
+            vertices_stage[pose], faces, shown, planes[pose], windows[pose]
         )
-        depth, face_ids = rasterize(screen, faces, shown, height, width)
+        depth, face_ids = rasterize_cutouts(screen, faces, shown, is_solid, paint, height, width)
 
         outline_end = trace_outline(face_ids, buffer)
+        pixels_a_line = line_width * viewport.scale
         marks_end = trace_marks(
-            marks, faces, screen, depth, face_ids, line_width * viewport.scale, buffer, outline_end
+            marks, faces, screen, depth, face_ids, pixels_a_line, buffer, outline_end
+        )
+        curves_end = trace_curves(
+            curves, curve_saliency, faces, screen, depth, pixels_a_line, buffer, marks_end
         )
         saliency = saliency_map(surface, screen, depth, face_ids, viewport.figure_size)
-        count = trace_inner_lines(saliency, buffer, marks_end)
+        count = trace_inner_lines(saliency, buffer, curves_end)
         chains = buffer[:count]
+        smooth_chains(chains, 0, outline_end)
+        smooth_chains(chains, curves_end, count)
 
         start = out.pose_starts[pose]
         out.pose_starts[pose + 1] = start + count
         out.figure_sizes[pose] = viewport.figure_size / viewport.scale
         kinds = out.kinds[start:]
         for point in range(count):
+            source = int(chains[point, SOURCE])
             if point < outline_end:
                 kinds[point] = OUTLINE
-            elif point < marks_end:
+            elif point < marks_end or (source != TRACED and curves.is_feature[source]):
                 kinds[point] = MARK
             else:
                 kinds[point] = INNER
@@ -144,18 +229,18 @@ def _sketch_poses(  # noqa: PLR0917
         clearance = max(clearance_stage * viewport.scale, POINT_SPACING)
         clearance = min(clearance, viewport.figure_size / _MIN_CLEARANCES_ACROSS)
         resolve_crowding(chains, kinds, height, width, clearance)
-        for point in range(count):
-            out.saliency[start + point] = chains[point, SALIENCY]
-            out.is_start[start + point] = chains[point, IS_START] > 0
-
-        _locate_points(surface, screen, depth, face_ids, viewport, chains, out, start)
+        _locate_points(subject, screen, face_ids, viewport, chains, out, start)
+        _describe_points(subject, chains, out, start)
+        _thicken_outline(chains, outline_end, out.widths[start:])
+        for point in range(start, start + count):
+            if not is_in_window(windows[pose], out.points[point, 0], out.points[point, 1]):
+                out.kinds[point] = CROWDED
 
 
 @inlined
 def _locate_points(  # noqa: PLR0917
-    surface: Surface,
+    subject: _Subject,
     screen: Floats,
-    depth: Floats,
     face_ids: Ints,
     viewport: Viewport,
     chains: Floats,
@@ -163,31 +248,68 @@ def _locate_points(  # noqa: PLR0917
     start: int,
 ) -> None:
     """Fill in, from `start` on, where the chains' points lie: on the plane and on the model."""
-    points = out.points
-    rest_points = out.rest_points
     height, width = face_ids.shape
-    faces = surface.faces
-    rest = surface.rest_vertices
-    z = 0.0
+    faces = subject.surface.faces
+    rest = subject.surface.rest_vertices
     face = 0
     for index in range(len(chains)):
         point = start + index
         x, y = chains[index, X], chains[index, Y]
         row = min(max(int(y + 0.5), 0), height - 1)
         column = min(max(int(x + 0.5), 0), width - 1)
-        # Only a mark can stray off the figure. It keeps the last depth and face.
-        if face_ids[row, column] != EMPTY:
-            z = depth[row, column]
+        source = int(chains[index, SOURCE])
+        if source != TRACED:
+            face = subject.curves.faces[source]
+        elif face_ids[row, column] != EMPTY:  # Only a mark can stray off. It keeps the last face.
             face = face_ids[row, column]
-        points[point, 0] = viewport.left + x / viewport.scale
-        points[point, 1] = viewport.bottom + y / viewport.scale
-        points[point, 2] = z / viewport.scale
-
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        u, v = barycentric(screen, a, b, c, x, y)
+        if source != TRACED:
+            u, v = subject.curves.weights[source, 1], subject.curves.weights[source, 2]
+        else:
+            u, v = barycentric(screen, a, b, c, x, y)
         w = 1 - u - v
+
+        z = w * screen[a, 2] + u * screen[b, 2] + v * screen[c, 2]
+        out.points[point, 0] = viewport.left + x / viewport.scale
+        out.points[point, 1] = viewport.bottom + y / viewport.scale
+        out.points[point, 2] = z / viewport.scale
         out.faces[point] = face
         out.uvs[point, 0] = u
         out.uvs[point, 1] = v
         for axis in range(3):
-            rest_points[point, axis] = w * rest[a, axis] + u * rest[b, axis] + v * rest[c, axis]
+            out.rest_points[point, axis] = w * rest[a, axis] + u * rest[b, axis] + v * rest[c, axis]
+
+
+@inlined
+def _describe_points(subject: _Subject, chains: Floats, out: Sketches, start: int) -> None:
+    """Fill in, from `start` on, how much the located points count and how they are inked."""
+    curves = subject.curves
+    for index in range(len(chains)):
+        point = start + index
+        out.saliency[point] = chains[index, SALIENCY]
+        out.is_start[point] = chains[index, IS_START] > 0
+        source = int(chains[index, SOURCE])
+        if source != TRACED:
+            out.importance[point] = curves.importance[source]
+            out.widths[point] = curves.widths[source]
+            for channel in range(3):
+                out.colours[point, channel] = 255 * curves.colours[source, channel]
+            continue
+
+        face = np.int64(out.faces[point])
+        u, v = np.float64(out.uvs[point, 0]), np.float64(out.uvs[point, 1])
+        out.importance[point] = subject.surface.importance[face]
+        out.widths[point] = 1.0
+        for channel in range(3):
+            out.colours[point, channel] = 255 * channel_at(subject.paint, face, u, v, channel)
+
+
+@inlined
+def _thicken_outline(chains: Floats, outline_end: int, widths: Floats) -> None:
+    """Give the outline's loops a heavier line, but for small holes, which it would fill."""
+    first = 0
+    for end in range(1, outline_end + 1):
+        if end == outline_end or chains[end, IS_START] > 0:
+            for point in range(first, end if end - first > _MAX_HOLE_POINTS else first):
+                widths[point] = _OUTLINE_WIDTH
+            first = end

@@ -79,7 +79,9 @@ class Contour:
             corners=mesh.faces[sketches.faces[sources]],
             weights=np.stack([1 - u - v, u, v], axis=-1),
             nodes=None,
-            colours=self.analysis.mean_colours[sketches.faces[middles]],
+            colours=sketches.colours[middles] / 255,
+            widths=sketches.widths[middles],
+            importance=sketches.importance[middles],
         )
 
 

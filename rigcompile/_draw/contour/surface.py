@@ -5,25 +5,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
-from rigcompile._draw.colours import even_colours, sample_faces
+from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.facial_features import FacialFeatures, find_facial_features
+from rigcompile._draw.contour.landmarks import face_region
+from rigcompile._draw.contour.looks import Looks
 from rigcompile._draw.contour.marks import NO_MARKS, Marks, join_marks
+from rigcompile._draw.contour.views import Sitter
+from rigcompile._draw.paint import lay_out_paint
 from rigcompile._draw.strokes import StyleOptions
+from rigcompile._humanoid.roles import find_roles
 from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.mesh import Mesh
 
 BORDER, CREASE = range(2)  # the columns of `Surface.detail`
 
-_MIN_OPAQUE_ALPHA = 0.4
 _FAVOUR = 2.0  # the factor on the saliency of a favoured part's lines
+# Where lines are thin enough for a face, a chin and fingers get theirs from a shallow gap.
+_FINE_RELIEF = 1.8
+_FEATURE_RELIEF = 0.4
+_HEAD_IMPORTANCE = 1.5
+_HAND_IMPORTANCE = 2.0
 
 # The default detail, by the square root of the mesh's area in line widths. A slim figure on the
 # track has no room for any, a bulky one has enough for its strongest borders, and one far back has
 # enough for creases too.
 _FIGURE_SIZES = (10, 27, 36, 55, 100)
 _DEFAULT_DETAILS = (0.1, 0.25, 0.38, 0.38, 0.6)
+_BUDGETS = (150, 500)
+_AFFORDED_DETAILS = (0.6, 1.0)
 # Broad faces, as of a box, have room for creases whatever the figure's size.
 _BROAD_FACE_WIDTH = 3.0  # line widths
 _BROAD_CREASE_DETAIL = 0.55
@@ -40,9 +51,11 @@ class MeshAnalysis:
 
     mesh: Mesh
     rest_vertices: Floats  # (V, 3) in model space
-    colours: Floats  # (T, 3) sRGB; negative where a texture varies across the face
-    mean_colours: Floats  # (T, 3) sRGB
     features: FacialFeatures | None
+    looks: Looks
+    in_head: Bools  # (T,)
+    in_features: Bools  # (T,): about the eyes, the nose and the mouth
+    in_hands: Bools  # (T,)
 
 
 class Surface(NamedTuple):
@@ -50,68 +63,93 @@ class Surface(NamedTuple):
 
     faces: Ints  # (T, 3)
     parts: Ints  # (T,)
-    colours: Floats  # (T, 3) sRGB; negative where a texture varies across the face
-    detail: Floats  # (T, 2) from 0 to 1: for a BORDER, and no less for a CREASE
+    detail: Floats  # (T, 2) from 0 to 1: for a BORDER, and for a CREASE
     favour: Floats  # (T,): a factor on the saliency of a face's lines
+    relief: Floats  # (T,): a factor on the gap in depth behind a face
+    importance: Floats  # (T,): a factor on the error of drawing its lines badly
     rest_vertices: Floats  # (V, 3), scaled into the unit cube
 
 
 def analyse_mesh(figure: Figure) -> MeshAnalysis:
-    """Find the colours of a figure's faces, and its eyes and mouth."""
-    mesh = figure.mesh
-    assert mesh is not None
-    samples = sample_faces(mesh)
-    colours = even_colours(samples)
-    shown_at_rest = figure.model.shown_parts(figure.model.skeleton.rest.morphs)[0]
-    opaque = (colours[:, 3] > _MIN_OPAQUE_ALPHA) & shown_at_rest[mesh.face_parts]
-    vertices_upright = figure.rest_vertices @ figure.model.upright.T
-    features = find_facial_features(figure.model, mesh, vertices_upright, opaque)
+    """Find a figure's colours, its head and hands, and its eyes and mouth."""
+    model = figure.model
+    sitter = Sitter.of(figure)
+    mesh = sitter.mesh
+    paint = lay_out_paint(mesh)
+    features = find_facial_features(model, sitter, paint)
+    shown = model.shown_parts(model.skeleton.rest.morphs)[0]
+    neutral = Expression(vertices=sitter.vertices, paint=paint, shown=shown)
+    in_head = face_region(model, sitter)[mesh.faces].any(axis=1)
+    face = FaceTracer(sitter, features, neutral, in_head) if features else None
+    roles = find_roles(model)
+    hands = [roles[role] for role in ("leftHand", "rightHand") if role in roles]
+    nowhere = np.zeros(len(mesh.faces), bool)
     return MeshAnalysis(
         mesh=mesh,
         rest_vertices=figure.rest_vertices,
-        colours=colours[:, :3],
-        mean_colours=samples[..., :3].mean(axis=0),
         features=features,
+        looks=Looks(sitter, paint, face),
+        in_head=in_head,
+        in_features=face.feature_faces if face else nowhere,
+        in_hands=model.skeleton.subtree(hands)[mesh.vertices.main_joints[mesh.faces[:, 0]]],
     )
+
+
+def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: float) -> Floats:
+    """Give each face its (T, 2) detail, for a line of some width in model units."""
+    mesh = analysis.mesh
+    if options.detail is not None:
+        return np.full((len(mesh.faces), 2), options.detail)
+    details = _default_details(analysis.rest_vertices[mesh.faces], line_width)
+    if details[0, BORDER] == _DEFAULT_DETAILS[-1]:  # There is room for all that the budget buys.
+        details[:, BORDER] = np.interp(options.budget or 0, _BUDGETS, _AFFORDED_DETAILS)
+    return details
 
 
 def build_surface(
-    analysis: MeshAnalysis, options: StyleOptions, scale: float
-) -> tuple[Surface, Marks]:
-    """Decide how much detail each face gets, and which facial features are drawn.
-
-    Args:
-        analysis: The mesh.
-        options: They give the detail, the favoured parts and the width of a line.
-        scale: The factor from model units to stage units.
-    """
+    analysis: MeshAnalysis, options: StyleOptions, details: Floats, *, has_face_lines: bool
+) -> Surface:
+    """Decide how much each face's lines count."""
     mesh = analysis.mesh
-    rest_vertices = analysis.rest_vertices
-    line_width = options.medium.line_width
-    if options.detail is None:
-        details = _default_details(rest_vertices[mesh.faces] * scale, line_width)
-    else:
-        details = np.full((len(mesh.faces), 2), options.detail)
-    figure_detail = float(details[0, BORDER])  # It is the same for every face.
-    marks = _choose_marks(analysis.features, figure_detail, line_width / scale)
+    relief = np.ones(len(mesh.faces))
+    importance = np.ones(len(mesh.faces))
+    if has_face_lines:
+        relief[analysis.in_head | analysis.in_hands] = _FINE_RELIEF
+        importance[analysis.in_head] = _HEAD_IMPORTANCE
+        importance[analysis.in_hands] = _HAND_IMPORTANCE
+        # The face has its own lines, and nothing may scribble over them.
+        relief[analysis.in_features] = _FEATURE_RELIEF
+        details = details.copy()
+        details[analysis.in_head, CREASE] = 0
 
+    rest_vertices = analysis.rest_vertices
     favoured = np.array(options.favoured)[mesh.face_parts]
     figure_size = float(np.ptp(rest_vertices, axis=0).max()) or 1.0  # It may be a single point.
     in_unit_cube = (rest_vertices - rest_vertices.min(axis=0)) / figure_size
-    surface = Surface(
+    return Surface(
         faces=mesh.faces.astype(np.int32),
-        parts=mesh.face_parts.astype(np.int32),
-        colours=analysis.colours.astype(np.float32),
+        parts=_border_parts(mesh).astype(np.int32),
         detail=np.where(favoured[:, None], 1, details).astype(np.float32),
         favour=np.where(favoured, _FAVOUR, 1).astype(np.float32),
+        relief=relief.astype(np.float32),
+        importance=importance.astype(np.float32),
         rest_vertices=in_unit_cube.astype(np.float32),
     )
-    return surface, marks
 
 
-def _default_details(triangles_stage: Floats, line_width: float) -> Floats:
+def _border_parts(mesh: Mesh) -> Ints:
+    """Number the (T,) faces by part. Textured parts show their own borders, so are all one."""
+    is_used = np.bincount(mesh.face_parts, minlength=len(mesh.parts)) > 0
+    textured = [
+        used and part.material.texture() is not None
+        for part, used in zip(mesh.parts, is_used, strict=True)
+    ]
+    return np.where(np.array(textured)[mesh.face_parts], -1, mesh.face_parts)
+
+
+def _default_details(triangles: Floats, line_width: float) -> Floats:
     """Give (T, 3, 3) triangles as much (T, 2) detail as there is room for between the lines."""
-    sides = (np.roll(triangles_stage, 1, axis=1) - triangles_stage) / line_width
+    sides = (np.roll(triangles, 1, axis=1) - triangles) / line_width
     areas = length(np.cross(sides[:, 0], sides[:, 1])) / 2
     detail = np.interp(np.sqrt(areas.sum()), _FIGURE_SIZES, _DEFAULT_DETAILS)
 
@@ -122,7 +160,7 @@ def _default_details(triangles_stage: Floats, line_width: float) -> Floats:
     return details
 
 
-def _choose_marks(features: FacialFeatures | None, detail: float, line_width_model: float) -> Marks:
+def choose_marks(features: FacialFeatures | None, detail: float, line_width_model: float) -> Marks:
     """Keep the facial features that are far enough apart to be told from each other."""
     if features is None or detail == 0:
         return NO_MARKS

@@ -17,7 +17,7 @@ from rigcompile._formats.fbx.document import Document, Element
 from rigcompile._formats.fbx.records import Record
 from rigcompile._formats.images import decode_image
 from rigcompile._formats.input_file import InputFile
-from rigcompile._rig.mesh import Material
+from rigcompile._rig.material import Material, Wrap
 
 _WHITE = (1.0, 1.0, 1.0)
 # What the standard, Maya and 3ds Max materials call the property that takes the colour's texture.
@@ -73,7 +73,7 @@ class MaterialLibrary:
         material = Material(
             name=element.name,
             texture=partial(self._decode, content, opaque=is_opaque),
-            clamped=(bool(texture.number("WrapModeU")), bool(texture.number("WrapModeV"))),
+            wraps=(_wrap(texture, "WrapModeU"), _wrap(texture, "WrapModeV")),
         )
         placement = np.array([texture.vector("Scaling", (1, 1, 1)), texture.vector("Translation")])
         scale, offset = placement[:, :2].clip(-_MAX_UV_COEFFICIENT, _MAX_UV_COEFFICIENT)
@@ -125,3 +125,7 @@ def _content_bytes(content: Record) -> bytes | None:
     with suppress(ValueError):
         return b"".join(base64.b64decode(content.text(i)) for i in range(len(content.values)))
     return None
+
+
+def _wrap(texture: Element, name: str) -> Wrap:
+    return Wrap.CLAMP if texture.number(name) else Wrap.REPEAT

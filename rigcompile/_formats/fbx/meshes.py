@@ -14,7 +14,8 @@ from rigcompile._formats.fbx.nodes import NodeTree
 from rigcompile._formats.fbx.records import SIMPLIFY_HINT
 from rigcompile._formats.fbx.skins import bind, check_influences
 from rigcompile._formats.fbx.surfaces import Surface, read_surface
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.material import Material
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.weld import weld
 
 

@@ -4,7 +4,7 @@ They only guide the drawing, so a fault in them means "no colour", and is never 
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
@@ -15,10 +15,10 @@ from rigcompile._errors import RigError
 from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._formats.images import decode_image
-from rigcompile._rig.mesh import Material
+from rigcompile._rig.material import Material, Wrap
 
 _WHITE = (1, 1, 1, 1)
-_CLAMP_TO_EDGE = 33071  # OpenGL's constant
+WRAP_CODES = {Wrap.REPEAT: 10497, Wrap.CLAMP: 33071, Wrap.MIRROR: 33648}  # OpenGL's constants
 _NO_IMAGE = -1
 _MAX_UV_COEFFICIENT = 1e6
 
@@ -56,30 +56,38 @@ class MaterialReader:
         # The older specular-glossiness model says "diffuse" for "base colour".
         metallic_roughness = material.get("pbrMetallicRoughness", {})
         pbr = _extension(material, "KHR_materials_pbrSpecularGlossiness", metallic_roughness)
+        alpha_mode = material.get("alphaMode", "OPAQUE")
+        is_opaque = alpha_mode == "OPAQUE"
         colour = _base_colour(pbr)
+        plain = Material(
+            name=name,
+            colour=(*colour[:3], 1.0) if is_opaque else colour,
+            cutoff=float(material.get("alphaCutoff", 0.5)) if alpha_mode == "MASK" else None,
+            double_sided=bool(material.get("doubleSided")),
+        )
         texture_info = pbr.get("baseColorTexture", pbr.get("diffuseTexture"))
         if not texture_info:
-            return MappedMaterial(Material(name, colour))
+            return MappedMaterial(plain)
 
         texture = self._document.textures[texture_info["index"]]
         image_index = _extension(texture, "EXT_texture_webp", texture).get("source", _NO_IMAGE)
-        is_opaque = material.get("alphaMode", "OPAQUE") == "OPAQUE"
         decode = partial(self._image, int(image_index), is_opaque)
 
         transform = _extension(texture_info, "KHR_texture_transform", {})
         uv_set = transform.get("texCoord", texture_info.get("texCoord", 0))
         return MappedMaterial(
-            material=Material(name, colour, decode, self._clamped_axes(texture)),
+            material=replace(plain, texture=decode, wraps=self._wraps(texture)),
             uv_set=int(uv_set),
             uv_transform=_uv_transform(transform),
         )
 
-    def _clamped_axes(self, texture: dict[str, Any]) -> tuple[bool, bool]:
-        """Tell whether u and v stop at the texture's edge, instead of repeating."""
-        if "sampler" not in texture:
-            return False, False
-        sampler = self._document.samplers[texture["sampler"]]
-        return sampler.get("wrapS") == _CLAMP_TO_EDGE, sampler.get("wrapT") == _CLAMP_TO_EDGE
+    def _wraps(self, texture: dict[str, Any]) -> tuple[Wrap, Wrap]:
+        """Tell what u and v do past the texture's edge."""
+        sampler = self._document.samplers[texture["sampler"]] if "sampler" in texture else {}
+        by_code = {code: wrap for wrap, code in WRAP_CODES.items()}
+        wrap_u = by_code.get(sampler.get("wrapS", 0), Wrap.REPEAT)
+        wrap_v = by_code.get(sampler.get("wrapT", 0), Wrap.REPEAT)
+        return wrap_u, wrap_v
 
     def _decode_image(self, index: int, is_opaque: bool) -> Ints | None:
         """Decode an image to (H, W, 4) sRGB bytes, or to None if it is missing, bad or huge."""

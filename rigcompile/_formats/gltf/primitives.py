@@ -12,7 +12,8 @@ from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.materials import MappedMaterial, MaterialReader
 from rigcompile._formats.gltf.schema import damaged
-from rigcompile._rig.mesh import Material, MorphDeltas
+from rigcompile._rig.material import Material
+from rigcompile._rig.mesh import MorphDeltas
 from rigcompile._rig.weights import normalized
 
 # The values of a primitive's `mode`.

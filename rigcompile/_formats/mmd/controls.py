@@ -23,7 +23,6 @@ from rigcompile._rig.skeleton import Skeleton
 
 _FRAME_SLACK = 1e-4  # A time that rounding has put this close before a switch has reached it.
 _FRAMES_A_BLOCK = 512
-_MIN_OPACITY = 0.05  # A material with less alpha is not seen, so it has no outline.
 _CHANNELS: tuple[Channel, ...] = ("translation", "rotation", "morphs")
 
 
@@ -34,7 +33,6 @@ class MmdRig:
     Attributes:
         name: What messages call the model.
         roles: The bone of each humanoid role.
-        opacities: Each material's alpha, before morphs.
         motion: The keys of the motion file that it was made for, if it was.
     """
 
@@ -44,7 +42,6 @@ class MmdRig:
     morphs: list[Morph]
     rules: solver.Rules
     roles: dict[str, int]
-    opacities: tuple[float, ...] = ()
     motion: KeyedMotion | None = None
 
     def play(self, source: Model, gain: float) -> Clip | None:
@@ -113,21 +110,6 @@ class MmdRig:
                 scaled = quaternions.from_rotvec(weight * quaternions.to_rotvec(shortest))
                 pose.translation[:, bone] += weight * offset
                 pose.rotation[:, bone] = quaternions.multiply(scaled, pose.rotation[:, bone])
-
-    def shown_parts(self, morphs: Floats) -> Bools:
-        """Tell which materials are opaque enough to see under (F, M) weights: (F, P)."""
-        weights = self.morph_weights(morphs)
-        multiplied = np.tile(self.opacities, (len(morphs), 1))
-        added = np.zeros_like(multiplied)
-        for index in np.flatnonzero(weights.any(axis=0)):
-            weight = weights[:, index, None]
-            for material, adds, amount in self.morphs[index].opacities:
-                parts = slice(None) if material < 0 else slice(material, material + 1)
-                if adds:
-                    added[:, parts] += weight * amount
-                else:
-                    multiplied[:, parts] *= 1 + weight * (amount - 1)
-        return np.asarray(multiplied + added >= _MIN_OPACITY)
 
     def morph_weights(self, weights: Floats) -> Floats:
         """Add what the groups give their members to (F, M) weights."""
@@ -244,7 +226,7 @@ def checked_morphs(morphs: list[Morph], bone_count: int) -> list[Morph]:
     entry_count = 0
     for index, morph in enumerate(morphs):
         known = (morph.bones >= 0) & (morph.bones < bone_count)
-        entry_count += len(morph.bones) + len(morph.opacities)
+        entry_count += len(morph.bones) + len(morph.alphas)
         members = []
         # Each is a morph, its ratio, and the groups that led to it, which it may not lead back to.
         pending: list[tuple[int, float, tuple[int, ...]]] = [(index, 1.0, ())]

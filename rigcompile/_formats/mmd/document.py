@@ -52,7 +52,7 @@ class Bone:
     fixed_axis: Floats | None = None
 
 
-class OpacityChange(NamedTuple):
+class AlphaEntry(NamedTuple):
     """What a material morph does to alpha at full weight."""
 
     material: int  # negative for all of them
@@ -72,7 +72,7 @@ class Morph:
     bones: Ints = field(default_factory=lambda: np.zeros(0, int))
     translations: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     rotations: Floats = field(default_factory=lambda: np.zeros((0, 4)))
-    opacities: list[OpacityChange] = field(default_factory=list)
+    alphas: list[AlphaEntry] = field(default_factory=list)
     members: list[tuple[int, float]] = field(default_factory=list)  # a group's morphs and ratios
 
 
@@ -85,6 +85,7 @@ class Surface:
     ambient: Floats  # (3,)
     texture: str  # a path from the model's folder, or empty
     index_count: int
+    double_sided: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

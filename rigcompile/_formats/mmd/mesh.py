@@ -12,7 +12,8 @@ from rigcompile._formats.images import decode_image
 from rigcompile._formats.mmd.cursor import check_indices, damaged
 from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
 from rigcompile._maths import transforms
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices, UvDeltas
+from rigcompile._rig.material import Material, OpacityChange, UvDeltas
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.weights import normalized
 from rigcompile._rig.weld import weld
 
@@ -56,6 +57,7 @@ def make_mesh(file: ModelFile, morphs: list[Morph], pictures: dict[str, bytes]) 
         corner_colours=np.ones((len(faces), 3, 3), np.float32),
         lines=np.zeros((0, 2), int),
         line_parts=np.zeros(0, int),
+        opacity_changes=_opacity_changes(morphs),
         uv_deltas=_uv_deltas(morphs, faces, vertex_count),
     )
     return weld(mesh.only(np.ones(len(parts), bool)))
@@ -101,6 +103,19 @@ def _deltas(morphs: list[Morph], vertex_count: int) -> MorphDeltas:
     return MorphDeltas.join(pieces)
 
 
+def _opacity_changes(morphs: list[Morph]) -> tuple[OpacityChange, ...]:
+    """List what the material morphs do to alpha. A group gets its members' changes."""
+    changes = []
+    for index, morph in enumerate(morphs):
+        for member, ratio in [(index, 1.0), *morph.members]:
+            for material, adds, amount in morphs[member].alphas:
+                parts = slice(None) if material < 0 else slice(material, material + 1)
+                scaled = ratio * amount if adds else 1 + ratio * (amount - 1)
+                changes.append(OpacityChange(index, parts, adds, scaled))
+            _limits.check(len(changes), _limits.MMD_LIST_ENTRIES, "morph entries", "Delete some.")
+    return tuple(changes)
+
+
 def _uv_deltas(morphs: list[Morph], faces: Ints, vertex_count: int) -> UvDeltas:
     """List the UV morphs' offsets, corner by corner. A group gets its members'."""
     corner_vertices = faces.ravel()
@@ -126,5 +141,5 @@ def _uv_deltas(morphs: list[Morph], faces: Ints, vertex_count: int) -> UvDeltas:
 def _material(surface: Surface, texture: Callable[[], Ints | None] | None) -> Material:
     shown = (surface.ambient + _LIGHT * surface.diffuse[:3]).clip(0, 1)
     colour = np.append(shown**_GAMMA, surface.diffuse[3].clip(0, 1))
-    material = Material(surface.name, tuple(colour.tolist()))
+    material = Material(surface.name, tuple(colour.tolist()), double_sided=surface.double_sided)
     return replace(material, texture=texture) if texture else material

@@ -15,13 +15,13 @@ from rigcompile._formats.mmd.cursor import (
     rotations,
 )
 from rigcompile._formats.mmd.document import (
+    AlphaEntry,
     BodyJoint,
     Bone,
     IkChain,
     IkLink,
     ModelFile,
     Morph,
-    OpacityChange,
     RigidBody,
     Surface,
 )
@@ -35,6 +35,8 @@ _MAX_EXTRA_UV_SETS = 4
 _SIGNED = {1: "b", 2: "h", 4: "i"}
 _UNSIGNED = {1: "B", 2: "H", 4: "i"}
 _TWO_NAMES = 8  # the fewest bytes of a record that has a Japanese and an English name
+
+_DOUBLE_SIDED = 0x1  # among a material's flags
 
 # A bone's flags.
 _TAIL_IS_BONE = 0x1
@@ -126,7 +128,8 @@ class _PmxParser:
     def _surface(self, textures: list[str]) -> Surface:
         cursor = self._cursor
         name = self._name()
-        colours = finite_or_zero(cursor.unpack("4f16x3f21x"))
+        *numbers, flags = cursor.unpack("4f16x3fB20x")
+        colours = finite_or_zero(numbers)
         texture, _, has_shared_toon = cursor.unpack(f"2{self._texture}xB")
         cursor.unpack("B" if has_shared_toon else self._texture)
         self._text()
@@ -136,6 +139,7 @@ class _PmxParser:
             ambient=colours[4:],
             texture=textures[texture] if 0 <= texture < len(textures) else "",
             index_count=cursor.integer("I"),
+            double_sided=bool(flags & _DOUBLE_SIDED),
         )
 
     def _bones(self) -> tuple[list[Bone], list[int | IkChain]]:
@@ -220,7 +224,7 @@ class _PmxParser:
         elif kind == _MATERIAL:
             adds = entries["flags"][:, 0] != 0
             columns = (indices.tolist(), adds.tolist(), numbers[:, _ALPHA].tolist())
-            morph.opacities = [OpacityChange(*row) for row in zip(*columns, strict=True)]
+            morph.alphas = [AlphaEntry(*row) for row in zip(*columns, strict=True)]
         return morph
 
     def _morph_layout(self, kind: int) -> tuple[str, int, int]:

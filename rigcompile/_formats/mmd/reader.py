@@ -67,7 +67,6 @@ def _character(file: InputFile, parsed: ModelFile) -> Model:
         morphs=morphs,
         rules=rules,
         roles=roles,
-        opacities=tuple(float(surface.diffuse[3]) for surface in parsed.surfaces) if mesh else (),
     )
     expressions = expression_morphs(morph_names)
     return Model(

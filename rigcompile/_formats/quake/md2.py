@@ -24,7 +24,8 @@ from rigcompile._formats.quake.records import (
 )
 from rigcompile._formats.rigid import MODEL_NODE, rigid_mesh, rigid_skeleton
 from rigcompile._rig.clip import Clip, Track
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part
+from rigcompile._rig.material import Material
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part
 from rigcompile._rig.model import Model
 from rigcompile._rig.weld import weld
 

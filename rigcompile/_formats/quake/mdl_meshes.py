@@ -20,7 +20,8 @@ from rigcompile._formats.quake.records import (
     read_table,
 )
 from rigcompile._maths import transforms
-from rigcompile._rig.mesh import Material, Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.material import Material
+from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.weld import weld
 
 _CORNER = np.dtype([("vertex", "<u2"), ("normal", "<u2"), ("texel", "<i2", 2)])

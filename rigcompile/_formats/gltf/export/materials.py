@@ -9,7 +9,8 @@ from PIL import Image
 
 from rigcompile._arrays import Ints
 from rigcompile._formats.gltf.export.builder import GlbBuilder, append
-from rigcompile._rig.mesh import Material
+from rigcompile._formats.gltf.materials import WRAP_CODES
+from rigcompile._rig.material import Material, Wrap
 
 _OPAQUE = 255
 
@@ -31,7 +32,7 @@ class MaterialWriter:
 
         pixels = material.texture()
         if pixels is not None:
-            texture = self._add_texture(pixels, material.clamped)
+            texture = self._add_texture(pixels, material.wraps)
             pbr.baseColorTexture = pygltflib.TextureInfo(index=texture)
             if pixels[..., 3].min() < _OPAQUE:
                 # Viewers sort blended parts as wholes, so layers of hair look better cut out.
@@ -44,8 +45,8 @@ class MaterialWriter:
         )
         return append(self._gltf.materials, written)
 
-    def _add_texture(self, pixels: Ints, clamped: tuple[bool, bool]) -> int:
-        wrap_u, wrap_v = [pygltflib.CLAMP_TO_EDGE if axis else pygltflib.REPEAT for axis in clamped]
+    def _add_texture(self, pixels: Ints, wraps: tuple[Wrap, Wrap]) -> int:
+        wrap_u, wrap_v = [WRAP_CODES[wrap] for wrap in wraps]
         sampler = append(self._gltf.samplers, pygltflib.Sampler(wrapS=wrap_u, wrapT=wrap_v))
         texture = pygltflib.Texture(sampler=sampler, source=self._add_image(pixels))
         return append(self._gltf.textures, texture)

@@ -1,0 +1,147 @@
+"""A mesh's materials and textures as flat arrays, and looking up a point's colour in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._jit.kernel import inlined
+from rigcompile._rig.material import Wrap
+from rigcompile._rig.mesh import Mesh
+
+ALPHA = 3  # after red, green and blue
+MIN_SOLID_ALPHA = 0.5  # With less, a surface has no outline and hides no line.
+
+_GAMMA = 2.2  # near enough to sRGB for telling colours apart
+_MAX_UV = 1e4  # keeps a texel's number within the range of an integer
+_BLENDS = -1.0  # in place of a cutoff
+_CLAMP = int(Wrap.CLAMP)
+_MIRROR = int(Wrap.MIRROR)
+_FIRST_TEXEL, _WIDTH, _HEIGHT, _WRAP_U, _WRAP_V = range(5)
+_WHITE = np.full((1, 1, 4), 255, np.uint8)
+
+
+class Paint(NamedTuple):
+    """The colours of T faces in P parts. All are sRGB and alpha, and multiply each other."""
+
+    parts: Ints  # (T,)
+    uvs: Floats  # (T, 3, 2)
+    corner_colours: Floats  # (T, 3, 4)
+    part_colours: Floats  # (P, 4)
+    cutoffs: Floats  # (P,)
+    textures: Ints  # (P, 5): the first texel, width, height, and wrap in u and in v
+    texels: Ints  # (N, 4) bytes: every texture, row by row
+    least_alphas: Floats  # (P,): of its texture, times that of its corners
+
+
+def lay_out_paint(mesh: Mesh) -> Paint:
+    """Decode the textures that a mesh's faces use, and lay them end to end."""
+    is_used = np.bincount(mesh.face_parts, minlength=len(mesh.parts)) > 0
+    images = []
+    first_texels: dict[int, int] = {}  # by the identity of an image, which parts may share
+    textures = []
+    least_alphas = []
+    texel_count = 0
+    for part, used in zip(mesh.parts, is_used, strict=True):
+        image = part.material.texture() if used else None
+        image = _WHITE if image is None else image
+        height, width = image.shape[:2]
+        if id(image) not in first_texels:
+            first_texels[id(image)] = texel_count
+            images.append(image)
+            texel_count += height * width
+        textures.append((first_texels[id(image)], width, height, *part.material.wraps))
+        least_alphas.append(image[..., ALPHA].min() / 255)
+
+    corner_colours = np.ones((len(mesh.faces), 3, 4), np.float32)
+    corner_colours[..., :ALPHA] = _to_srgb(mesh.corner_colours)
+    if mesh.corner_alphas is not None:
+        corner_colours[..., ALPHA] = mesh.corner_alphas.clip(0, 1)
+    least_corner_alphas = np.ones(len(mesh.parts))
+    np.minimum.at(least_corner_alphas, mesh.face_parts, corner_colours[..., ALPHA].min(axis=1))
+
+    materials = [part.material for part in mesh.parts]
+    part_colours = np.array([material.colour for material in materials], float)
+    part_colours[:, :ALPHA] = _to_srgb(part_colours[:, :ALPHA])
+    cutoffs = [_BLENDS if each.cutoff is None else each.cutoff for each in materials]
+    return Paint(
+        parts=mesh.face_parts.astype(np.int32),
+        uvs=_bounded(mesh.corner_uvs),
+        corner_colours=corner_colours,
+        part_colours=part_colours,
+        cutoffs=np.array(cutoffs, float),
+        textures=np.array(textures, np.int64),
+        texels=np.concatenate([image.reshape(-1, 4) for image in images]),
+        least_alphas=least_alphas * least_corner_alphas,
+    )
+
+
+def repaint(paint: Paint, mesh: Mesh, morphs: Floats, opacities: Floats) -> Paint:
+    """Slide the textures by (M,) morph weights, and give the parts these (P,) opacities."""
+    part_colours = paint.part_colours.copy()
+    part_colours[:, ALPHA] = opacities
+    uvs = mesh.morphed_uvs(morphs)
+    if uvs is not mesh.corner_uvs:
+        paint = paint._replace(uvs=_bounded(uvs))
+    return paint._replace(part_colours=part_colours)
+
+
+def solid_parts(paint: Paint) -> Bools:
+    """Flag the (P,) parts that hide what is behind them everywhere, and so need no alpha test."""
+    thresholds = np.where(paint.cutoffs == _BLENDS, MIN_SOLID_ALPHA, paint.cutoffs)
+    return np.asarray(paint.least_alphas * paint.part_colours[:, ALPHA] >= thresholds)
+
+
+def _to_srgb(linear: Floats) -> Floats:
+    return np.asarray(np.nan_to_num(linear).clip(0, 1) ** (1 / _GAMMA))
+
+
+def _bounded(uvs: Floats) -> Floats:
+    return np.ascontiguousarray(np.nan_to_num(uvs).clip(-_MAX_UV, _MAX_UV), np.float32)
+
+
+@inlined
+def channel_at(paint: Paint, face: int, u: float, v: float, channel: int) -> float:  # noqa: PLR0917
+    """Look up red, green, blue or alpha where a face's second and third corners weigh u and v."""
+    part = paint.parts[face]
+    w = 1 - u - v
+    uvs = paint.uvs
+    x = w * uvs[face, 0, 0] + u * uvs[face, 1, 0] + v * uvs[face, 2, 0]
+    y = w * uvs[face, 0, 1] + u * uvs[face, 1, 1] + v * uvs[face, 2, 1]
+    corners = paint.corner_colours
+    value = w * corners[face, 0, channel]
+    value += u * corners[face, 1, channel] + v * corners[face, 2, channel]
+    value *= paint.part_colours[part, channel] * _filter_texture(paint, part, x, y, channel)
+    if channel == ALPHA and paint.cutoffs[part] != _BLENDS:
+        return 1.0 if value >= paint.cutoffs[part] else 0.0
+    return float(value)
+
+
+@inlined
+def _filter_texture(paint: Paint, part: int, x: float, y: float, channel: int) -> float:  # noqa: PLR0917
+    """Interpolate between the four texels round a point of a part's texture, from 0 to 1."""
+    textures = paint.textures
+    width, height = textures[part, _WIDTH], textures[part, _HEIGHT]
+    column, row = x * width - 0.5, y * height - 0.5
+    left, top = int(np.floor(column)), int(np.floor(row))
+    total = 0.0
+    for texel_row in range(top, top + 2):
+        wrapped_row = _wrap(texel_row, height, textures[part, _WRAP_V])
+        first = textures[part, _FIRST_TEXEL] + wrapped_row * width
+        for texel_column in range(left, left + 2):
+            texel = first + _wrap(texel_column, width, textures[part, _WRAP_U])
+            weight = (1 - abs(row - texel_row)) * (1 - abs(column - texel_column))
+            total += weight * paint.texels[texel, channel]
+    return total / 255
+
+
+@inlined
+def _wrap(index: int, size: int, wrap: int) -> int:
+    if 0 <= index < size:
+        return index
+    if wrap == _CLAMP:
+        return min(max(index, 0), size - 1)
+    if wrap == _MIRROR:
+        index %= 2 * size
+        return min(index, 2 * size - 1 - index)
+    return index % size

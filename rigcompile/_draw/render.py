@@ -1,0 +1,144 @@
+"""Rendering faces with their paint: in colour, or only to cut their clear parts out of the depth.
+
+Screen space is that of `raster`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at
+from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA, rasterize
+from rigcompile._jit.kernel import inlined, kernel, subroutine
+from rigcompile._rig.mesh import Mesh
+
+_OPAQUE_ALPHA = 0.97
+_DECAL_BIAS = 0.01  # pixels that a face may lie behind an earlier one, and still be painted on it
+
+
+class Picture(NamedTuple):
+    """A rendered image of H rows, from the bottom up, and W columns."""
+
+    colours: Floats  # (H, W, 4) unlit sRGB, already multiplied by its alpha
+    depth: Floats  # (H, W) of the nearest solid face, or infinity
+    face_ids: Ints  # (H, W) that face, or EMPTY
+
+
+def render(
+    screen: Floats, faces: Ints, shown: Bools, paint: Paint, *, fronts: Ints, shape: Ints
+) -> Picture:
+    """Render the (T,) shown faces into an image of some (height, width), with its margins.
+
+    What is opaque comes first. The rest is then blended over it in the file's order, as in MMD.
+    `fronts` is from `face_fronts`.
+    """
+    height, width = shape
+    picture = Picture(
+        colours=np.zeros((height, width, 4), np.float32),
+        depth=np.full((height, width), np.inf, np.float32),
+        face_ids=np.full((height, width), EMPTY, np.int32),
+    )
+    screen = np.ascontiguousarray(screen, float)
+    faces = np.ascontiguousarray(faces, np.int32)
+    _fill_faces(
+        screen, faces, shown, fronts, paint, (_OPAQUE_ALPHA, np.inf), picture.depth, picture
+    )
+
+    is_opaque = paint.least_alphas * paint.part_colours[:, ALPHA] >= _OPAQUE_ALPHA
+    blended = shown & ~is_opaque[paint.parts]
+    _fill_faces(
+        screen, faces, blended, fronts, paint, (0.0, _OPAQUE_ALPHA), picture.depth.copy(), picture
+    )
+    return picture
+
+
+def face_fronts(mesh: Mesh, mirrored: Bools) -> Ints:
+    """Give the (T,) sign of each face's area on screen when it is seen, or 0 if it has two sides.
+
+    `mirrored` tells for (V,) vertices whether their transforms reverse the winding.
+    """
+    double_sided = np.array([part.material.double_sided for part in mesh.parts])
+    signs = np.where(mirrored[mesh.faces[:, 0]], -1, 1)
+    return np.where(double_sided[mesh.face_parts], 0, signs).astype(np.int8)
+
+
+@subroutine
+def rasterize_cutouts(  # noqa: PLR0917
+    screen: Floats,
+    faces: Ints,
+    shown: Bools,
+    is_solid: Bools,
+    paint: Paint,
+    height: int,
+    width: int,
+) -> tuple[Floats, Ints]:
+    """Do as `rasterize` does, with an alpha test on the faces that are not (T,) solid."""
+    chosen = np.empty(len(faces), np.bool_)
+    for face in range(len(faces)):
+        chosen[face] = shown[face] and is_solid[face]
+    depth, face_ids = rasterize(screen, faces, chosen, height, width)
+    for face in range(len(faces)):
+        chosen[face] = shown[face] and not is_solid[face]
+    picture = Picture(np.empty((0, 0, 4), np.float32), depth, face_ids)
+    two_sided = np.zeros(len(faces), np.int8)
+    _fill_faces(screen, faces, chosen, two_sided, paint, (MIN_SOLID_ALPHA, np.inf), depth, picture)
+    return depth, face_ids
+
+
+@kernel
+def _fill_faces(  # noqa: PLR0917
+    screen: Floats,
+    faces: Ints,
+    shown: Bools,
+    fronts: Ints,
+    paint: Paint,
+    alphas: tuple[float, float],
+    max_depth: Floats,
+    picture: Picture,
+) -> None:
+    """Paint the pixels of some faces whose alpha is in a range, in front of `max_depth`.
+
+    A picture whose colours have no rows gets only its depth and its faces.
+    """
+    height, width = picture.depth.shape
+    for face in range(len(faces)):
+        if not shown[face]:
+            continue
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        # One corner, and the other two relative to it.
+        x, y, z = screen[a, 0], screen[a, 1], screen[a, 2]
+        x1, y1, z1 = screen[b, 0] - x, screen[b, 1] - y, screen[b, 2] - z
+        x2, y2, z2 = screen[c, 0] - x, screen[c, 1] - y, screen[c, 2] - z
+        area = x1 * y2 - y1 * x2
+        left = max(x + min(0.0, x1, x2), MARGIN)
+        right = min(x + max(0.0, x1, x2), width - 1 - MARGIN)
+        bottom = max(y + min(0.0, y1, y2), MARGIN)
+        top = min(y + max(0.0, y1, y2), height - 1 - MARGIN)
+        is_seen = abs(area) > MIN_AREA and area * fronts[face] >= 0  # NaN fails too.
+        if not (is_seen and left <= right and bottom <= top):
+            continue
+
+        for row in range(int(np.ceil(bottom)), int(top) + 1):
+            for column in range(int(np.ceil(left)), int(right) + 1):
+                u = ((column - x) * y2 - (row - y) * x2) / area
+                v = ((row - y) * x1 - (column - x) * y1) / area
+                depth = z + u * z1 + v * z2
+                is_inside = min(u, v, 1 - u - v) >= -EDGE_TOLERANCE
+                if not (is_inside and depth <= max_depth[row, column] + _DECAL_BIAS):
+                    continue
+                alpha = channel_at(paint, face, u, v, ALPHA)
+                if not alphas[0] <= alpha < alphas[1]:
+                    continue
+                if alpha >= MIN_SOLID_ALPHA and depth <= picture.depth[row, column] + _DECAL_BIAS:
+                    picture.depth[row, column] = depth
+                    picture.face_ids[row, column] = face
+                if len(picture.colours):
+                    _blend(picture.colours[row, column], paint, face, u, v, alpha)
+
+
+@inlined
+def _blend(pixel: Floats, paint: Paint, face: int, u: float, v: float, alpha: float) -> None:  # noqa: PLR0917
+    for channel in range(ALPHA):
+        pixel[channel] += alpha * (channel_at(paint, face, u, v, channel) - pixel[channel])
+    pixel[ALPHA] += alpha * (1 - pixel[ALPHA])
