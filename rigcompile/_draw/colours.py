@@ -37,5 +37,5 @@ def _sample_points(paint: Paint, faces: Ints, weights: Floats) -> Floats:
     for point in range(len(faces)):
         u, v = np.float64(weights[point, 0]), np.float64(weights[point, 1])
         for channel in range(4):
-            colours[point, channel] = channel_at(paint, np.int64(faces[point]), u, v, channel)
+            colours[point, channel] = channel_at(paint, int(faces[point]), u, v, channel)
     return colours

@@ -184,7 +184,7 @@ class Mesh:
         multiplied = np.tile([part.material.colour[3] for part in self.parts], (len(morphs), 1))
         multiplied = multiplied.astype(float)
         added = np.zeros_like(multiplied)
-        is_active = morphs.any(axis=0)
+        is_active = np.asarray(morphs.any(axis=0))
         for morph, parts, adds, amount in self.opacity_changes:
             if not is_active[morph]:
                 continue

@@ -50,6 +50,7 @@ _SLOPE_COST = 0.05
 _MIN_LID_STRENGTH = 0.07
 _MIN_LID_LENGTH = 0.15
 _MIN_LID_TO_IRIS = 1.2  # in width. An eye with a shorter one is a plain dot.
+_MIN_LID_COVER = 0.65  # of the iris, likewise
 _LID_DEGREE = 3
 _LID_POINTS = 13
 _MAX_LID_GAIN = 1.0
@@ -140,7 +141,8 @@ def _fit_lash(
     )
     if not iris.is_seen:
         return rim, lash
-    if not len(lash) or np.ptp(lash[:, 0]) < _MIN_LID_TO_IRIS * np.ptp(rim[:, 0]):
+    is_long = len(lash) and np.ptp(lash[:, 0]) > _MIN_LID_TO_IRIS * np.ptp(rim[:, 0])
+    if not is_long or _spans(lash, rim[:, 0], _RIM_REACH * gap).mean() < _MIN_LID_COVER:
         return rim, _NO_POINTS
 
     if not iris.has_top:
@@ -169,9 +171,9 @@ def iris_colour(colours: Floats, iris: Floats) -> Floats:
     return np.asarray(samples[vividness >= np.median(vividness)].mean(axis=0))
 
 
-def _spans(rim: Floats, columns: Ints, margin: float) -> Bools:
-    """Tell which columns cross a rim, or pass within a margin of it."""
-    return np.asarray((np.abs(columns[:, None] - rim[:, 0]) < margin + 1).any(axis=1))
+def _spans(stroke: Floats, columns: Floats, margin: float) -> Bools:
+    """Tell which columns cross a stroke, or pass within a margin of it."""
+    return np.asarray((np.abs(columns[:, None] - stroke[:, 0]) < margin + 1).any(axis=1))
 
 
 def _rims(ellipses: Floats, centre: Floats, gap: float, growth: float = 0.0) -> Floats:

@@ -111,7 +111,12 @@ class FaceTracer:
     def _hair(self) -> Bools:
         """(T,) the pieces of mesh that hang from above the brows, other than the face itself."""
         mesh = self.sitter.mesh
-        pieces = connected_components(len(mesh.vertices), half_edges(mesh.faces))[mesh.faces[:, 0]]
+        # Parts that share a vertex are still separate pieces.
+        keys, corners = np.unique(
+            mesh.faces * len(mesh.parts) + mesh.face_parts[:, None], return_inverse=True
+        )
+        corners = corners.reshape(-1, 3)
+        pieces = connected_components(len(keys), half_edges(corners))[corners[:, 0]]
         points, _ = self._face_middles
         is_high = np.isin(pieces, pieces[points[:, 1] > _HAIRLINE])
 

@@ -105,7 +105,7 @@ class Looks:
         in_face = np.zeros(len(mesh.vertices), bool)
         in_face[mesh.faces[self._framed]] = True
         deltas = mesh.vertices.deltas
-        entries = morphs.any(axis=0)[deltas.morphs] & in_face[deltas.vertices]
+        entries = np.asarray(morphs.any(axis=0))[deltas.morphs] & in_face[deltas.vertices]
         motions = np.zeros(morphs.shape[1])
         np.maximum.at(motions, deltas.morphs[entries], length(self._sitter.morph_offsets[entries]))
         return motions

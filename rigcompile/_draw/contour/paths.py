@@ -17,7 +17,8 @@ def best_path(gains: Floats, slope_cost: float) -> Ints:
         slope_cost: For each squared pixel of rise from one column to the next.
     """
     rows = _best_rows(np.ascontiguousarray(gains.T, float), slope_cost)
-    return np.column_stack([np.arange(len(rows)), rows])[rows != _OFF_PATH]
+    columns = np.flatnonzero(rows != _OFF_PATH)
+    return np.column_stack([columns, rows[columns]])
 
 
 @kernel

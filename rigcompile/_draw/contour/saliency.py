@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.curves import Curves
-from rigcompile._draw.contour.surface import BORDER, CREASE, Surface
+from rigcompile._draw.contour.surface import CREASE, PAINT, Surface
 from rigcompile._draw.raster import EMPTY, MARGIN
 from rigcompile._jit.kernel import inlined, subroutine, unsigned
 
@@ -29,15 +29,15 @@ _SOFT_CREASE = np.cos(np.radians(25))  # between the normals
 _SHARP_CREASE = np.cos(np.radians(55))
 
 
-def has_borders(surface: Surface) -> bool:
+def has_painted_lines(surface: Surface) -> bool:
     """Tell whether any face has the detail for painted lines."""
-    return bool(_DETAIL_GAIN * surface.detail[:, BORDER].max() > _MIN_DETAIL_SALIENCY)
+    return bool(_DETAIL_GAIN * surface.detail[:, PAINT].max() > _MIN_DETAIL_SALIENCY)
 
 
 def curve_saliency(surface: Surface, curves: Curves) -> Floats:
     """Rate the (N,) points of surface curves. One that is not worth a thought gets 0."""
     contrast = np.interp(curves.strength, (_LOW_CONTRAST, _HIGH_CONTRAST), (0, 1))
-    saliency = np.minimum(_DETAIL_GAIN * surface.detail[curves.faces, BORDER] * contrast, 1)
+    saliency = np.minimum(_DETAIL_GAIN * surface.detail[curves.faces, PAINT] * contrast, 1)
     saliency = np.where(curves.is_feature, 1, saliency)
     mean = curves.means(saliency)
     return np.where(mean > _MIN_DETAIL_SALIENCY, saliency * surface.favour[curves.faces], 0)
@@ -59,7 +59,7 @@ def saliency_map(  # noqa: PLR0917
     faces, parts, detail, favour, relief, _, _ = surface
     max_gain = 0.0
     for face in range(len(faces)):  # Numba takes a second to compile an array's max().
-        max_gain = max(max_gain, _DETAIL_GAIN * max(detail[face, BORDER], detail[face, CREASE]))
+        max_gain = max(max_gain, _DETAIL_GAIN * detail[face, CREASE])
     has_borders = max_gain > _MIN_DETAIL_SALIENCY
     has_creases = max_gain * _CREASE_STRENGTH > _MIN_DETAIL_SALIENCY
     normals = _facing_normals(screen, faces if has_creases else faces[:0])

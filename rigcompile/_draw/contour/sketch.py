@@ -25,9 +25,9 @@ from rigcompile._draw.contour.crowding import resolve_crowding
 from rigcompile._draw.contour.curves import Curves, trace_curves
 from rigcompile._draw.contour.looks import Look
 from rigcompile._draw.contour.marks import NO_MARKS, Marks, trace_marks
-from rigcompile._draw.contour.saliency import curve_saliency, has_borders, saliency_map
+from rigcompile._draw.contour.saliency import curve_saliency, has_painted_lines, saliency_map
 from rigcompile._draw.contour.surface import (
-    BORDER,
+    PAINT,
     MeshAnalysis,
     Surface,
     build_surface,
@@ -105,14 +105,14 @@ class Sketcher:
         surface = build_surface(analysis, self._options, details, has_face_lines=has_face_lines)
         if has_face_lines:
             return surface, NO_MARKS
-        return surface, choose_marks(analysis.features, details[0, BORDER], line_width)
+        return surface, choose_marks(analysis.features, details[0, PAINT], line_width)
 
     def _subject(self, look: Look, line_width: float) -> _Subject:
         """Gather a look's paint and curves, for a line of some width in model units."""
         looks = self._analysis.looks
         has_face_lines = looks.has_face_lines(look) and self._options.detail != 0
         surface, marks = self._surface(line_width, has_face_lines)
-        curves = looks.curves(look, face=has_face_lines, body=has_borders(surface))
+        curves = looks.curves(look, face=has_face_lines, body=has_painted_lines(surface))
         paint = looks.paint(look)
         return _Subject(
             surface=surface,
@@ -296,7 +296,7 @@ def _describe_points(subject: _Subject, chains: Floats, out: Sketches, start: in
                 out.colours[point, channel] = 255 * curves.colours[source, channel]
             continue
 
-        face = np.int64(out.faces[point])
+        face = int(out.faces[point])
         u, v = np.float64(out.uvs[point, 0]), np.float64(out.uvs[point, 1])
         out.importance[point] = subject.surface.importance[face]
         out.widths[point] = 1.0

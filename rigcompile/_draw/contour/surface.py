@@ -19,7 +19,7 @@ from rigcompile._humanoid.roles import find_roles
 from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.mesh import Mesh
 
-BORDER, CREASE = range(2)  # the columns of `Surface.detail`
+PAINT, CREASE = range(2)  # the columns of `Surface.detail`
 
 _FAVOUR = 2.0  # the factor on the saliency of a favoured part's lines
 # Where lines are thin enough for a face, a chin and fingers get theirs from a shallow gap.
@@ -33,6 +33,9 @@ _HAND_IMPORTANCE = 2.0
 # enough for creases too.
 _FIGURE_SIZES = (10, 27, 36, 55, 100)
 _DEFAULT_DETAILS = (0.1, 0.25, 0.38, 0.38, 0.6)
+# Painted lines need more room still. Where they have it, the budget decides how faint they may be.
+_PAINT_SIZES = (85, 110)
+_CRAMPED_PAINT_DETAIL = 0.38
 _BUDGETS = (150, 500)
 _AFFORDED_DETAILS = (0.6, 1.0)
 # Broad faces, as of a box, have room for creases whatever the figure's size.
@@ -63,7 +66,7 @@ class Surface(NamedTuple):
 
     faces: Ints  # (T, 3)
     parts: Ints  # (T,)
-    detail: Floats  # (T, 2) from 0 to 1: for a BORDER, and for a CREASE
+    detail: Floats  # (T, 2) from 0 to 1: for lines of PAINT, and for a CREASE or a border
     favour: Floats  # (T,): a factor on the saliency of a face's lines
     relief: Floats  # (T,): a factor on the gap in depth behind a face
     importance: Floats  # (T,): a factor on the error of drawing its lines badly
@@ -79,7 +82,7 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
     features = find_facial_features(model, sitter, paint)
     shown = model.shown_parts(model.skeleton.rest.morphs)[0]
     neutral = Expression(vertices=sitter.vertices, paint=paint, shown=shown)
-    in_head = face_region(model, sitter)[mesh.faces].any(axis=1)
+    in_head = np.asarray(face_region(model, sitter)[mesh.faces].any(axis=1))
     face = FaceTracer(sitter, features, neutral, in_head) if features else None
     roles = find_roles(model)
     hands = [roles[role] for role in ("leftHand", "rightHand") if role in roles]
@@ -100,10 +103,7 @@ def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: fl
     mesh = analysis.mesh
     if options.detail is not None:
         return np.full((len(mesh.faces), 2), options.detail)
-    details = _default_details(analysis.rest_vertices[mesh.faces], line_width)
-    if details[0, BORDER] == _DEFAULT_DETAILS[-1]:  # There is room for all that the budget buys.
-        details[:, BORDER] = np.interp(options.budget or 0, _BUDGETS, _AFFORDED_DETAILS)
-    return details
+    return _default_details(analysis.rest_vertices[mesh.faces], line_width, options.budget or 0)
 
 
 def build_surface(
@@ -147,15 +147,18 @@ def _border_parts(mesh: Mesh) -> Ints:
     return np.where(np.array(textured)[mesh.face_parts], -1, mesh.face_parts)
 
 
-def _default_details(triangles: Floats, line_width: float) -> Floats:
+def _default_details(triangles: Floats, line_width: float, budget: int) -> Floats:
     """Give (T, 3, 3) triangles as much (T, 2) detail as there is room for between the lines."""
     sides = (np.roll(triangles, 1, axis=1) - triangles) / line_width
     areas = length(np.cross(sides[:, 0], sides[:, 1])) / 2
-    detail = np.interp(np.sqrt(areas.sum()), _FIGURE_SIZES, _DEFAULT_DETAILS)
+    size = np.sqrt(areas.sum())
+    detail = np.interp(size, _FIGURE_SIZES, _DEFAULT_DETAILS)
+    afforded = np.interp(budget, _BUDGETS, _AFFORDED_DETAILS)
+    paint_detail = np.interp(size, _PAINT_SIZES, (min(detail, _CRAMPED_PAINT_DETAIL), afforded))
 
     longest_sides = length(sides).max(axis=1)
     widths = 2 * areas / np.maximum(longest_sides, TINY)
-    details = np.full((len(areas), 2), detail)
+    details = np.tile([paint_detail, detail], (len(areas), 1))
     details[widths > _BROAD_FACE_WIDTH, CREASE] = max(detail, _BROAD_CREASE_DETAIL)
     return details
 

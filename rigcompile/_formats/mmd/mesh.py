@@ -129,7 +129,7 @@ def _uv_deltas(morphs: list[Morph], faces: Ints, vertex_count: int) -> UvDeltas:
             check_indices(vertices, vertex_count, "a morph names a missing vertex")
             vertex_offsets = np.zeros((vertex_count, 2))
             np.add.at(vertex_offsets, vertices, ratio * morphs[member].uv_offsets)
-            corners = np.flatnonzero(vertex_offsets.any(axis=1)[corner_vertices])
+            corners = np.flatnonzero(vertex_offsets[corner_vertices].any(axis=1))
             total += len(corners) + vertex_count // _VERTICES_AN_OFFSET
             _limits.check(total, _limits.MORPH_OFFSETS, "UV offsets", "Delete some morphs.")
             offsets = vertex_offsets[corner_vertices[corners]].clip(-_MAX_UV, _MAX_UV)
