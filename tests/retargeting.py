@@ -1,4 +1,7 @@
-"""Comparing a retargeted figure with its source."""
+"""Making odd copies of a character, and comparing a retargeted figure with its source."""
+
+import json
+import struct
 
 import numpy as np
 
@@ -36,3 +39,25 @@ def limb_errors(model, motion, clip=0):
         limb_directions(source, clip=clip, at=at),
     )
     return np.degrees(np.arccos((ours * theirs).sum(-1).clip(-1, 1))).mean(0)
+
+
+def edited(source, path, edit):
+    """Copy a .glb, with its JSON changed in place by a function."""
+    data = source.read_bytes()
+    (size,) = struct.unpack_from("<I", data, 12)
+    tree = json.loads(data[20 : 20 + size])
+    edit(tree)
+
+    text = json.dumps(tree).encode()
+    text += b" " * (-len(text) % 4)
+    chunks = struct.pack("<I4s", len(text), b"JSON") + text + data[20 + size :]
+    path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+    return path
+
+
+def add_root(tree, **node):
+    """Put a glTF's scene under a new node, and give that node."""
+    scene = tree["scenes"][0]
+    tree["nodes"].append({"children": scene["nodes"], **node})
+    scene["nodes"] = [len(tree["nodes"]) - 1]
+    return tree["nodes"][-1]

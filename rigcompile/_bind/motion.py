@@ -76,7 +76,7 @@ def bind_motion(scope: Scope, clips: ClipFinder) -> Motion | None:
 def _bind_root_motion(scope: Scope, clips: ClipFinder, hips: int, body: int) -> RootMotion | None:
     """Decide how travel is taken out of the clips, or give None to play it as stored."""
     spec = scope.spec
-    if spec.root_motion == "keep" or scope.model.z_up:  # Travel is measured in the x-z plane.
+    if spec.root_motion == "keep":
         return None
     # The joint that travels depends on every clip that is played, so those are found first.
     survey = NodeBuilder(scope, clips)

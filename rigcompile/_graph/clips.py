@@ -94,7 +94,7 @@ class ClipNode(Node):
         pose = self.model.evaluate(self.clip, times)
         if self.root_motion and (self._cycle_delta.any() or self._roaming is not None):
             undo = planar.integrate(-self.root_delta_at(fractions))
-            pose = apply_root_motion(self.model.skeleton, pose, self.root_motion.root_joint, undo)
+            pose = apply_root_motion(self.model, pose, self.root_motion.root_joint, undo)
         if self.reference is None:
             return pose
         additive = mixing.difference(pose, self.reference)

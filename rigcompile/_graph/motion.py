@@ -46,9 +46,9 @@ class Motion:
         """Give the blended pose at (F,) times."""
         pose = self.morph_overrides.apply(self.layered(seconds), self.tempo.beats(seconds))
         if self.root_motion and self.accumulates:
-            skeleton = self.root_motion.model.skeleton
+            model = self.root_motion.model
             return apply_root_motion(
-                skeleton, pose, self.root_motion.root_joint, self.root_path(seconds)
+                model, pose, self.root_motion.root_joint, self.root_path(seconds)
             )
         return pose
 

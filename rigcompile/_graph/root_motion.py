@@ -1,6 +1,6 @@
 """Root motion: extracting it from a clip's poses, and accumulating it again.
 
-It is held in the transforms and deltas of `planar`.
+It is held in the transforms and deltas of `planar`, with the model stood along +y.
 """
 
 import threading
@@ -82,9 +82,14 @@ class RootMotion:
         return np.column_stack([closed_loop, yaws])
 
     def _hips_matrices(self, clip: Clip, times: Floats) -> Floats:
-        """Find the hips' (F, 4, 4) matrices in model space, at times on the clip's time line."""
+        """Find the hips' (F, 4, 4) matrices with y up, at times on the clip's time line."""
         pose = self.model.evaluate(clip, times)
-        return self.model.skeleton.world_of(pose, self.hips)
+        return _y_up_matrices(self.model, pose, self.hips)
+
+
+def _y_up_matrices(model: Model, pose: Pose, joint: int) -> Floats:
+    """Find a joint's (F, 4, 4) matrices, after the model has been stood along +y."""
+    return np.asarray(transforms.affine(model.to_y_up) @ model.skeleton.world_of(pose, joint))
 
 
 def _yaw_between(first: Floats, last: Floats) -> float:
@@ -113,17 +118,17 @@ def find_root_joint(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
     return next((joint for joint in skeleton.lineage(body) if joint in translated), body)
 
 
-def apply_root_motion(skeleton: Skeleton, pose: Pose, joint: int, travel: Floats) -> Pose:
-    """Move a joint, and all below it, by (F, 3) planar transforms in model space.
+def apply_root_motion(model: Model, pose: Pose, joint: int, travel: Floats) -> Pose:
+    """Move a joint, and all below it, by (F, 3) planar transforms along the ground.
 
     Returns:
         A fresh pose.
     """
-    parent_to_model = skeleton.world_of(pose, int(skeleton.parents[joint]))
-    model_to_parent = transforms.inverse(parent_to_model)
-    motion_parent = model_to_parent @ planar.to_matrices(travel) @ parent_to_model
+    parent_to_ground = _y_up_matrices(model, pose, int(model.skeleton.parents[joint]))
+    ground_to_parent = transforms.inverse(parent_to_ground)
+    motion_parent = ground_to_parent @ planar.to_matrices(travel) @ parent_to_ground
 
-    parent_axes = parent_to_model[:, :3, :3]
+    parent_axes = parent_to_ground[:, :3, :3]
     up_parent = unit(transforms.inverse3(parent_axes)[:, :, 1])
     # Seen from a mirrored parent, a rotation about the vertical goes the other way.
     handedness = np.sign(transforms.determinant(parent_axes))
