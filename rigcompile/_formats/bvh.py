@@ -23,6 +23,9 @@ _MOTION_HEADER = re.compile(
 )
 # Some exporters put several statements on a line. One starts at each brace or keyword.
 _STATEMENT_BREAK = re.compile(r"([{}])|(?=\b(?:OFFSET|CHANNELS|JOINT|End Site)\b)")
+# A joint's name may hold these marks too, so a comment starts a line or follows a space.
+_COMMENT = re.compile(r"(?:#|//)(?<!\S#)(?<!\S//)(?<!JOINT #).*")
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 
 _MIN_FRAME_TIME = 1e-6  # seconds
@@ -55,24 +58,27 @@ class _BvhJoint:
 
 def is_bvh(head: str) -> bool:
     """Recognise a BVH file from the start of its text."""
-    return head.upper().startswith("HIERARCHY")
+    return _COMMENT.sub("", head).lstrip().upper().startswith("HIERARCHY")
 
 
 def read_bvh(name: str, text: str) -> Model:
     """Read a BVH file as a model with no mesh. Its clip is named after the file."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _COMMENT.sub("", text)
     header = _MOTION_HEADER.search(text)
     if not header:
         raise RigError(f"it has no MOTION section with Frames and Frame Time. {_EXPORT_AGAIN}")
     joints, channel_count = _read_hierarchy(text[: header.start()])
-    frame_count = int(header["frames"])
+    declared_count = int(header["frames"])
     frame_time = _read_numbers([header["frame_time"]], "Frame Time")[0]
+
+    frames = _read_frames(text[header.end() :], declared_count, channel_count)
+    frame_count = len(frames)
 
     # Every joint gets a quaternion in every frame, even one that has no channels.
     values_per_frame = max(channel_count, 4 * len(joints))
     value_count = frame_count * values_per_frame
     _limits.check(value_count, _limits.ACCESSOR_VALUES, "values", "Trim the motion.")
-    frames = _read_frames(text[header.end() :], frame_count, channel_count)
     if frame_count > 1 and not _MIN_FRAME_TIME < frame_time < _MAX_FRAME_TIME:
         raise RigError(
             f"its Frame Time is {frame_time:g} s. "
@@ -93,6 +99,7 @@ def read_bvh(name: str, text: str) -> Model:
         clips=(clip,),
         rest_is_pose=False,
         clips_start_at_rest=False,
+        warnings=_count_warnings(name, declared_count, frame_count),
     )
     return orient_capture(model)
 
@@ -154,20 +161,49 @@ def _positions_are_absolute(joints: list[_BvhJoint], frame: Floats) -> bool:
     return bool(votes > 0)
 
 
-def _read_frames(text: str, frame_count: int, channel_count: int) -> Floats:
-    """Read the (F, C) channel values, however they are spread over lines."""
-    values = _read_numbers(text.split(), "the frames")
-    if not frame_count or len(values) != frame_count * channel_count:
+def _count_warnings(name: str, declared_count: int, frame_count: int) -> tuple[str, ...]:
+    """Warn of a wrong count of frames. Some exporters are always off by one, which is harmless."""
+    if abs(frame_count - declared_count) <= 1:
+        return ()
+    return (
+        f"{name} says that it has {declared_count:,} frames, but holds {frame_count:,}, which are "
+        "played. If it was cut short, download or export it again.",
+    )
+
+
+def _read_frames(text: str, declared_count: int, channel_count: int) -> Floats:
+    """Read the (F, C) channel values.
+
+    If there are as many as declared, they may be spread over lines in any way. Otherwise each line
+    must be a frame, and whatever follows the last whole one is left out.
+    """
+    rows = [row for line in text.split("\n") if (row := line.strip("\0\x1a").split())]
+    while rows and not all(map(_NUMBER.fullmatch, rows[-1])) and len(rows[-1]) != channel_count:
+        rows.pop()
+
+    word_count = sum(map(len, rows))
+    if word_count != declared_count * channel_count:
+        while rows and not _is_frame(rows[-1], channel_count):
+            rows.pop()
+        if any(len(row) != channel_count for row in rows):
+            rows = []
+    if not rows:
         raise RigError(
-            f"{frame_count:,} frames of {channel_count} channels do not fit its "
-            f"{len(values):,} numbers. {_EXPORT_AGAIN}"
+            f"{declared_count:,} frames of {channel_count} channels do not fit its "
+            f"{word_count:,} numbers. {_EXPORT_AGAIN}"
         )
-    return values.reshape(frame_count, channel_count)
+    values = _read_numbers([word for row in rows for word in row], "the frames")
+    return values.reshape(-1, channel_count)
+
+
+def _is_frame(row: list[str], channel_count: int) -> bool:
+    return len(row) == channel_count and _NUMBER.fullmatch(row[0]) is not None
 
 
 def _read_numbers(words: list[str], where: str) -> Floats:
+    """Read numbers that have decimal points or decimal commas."""
     try:
-        numbers = np.array(words, float)
+        numbers = np.array([word.replace(",", ".") for word in words], float)
     except ValueError as error:
         raise RigError(f"{where}: {str(error)[:100]}. {_EXPORT_AGAIN}") from None
     if not (np.abs(numbers) < _MAX_NUMBER).all():

@@ -116,3 +116,35 @@ def test_position_channels_add_to_offsets_or_replace_them_throughout(tmp_path, a
 
 def test_a_root_above_the_hips_is_not_drawn(tmp_path):
     assert rigcompile.build(six_channel_file(tmp_path / "a.bvh", True)).report["arcs"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# made by hand\n" + PLAIN.replace("1 0 0\n", "1 0 0 // hips\n").replace("4 5", "#\n4 5"),
+        PLAIN.replace(".5", "0,5").replace("4 5 6", "4,0 5,00 0,6e1").replace("0 2 1", "0 2,0 1"),
+        PLAIN + "\0\0\x1a",
+        PLAIN + "exported by a tool\nin 2 seconds\n",
+        PLAIN + "7 8 9",
+        PLAIN.replace("Frames: 2", "Frames: 1"),
+        PLAIN.replace("Frames: 2", "Frames: 0"),
+        PLAIN.replace("Frames: 2", "Frames: 3"),
+    ],
+    ids=["comments", "commas", "padding", "words", "half a row", "more", "none", "fewer"],
+)
+def test_untidy_files_give_the_same_motion(tmp_path, text):
+    (tmp_path / "a.bvh").write_text(text)
+    joints = rigcompile.bake(tmp_path / "a.bvh", at=[0.25], root_motion="keep").joints
+    assert_allclose(joints[0, 0, :3, 3], [3, 2.5, 3])
+
+
+def test_a_file_that_was_cut_short_is_played_with_a_warning(tmp_path):
+    (tmp_path / "a.bvh").write_text(PLAIN.replace("Frames: 2", "Frames: 90"))
+    assert "90 frames, but holds 2" in rigcompile.build(tmp_path / "a.bvh").report["warnings"][0]
+
+
+@pytest.mark.parametrize("rows", ["0 0 0 0\n" * 6, "0 0 0 0 0 0\n1 2\n0 0 0 0 0 0\n"])
+def test_rows_that_do_not_fit_the_channels_are_refused(tmp_path, rows):
+    (tmp_path / "a.bvh").write_text(PLAIN[: PLAIN.index("0 0 0 0 0 0")] + rows)
+    with pytest.raises(rigcompile.RigError, match="do not fit"):
+        rigcompile.load(tmp_path / "a.bvh")
