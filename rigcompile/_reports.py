@@ -171,6 +171,7 @@ class ActorExplanation(TypedDict):
     states: list[StateFacts]
     weights: list[WeightFacts]
     matches: dict[str, dict[str, str]]  # by motion file: our joints and theirs
+    match_summaries: dict[str, str]  # by motion file, for those whose match raises no doubt
     misses: list[IkMiss]
     warnings: list[str]
 

@@ -18,6 +18,7 @@ from rigcompile._graph.motion import Motion
 from rigcompile._ik.constraints import Constraints
 from rigcompile._maths.curves import Curve
 from rigcompile._reports import DanceFacts
+from rigcompile._retarget.review import MatchReview
 from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.scene import ActorEntry
@@ -59,7 +60,7 @@ class BoundActor:
     staging: Staging
     dances: Mapping[str, DanceFacts]  # by name, the clips that have a tempo of their own
     last_key: float | None  # the beat of the last change in anything; None if nothing is keyed
-    matches: Mapping[str, dict[str, str]]  # by motion file: our joints and theirs
+    matches: Mapping[str, MatchReview]  # by motion file
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from rigcompile._errors import RigError, unknown
 from rigcompile._formats.mmd.reader import join_motions
 from rigcompile._retarget.matching import match_skeletons
 from rigcompile._retarget.overlay import overlay
+from rigcompile._retarget.review import MatchReview, review_match
 from rigcompile._retarget.transfer import Retargeter, face_clip
 from rigcompile._rig.clip import STILL, Clip
 from rigcompile._rig.model import Model
@@ -24,8 +25,8 @@ class ClipFinder:
         self._scope = scope
         self._by_table: dict[str, Clip] = {}
         self._sources: dict[Clip, list[tuple[Model, Clip]]] = {}
-        # By motion file: our joints and theirs, for `explain`.
-        self.matches: dict[str, dict[str, str]] = {}
+        # By motion file, for `explain` and the warnings.
+        self.matches: dict[str, MatchReview] = {}
         # The model whose clips plain names refer to.
         self.model = scope.model
         if scope.spec.motion:
@@ -128,9 +129,9 @@ class ClipFinder:
             with scope.at(*path, "map", our_joint):
                 given_pairs[scope.joint(our_joint)] = find_joint(theirs, their_joint)
         matched = match_skeletons(ours, theirs, given_pairs)
-        self.matches[theirs.name] = matched.describe(ours.skeleton, theirs.skeleton)
 
         retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
+        self.matches[theirs.name] = review_match(retargeter)
         clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
         return replace(ours, name=theirs.name, clips=clips, empty_clips=theirs.empty_clips)
 

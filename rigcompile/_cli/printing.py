@@ -307,7 +307,10 @@ def _actor_timeline(name: str, actor: ActorExplanation) -> str:
 
     for motion_file, matches in actor["matches"].items():
         lines.append("")
-        lines += _table([(actor["model"], motion_file), *matches.items()])
+        if summary := actor["match_summaries"].get(motion_file):
+            lines.append(f"{_INDENT}{motion_file}: {summary}. --json lists the pairs.")
+        else:
+            lines += _table([(actor["model"], motion_file), *matches.items()])
     lines += [f"{_INDENT}! {warning}" for warning in actor["warnings"]]
     return "\n".join(map(printable, lines))
 

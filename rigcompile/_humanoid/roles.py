@@ -1,7 +1,7 @@
 """Finding which joint is which part of a humanoid.
 
 A *role* is a bone name of VRM 1.0, such as "leftUpperArm". A VRM's own table comes first, then the
-names that rigging tools give, and last the shape of the skeleton.
+names that rigging tools give, checked against the skeleton's shape, and last that shape alone.
 """
 
 from typing import TypeAlias
@@ -9,7 +9,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rigcompile._humanoid.bone_names import CENTRAL_NAMES, SIDED_NAMES, plain_name
+from rigcompile._humanoid.bone_names import CENTRAL_NAMES, SIDED_NAMES, plain_names
+from rigcompile._humanoid.evidence import (
+    faces_backwards,
+    limbs_in_motion,
+    sample_positions,
+    with_limbs_checked,
+)
 from rigcompile._humanoid.shape import SIDES, head_by_shape, limbs_by_shape
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
@@ -49,20 +55,28 @@ def find_roles(model: Model) -> dict[str, int]:
 
 def _infer_roles(model: Model) -> dict[str, int]:
     """Find the roles of a model that has no table of them."""
-    roles = roles_by_name(model.skeleton)
+    roles = with_limbs_checked(model, roles_by_name(model.skeleton))
     unnamed = [role for role in _LIMB_BONES if role not in roles]
-    by_shape = limbs_by_shape(model) if len(unnamed) > _MAX_UNNAMED_LIMB_BONES else {}
-    if by_shape:
-        roles = by_shape
-    elif model.rest_is_pose and _is_mirrored(model, roles):
+    if len(unnamed) > _MAX_UNNAMED_LIMB_BONES:
+        roles = _roles_by_shape(model) or roles
+    if _is_mirrored(model, roles):
         roles = {_opposite_role(role): joint for role, joint in roles.items()}
     if "head" in roles:
         return roles
     return head_by_shape(model, roles) | roles
 
 
+def _roles_by_shape(model: Model) -> dict[str, int]:
+    if not model.rest_is_pose and model.clips:
+        return limbs_in_motion(model)
+    positions = model.skeleton.rest_world[:, :3, 3] @ model.upright.T
+    return limbs_by_shape(model.skeleton, positions)
+
+
 def _is_mirrored(model: Model, roles: dict[str, int]) -> bool:
-    """Tell whether the limbs named left are on the figure's right, as under a negative scale."""
+    """Tell whether the limbs taken for left are on the figure's right, as in a mirrored file."""
+    if not model.rest_is_pose:
+        return faces_backwards(model.skeleton, roles, sample_positions(model))
     leftwards = model.skeleton.rest_world[:, :3, 3] @ model.upright[0]
     for part in ("UpperArm", "UpperLeg"):
         left = roles.get("left" + part)
@@ -111,9 +125,9 @@ def _index_by_name(skeleton: Skeleton) -> _JointsByName:
     joints = np.concatenate(skeleton.levels).tolist()
     joints.sort(key=lambda joint: not skeleton.in_skin[joint])
     joints_by_name: _JointsByName = {}
+    names = plain_names(skeleton.names)
     for joint in joints:
-        name = plain_name(skeleton.names[joint])
-        joints_by_name.setdefault(name, []).append(joint)
+        joints_by_name.setdefault(names[joint], []).append(joint)
     return joints_by_name
 
 
@@ -137,8 +151,7 @@ def _with_thigh_corrected(
     shin = roles.get(side + "LowerLeg")
     if thigh is None or shin is None:
         return roles
-    _, thigh_name = plain_name(skeleton.names[thigh])
-    if thigh_name != "hip":
+    if thigh not in joints_by_name.get((side, "hip"), []):
         return roles
     above_shin = skeleton.lineage(shin)[:-1]
     for leg in joints_by_name.get((side, "leg"), []):

@@ -16,6 +16,7 @@ LEG = ("UpperLeg", "LowerLeg", "Foot")
 _LIMB_JOINTS = 3
 _MIN_UPPER_LEAVES = 3  # two hands and a head
 _MIN_LEAVES = _MIN_UPPER_LEAVES + 2  # and two feet
+_MIN_NECK_HEIGHT = 0.9  # of the way from the thighs to the shoulders
 _MIN_FINGERS = 3  # A joint of an arm with this many children is the hand.
 # Of how far to the side a limb ends. A joint nearer to the middle is a collarbone or a part of the
 # pelvis.
@@ -25,16 +26,18 @@ _MIN_SIDEWAYS_FRACTION = 0.12
 _SKIP_PENALTY = 0.7
 
 
-def limbs_by_shape(model: Model) -> dict[str, int]:
+def limbs_by_shape(skeleton: Skeleton, positions: Floats) -> dict[str, int]:
     """Find the hips, arms and legs of a figure that stands.
 
     Its feet are the lowest leaves of the skeleton, and its hands the widest.
 
+    Args:
+        skeleton: Its hierarchy.
+        positions: (J, 3) of its joints, with y up and its left towards +x.
+
     Returns:
         The joint of each role, or nothing if the skeleton is not shaped like that.
     """
-    skeleton = model.skeleton
-    positions = skeleton.rest_world[:, :3, 3] @ model.upright.T
     bones = np.flatnonzero(skeleton.bones)
     x, y, _ = (positions - np.median(positions[bones], axis=0)).T
     leaves = np.setdiff1d(bones, skeleton.parents[bones])
@@ -45,14 +48,14 @@ def limbs_by_shape(model: Model) -> dict[str, int]:
 
     left_foot = int(left_leaves[y[left_leaves].argmin()])
     right_foot = int(right_leaves[y[right_leaves].argmin()])
-    hips, legs = _fork(skeleton, left_foot, right_foot)
+    hips, legs = fork(skeleton, left_foot, right_foot)
     upper_leaves = _outside(skeleton, leaves, legs)
     if hips < 0 or len(upper_leaves) < _MIN_UPPER_LEAVES or np.ptp(x[upper_leaves]) == 0:
         return {}
 
     left_hand = int(upper_leaves[x[upper_leaves].argmax()])
     right_hand = int(upper_leaves[x[upper_leaves].argmin()])
-    chest, arms = _fork(skeleton, left_hand, right_hand)
+    chest, arms = fork(skeleton, left_hand, right_hand)
     head_leaves = _outside(skeleton, upper_leaves, arms)
     shortest = min(len(chain) for chain in (*legs, *arms))
     if chest < 0 or len(head_leaves) == 0 or shortest < _LIMB_JOINTS:
@@ -135,7 +138,7 @@ def _chain_above_chest(skeleton: Skeleton, roles: dict[str, int]) -> list[int]:
         return []
     shoulders = [roles[role] for role in shoulder_roles]
     thighs = [roles[role] for role in thigh_roles]
-    chest, arms = _fork(skeleton, *shoulders)
+    chest, arms = fork(skeleton, *shoulders)
     if chest < 0:
         return []
 
@@ -152,7 +155,13 @@ def _chain_above_chest(skeleton: Skeleton, roles: dict[str, int]) -> list[int]:
         return []
     highest = int(candidates[heights.argmax()])
     chest_depth = len(skeleton.lineage(chest))
-    return skeleton.lineage(highest)[chest_depth:]
+    chain = skeleton.lineage(highest)[chest_depth:]
+
+    # Where the arms hang loose from the root, the whole spine is in the chain too.
+    above_thighs = (positions - positions[thighs].mean(axis=0)) @ up
+    if above_thighs[chest] > 0:
+        return chain
+    return [joint for joint in chain if above_thighs[joint] >= _MIN_NECK_HEIGHT * (up @ up)]
 
 
 def _head_in_chain(model: Model, chain: list[int]) -> int:
@@ -173,7 +182,7 @@ def _head_in_chain(model: Model, chain: list[int]) -> int:
     return chain[-2] if has_tip else chain[-1]
 
 
-def _fork(skeleton: Skeleton, first: int, second: int) -> tuple[int, list[list[int]]]:
+def fork(skeleton: Skeleton, first: int, second: int) -> tuple[int, list[list[int]]]:
     """Find two joints' lowest common ancestor, or -1, and the chains from below it to each."""
     lineages = [skeleton.lineage(first), skeleton.lineage(second)]
     shared = [joint for joint, other in zip(*lineages, strict=False) if joint == other]

@@ -24,6 +24,8 @@ def explain_scene(scene: Scene) -> Explanation:
         for name, actor in cast.items()
     }
     for entry in scene.actors:
+        for match in cast[entry.name].matches.values():
+            actors[entry.name]["warnings"] += match.warnings
         actors[entry.name]["warnings"] += timing_warnings(scene, entry)
     return Explanation(actors=actors)
 
@@ -42,7 +44,10 @@ def _explain_actor(
             for span in spans
         ],
         weights=explain_weights(actor.motion, schedule),
-        matches=dict(actor.matches),
+        matches={file: dict(match.pairs) for file, match in actor.matches.items()},
+        match_summaries={
+            file: match.summary for file, match in actor.matches.items() if match.summary
+        },
         misses=list(review.misses),
         warnings=list(review.warnings),
     )

@@ -93,7 +93,7 @@ def review_frames(stack: ConstraintStack, frames: Frames) -> Review:
 
 def _motion_warnings(actor: BoundActor, *, in_scene_file: bool) -> list[str]:
     model = actor.figure.model
-    warnings = []
+    warnings = [warning for match in actor.matches.values() for warning in match.warnings]
     if _is_drawn_small_for_roaming(actor):
         warnings.append(
             f"{actor.name} roams far, so it is drawn small to stay on screen. To keep it on one "
@@ -122,6 +122,6 @@ def _is_drawn_small_for_roaming(actor: BoundActor) -> bool:
     if actor.spec.root_motion != "pin" or actor.staging.place == "stage" or not motion.root_motion:
         return False
     body = actor.figure.model.skeleton.world_of(motion.samples, motion.body)
-    roaming = np.ptp(body[:, [0, 2], 3], axis=0).max()
+    roaming = np.ptp(body[:, :3, 3] @ actor.figure.model.to_y_up[::2].T, axis=0).max()
     size = np.ptp(actor.figure.rest_vertices, axis=0).max()
     return bool(roaming > _FAR_ROAMING * size > 0)

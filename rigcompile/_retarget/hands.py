@@ -24,7 +24,7 @@ def join_hands(ours: Model, pose: Pose, match: Match, their_positions: Floats) -
     """Bend our arms so that, when their wrists are close, ours are as close for our size.
 
     Args:
-        ours: The model that is posed.
+        ours: The model that is posed, with the skeleton of its reference pose.
         pose: Its retargeted pose, which is changed in place.
         match: Must know both arms of both skeletons.
         their_positions: (F, J, 3) their joints, in the axes of our model space.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rigcompile._errors import RigError
+from rigcompile._humanoid.attachment import attach_loose_parts
 from rigcompile._humanoid.hips import hips_and_body
 from rigcompile._humanoid.roles import find_roles
 from rigcompile._humanoid.shape import ARM, LEG, SIDES
@@ -31,6 +32,7 @@ class Match:
         our_roles: Our joint for each role that is known.
         their_roles: Their joint for each role that is known.
         hips: Our hips, and theirs.
+        skeletons: Our skeleton and theirs, with their loose parts attached.
         identical: Whether the skeletons are the same, so that keys can be copied.
     """
 
@@ -39,6 +41,7 @@ class Match:
     our_roles: dict[str, int]
     their_roles: dict[str, int]
     hips: tuple[int, int]
+    skeletons: tuple[Skeleton, Skeleton]
     identical: bool
 
     def describe(self, ours: Skeleton, theirs: Skeleton) -> dict[str, str]:
@@ -78,15 +81,15 @@ def match_skeletons(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
     common_roles = by_role.our_roles.keys() & by_role.their_roles.keys()
     humanoid = common_roles.issuperset(_LIMB_ROOTS)
     if humanoid:
-        found = _match_trunk(ours.skeleton, theirs.skeleton, by_role, given)
+        found = _match_trunk(*by_role.skeletons, by_role, given)
         # Only what hangs off the body is left: equal names within it may mean different things.
-        taken = _with_ancestors(ours.skeleton, [*found.pairs, *found.blends])
+        taken = _with_ancestors(found.skeletons[0], [*found.pairs, *found.blends])
     else:
         found = by_role
         taken = set(found.pairs)
 
     our_hips, _ = found.hips
-    below_hips = ours.skeleton.subtree(our_hips)
+    below_hips = found.skeletons[0].subtree(our_hips)
     by_name = {
         joint: other
         for joint, other in same_names.items()
@@ -102,6 +105,8 @@ def match_skeletons(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
 def _match_roles(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
     """Pair the hips, and the joints that have the same humanoid role."""
     our_roles, their_roles = _find_both_roles(ours, theirs, given)
+    ours = _attached(ours, our_roles)
+    theirs = _attached(theirs, their_roles)
     our_hips = _find_hips(ours, our_roles)
     their_hips = _find_hips(theirs, their_roles)
 
@@ -114,8 +119,14 @@ def _match_roles(ours: Model, theirs: Model, given: dict[int, int]) -> Match:
         our_roles=our_roles,
         their_roles=their_roles,
         hips=(our_hips, their_hips),
+        skeletons=(ours.skeleton, theirs.skeleton),
         identical=False,
     )
+
+
+def _attached(model: Model, roles: dict[str, int]) -> Model:
+    """Give a model the hierarchy of a body, in which its trunk can be followed."""
+    return replace(model, skeleton=attach_loose_parts(model, roles), clips=())
 
 
 def _match_trunk(ours: Skeleton, theirs: Skeleton, by_role: Match, given: dict[int, int]) -> Match:

@@ -3,36 +3,27 @@
 They are in upright space, where +y is up and the figure faces +z.
 """
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._humanoid.roles import FINGERS
-from rigcompile._humanoid.shape import ARM, LEG, SIDES
-from rigcompile._ik.limbs import main_child
+from rigcompile._humanoid.evidence import sample_matrices
+from rigcompile._humanoid.shape import LEG, SIDES
 from rigcompile._maths import quaternions, transforms
-from rigcompile._maths.vectors import dot, length, reject, unit
+from rigcompile._maths.vectors import dot, length, unit
+from rigcompile._retarget.bind_pose import bind_skeleton, with_orientations
+from rigcompile._retarget.neutral import neutral_orientations
+from rigcompile._retarget.stance import STANCE_ROLES, Stance
 from rigcompile._rig.model import Model
+from rigcompile._rig.skeleton import Skeleton
 
-_FINGER_CHAINS = [[finger + bone for bone in bones] for finger, bones in FINGERS.items()]
-# For each role whose bone is aligned, the role at the end of that bone: for example,
-# "leftUpperArm" -> "leftLowerArm".
-_CHILD_ROLES = {
-    side + bone: side + child
-    for side in SIDES
-    for chain in (ARM, LEG, ("Hand", "MiddleProximal"), *_FINGER_CHAINS)
-    for bone, child in pairwise(chain)
-}
-_LONG_BONES = ("UpperArm", "LowerArm", "UpperLeg", "LowerLeg")
-_STANCE_ROLES = {"head", *(side + bone for side in SIDES for bone in LEG)}
-
-_MIN_STANDING_COSINE = 0.7  # between the legs and the trunk of a figure that stands
 _MIN_UPRIGHT_COSINE = 0.5  # between a figure and its model's up axis, for that axis to be trusted
-_MIN_SNAP_COSINE = 0.95  # A figure this near to an axis is taken to stand along it.
-
-_KEEP_ROLL = (0, 0, 1, 1)  # Multiplied by this, a quaternion keeps only its twist about z.
+_AWKWARDNESS_MARGIN = 0.1  # Two stances this alike are equally good.
+_MAX_ANIMAL_COSINE = 0.7  # between the trunk and the limbs of a creature on all fours
+_MOTION_SAMPLES = 240  # in all, over the clips that a neutral pose is worked out from
+_MAX_SAMPLED_CLIPS = 8
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,162 +31,146 @@ class ReferencePose:
     """One model, standing in upright space.
 
     Attributes:
+        skeleton: Its joints, with loose parts attached, resting in this pose in model space.
         roles: Its joint for each role that is known.
-        model_to_upright: (3, 3) the rotation that stood it up.
-        positions: (J, 3) of its joints.
-        orientations: (J, 4) of its joints.
+        hips: The joint that is matched as its hips.
+        model_to_upright: (3, 3) the rotation that stands that skeleton up.
+        stands_on_floor: Whether this pose has the place and the floor that its clips have.
     """
 
     model: Model
+    skeleton: Skeleton
     roles: dict[str, int]
+    hips: int
     model_to_upright: Floats
-    positions: Floats
-    orientations: Floats
+    stands_on_floor: bool
+
+    @cached_property
+    def matrices(self) -> Floats:
+        """The (J, 4, 4) matrices of its joints."""
+        return np.asarray(transforms.affine(self.model_to_upright) @ self.skeleton.rest_world)
+
+    @property
+    def positions(self) -> Floats:
+        """The (J, 3) positions of its joints."""
+        return self.matrices[:, :3, 3]
+
+    @cached_property
+    def orientations(self) -> Floats:
+        """The (J, 4) orientations of its joints."""
+        return transforms.orientation(self.matrices)
+
+    @cached_property
+    def leg_length(self) -> float:
+        """From hip joint to ankle along the bones, as the mean of both legs, which it must have."""
+        legs = [[self.roles[side + bone] for bone in LEG] for side in SIDES]
+        bones = np.diff(self.positions[legs], axis=1)
+        return float(length(bones).sum(axis=1).mean())
 
 
-def reference_pose(model: Model, roles: dict[str, int]) -> ReferencePose:
-    """Find a pose in which a model stands, and rotate it into upright space."""
-    matrices_model, model_to_upright = _find_stance(model, roles)
-    matrices_upright = transforms.affine(model_to_upright) @ matrices_model
-    return ReferencePose(
+def reference_pose(
+    model: Model, skeleton: Skeleton, roles: dict[str, int], hips: int
+) -> ReferencePose:
+    """Find a pose in which a model stands evenly.
+
+    It is the first of these that will do: the bind pose, the stored pose, a first frame that is a
+    T pose, and a T pose worked out from the motion. Any of them may lie along any axis.
+
+    Args:
+        model: The model.
+        skeleton: Its skeleton, with loose parts attached.
+        roles: Its joint for each role that is known.
+        hips: The joint that is matched as its hips.
+    """
+    stored = ReferencePose(
         model=model,
+        skeleton=skeleton,
         roles=roles,
-        model_to_upright=model_to_upright,
-        positions=matrices_upright[:, :3, 3],
-        orientations=transforms.orientation(matrices_upright),
+        hips=hips,
+        model_to_upright=model.upright,
+        stands_on_floor=model.clips_start_at_rest,
+    )
+    if not roles.keys() >= STANCE_ROLES:
+        return stored
+
+    stance = _stance(skeleton, roles)
+    if model.mesh:
+        return _stood_up(replace(stored, skeleton=_bind_or_stored(stored)))
+    is_usable = stance.is_symmetric if model.rest_is_pose else stance.is_neutral
+    if is_usable or not model.clips:
+        return _stood_up(stored)
+    return _from_motion(stored)
+
+
+def _stance(skeleton: Skeleton, roles: dict[str, int]) -> Stance:
+    return Stance(skeleton, roles, skeleton.rest_world[:, :3, 3])
+
+
+def _stood_up(reference: ReferencePose) -> ReferencePose:
+    """Turn a pose upright, where its model's own axes do not."""
+    model = reference.model
+    stance = _stance(reference.skeleton, reference.roles)
+    is_upright = model.rest_is_pose and stance.up @ model.upright[1] > _MIN_UPRIGHT_COSINE
+    if is_upright or not stance.is_standing:
+        return reference
+    return replace(reference, model_to_upright=stance.to_upright)
+
+
+def _bind_or_stored(stored: ReferencePose) -> Skeleton:
+    """Choose the bind pose, unless the stored pose is clearly the better stance.
+
+    A file with a table of its humanoid's bones promises a T pose, so there the doubt is reversed.
+    """
+    bound = bind_skeleton(stored.model, stored.skeleton, stored.roles, stored.hips)
+    if bound is None:
+        return stored.skeleton
+    gain = (
+        _stance(stored.skeleton, stored.roles).awkwardness
+        - _stance(bound, stored.roles).awkwardness
+    )
+    needed = _AWKWARDNESS_MARGIN if stored.model.humanoid else -_AWKWARDNESS_MARGIN
+    return bound if gain > needed else stored.skeleton
+
+
+def _from_motion(stored: ReferencePose) -> ReferencePose:
+    """Find a neutral pose in a model's clips, or work one out from them."""
+    model = stored.model
+    clips = [model.clips[index] for index in model.keyed_clips[:_MAX_SAMPLED_CLIPS]]
+    count = _MOTION_SAMPLES // len(clips)
+    matrices = np.concatenate([sample_matrices(model, clip, count) for clip in clips])
+    if _goes_on_all_fours(stored, matrices):
+        return _stood_up(stored)
+
+    # Position channels can give the bones other lengths than the stored ones.
+    rest = stored.skeleton.rest.repeated(1)
+    first_frame = model.evaluate(clips[0], np.array([clips[0].start]))
+    is_attached = stored.skeleton.parents == model.skeleton.parents
+    rest.translation[:, is_attached] = first_frame.translation[:, is_attached]
+    skeleton = replace(stored.skeleton, rest=rest)
+
+    first_stance = Stance(skeleton, stored.roles, matrices[0, :, :3, 3])
+    if first_stance.is_calibration:
+        first_upright = transforms.affine(first_stance.to_upright) @ matrices[0]
+        upright = dict(enumerate(transforms.orientation(first_upright)))
+    else:
+        matrices_upright = transforms.affine(model.upright) @ matrices
+        upright = neutral_orientations(skeleton, stored.roles, stored.hips, matrices_upright)
+    to_model = quaternions.from_matrix(model.upright.T)
+    orientations = {joint: quaternions.multiply(to_model, each) for joint, each in upright.items()}
+    return replace(
+        stored, skeleton=with_orientations(skeleton, orientations), stands_on_floor=False
     )
 
 
-def _find_stance(model: Model, roles: dict[str, int]) -> tuple[Floats, Floats]:
-    """Choose the pose to measure from, and the (3, 3) rotation that stands it upright.
-
-    It is the rest pose, which can lie along any axis. Where that may be no pose at all, as in a
-    BVH, the first frame of its first clip, if it has one, can stand in for it.
-
-    Returns:
-        The pose's (J, 4, 4) matrices in model space, and the rotation.
-    """
-    skeleton = model.skeleton
-    if not roles.keys() >= _STANCE_ROLES:
-        return skeleton.rest_world, model.upright
-
-    candidates = [skeleton.rest_world]
-    if not model.rest_is_pose and model.clips:
-        first_frame = model.evaluate(model.clips[0], np.zeros(1))
-        candidates.append(skeleton.world(first_frame)[0])
-
-    for matrices in candidates:
-        positions = {role: matrices[joint, :3, 3] for role, joint in roles.items()}
-        up = _standing_direction(positions)
-        if up is None:
-            continue
-        declared_up = model.upright[1]
-        if model.rest_is_pose and up @ declared_up > _MIN_UPRIGHT_COSINE:
-            return matrices, model.upright
-        return matrices, _upright_rotation(positions, up)
-    return skeleton.rest_world, model.upright
-
-
-def _standing_direction(positions: dict[str, Floats]) -> Floats | None:
-    """Find the unit vector from the feet to the head, or None if the figure is not standing."""
-    head = positions["head"]
-    pelvis = (positions["leftUpperLeg"] + positions["rightUpperLeg"]) / 2
-    feet = (positions["leftFoot"] + positions["rightFoot"]) / 2
-    straightness = dot(unit(head - pelvis), unit(pelvis - feet))
-    if straightness > _MIN_STANDING_COSINE:
-        return unit(head - feet)
-    return None
-
-
-def _upright_rotation(positions: dict[str, Floats], up: Floats) -> Floats:
-    """Find the (3, 3) rotation that takes `up` to +y, and the figure's left to +x."""
-    # Take the axis that the figure leans from, not the lean itself, so that it keeps its lean.
-    if np.abs(up).max() > _MIN_SNAP_COSINE:
-        up = np.rint(up)
-    across_hips = positions["leftUpperLeg"] - positions["rightUpperLeg"]
-    left = unit(reject(across_hips, up))
-    front = np.cross(left, up)
-    return np.array([left, up, front])
-
-
-def align_limbs(ours: ReferencePose, theirs: ReferencePose, pairs: dict[int, int]) -> Floats:
-    """Find the rotations that point our limbs as theirs point, so that T and A poses can meet.
-
-    The trunk, shoulders and feet are left as they stand: riggers place those joints very
-    differently.
-
-    Args:
-        ours: The character that will play the clip.
-        theirs: The skeleton that the clip was made for.
-        pairs: For each of our joints that is matched, theirs.
-
-    Returns:
-        (J, 4) for each of our joints, its whole change of orientation in upright space.
-    """
-    skeleton = ours.model.skeleton
-    role_of = {joint: role for role, joint in ours.roles.items()}
-
-    # The extra row is read at index -1, as the parent of a root.
-    rotations = np.tile(quaternions.IDENTITY, (len(skeleton) + 1, 1))
-    for joint in np.concatenate(skeleton.levels).tolist():
-        role = role_of.get(joint, "")
-        rotation = rotations[skeleton.parents[joint]]
-        if role.endswith("Foot"):
-            # A foot follows the legs' spread, and stays level otherwise.
-            rotation = quaternions.normalize(rotation * _KEEP_ROLL)
-        elif joint in pairs and _can_align(role, ours, theirs):
-            our_bone = _bone_vector(ours, joint, _CHILD_ROLES[role])
-            their_bone = _bone_vector(theirs, pairs[joint], _CHILD_ROLES[role])
-            swing = quaternions.shortest_arc(quaternions.rotate(rotation, our_bone), their_bone)
-            rotation = quaternions.multiply(swing, rotation)
-        rotations[joint] = rotation
-    return rotations[:-1]
-
-
-def _can_align(role: str, ours: ReferencePose, theirs: ReferencePose) -> bool:
-    """Tell whether a role's bone is aligned. A hand's or a finger's needs its end in both."""
-    if role not in _CHILD_ROLES:
-        return False
-    if role.endswith(_LONG_BONES):
-        return True
-    child_role = _CHILD_ROLES[role]
-    return child_role in ours.roles and child_role in theirs.roles
-
-
-def _bone_vector(reference: ReferencePose, joint: int, child_role: str) -> Floats:
-    """Find the (3,) vector along a joint's bone, in upright space.
-
-    It leads to the next joint, or else to the centre of the vertices that the joint moves. It is
-    zero if there are neither.
-    """
-    model = reference.model
-    start = reference.positions[joint]
-
-    child = reference.roles.get(child_role)
-    if child is None:
-        child = main_child(model.skeleton, joint)
-    if child is not None:
-        bone = reference.positions[child] - start
-        if length(bone) > 0:
-            return np.asarray(bone)
-
-    centre_model = _skinned_centre(model, joint)
-    if centre_model is None:
-        return np.zeros(3)
-    return np.asarray(reference.model_to_upright @ centre_model - start)
-
-
-def _skinned_centre(model: Model, joint: int) -> Floats | None:
-    """Find the mean rest position of the vertices that a joint is the main influence on, if any."""
-    if not model.mesh:
-        return None
-    vertices = model.mesh.vertices
-    owned = vertices.main_joints == joint
-    if not owned.any():
-        return None
-
-    strongest = vertices.weights[owned].argmax(axis=1)
-    palette = vertices.palette(model.skeleton.rest_world)
-    matrices = palette[vertices.bindings[owned, strongest]]
-    positions_model = transforms.apply(matrices, vertices.positions[owned])
-    return np.asarray(positions_model.mean(axis=0))
+def _goes_on_all_fours(stored: ReferencePose, matrices: Floats) -> bool:
+    """Tell an animal, whose hands are on the ground at rest and through (F, J, 4, 4) frames."""
+    pairs = [
+        [stored.roles[side + bone] for side in SIDES]
+        for bone in ("UpperArm", "Hand", "UpperLeg", "Foot")
+    ]
+    frames = np.concatenate([stored.skeleton.rest_world[None], matrices])
+    shoulders, hands, thighs, feet = frames[..., :3, 3][:, pairs].mean(axis=2).swapaxes(0, 1)
+    trunk = unit(shoulders - thighs)
+    limbs = unit(np.stack([hands - shoulders, feet - thighs]))
+    is_square = np.abs(dot(trunk, limbs)).max(axis=0) < _MAX_ANIMAL_COSINE
+    return bool(is_square[0] and np.median(is_square))

@@ -44,12 +44,12 @@ def apply_rotations(
     """Set the local rotations of our matched joints. The others ride along with their parents.
 
     Args:
-        pose: F frames of our rest pose, which are changed in place.
+        pose: F frames of our reference pose, which are changed in place.
         ours: Our reference pose.
         deltas: As from `measure_rotations`.
         alignments: (J, 4) as from `align_limbs`.
     """
-    skeleton = ours.model.skeleton
+    skeleton = ours.skeleton
     # The extra row is read at index -1, as the parent of a root: the axes of model space.
     model_axes = quaternions.from_matrix(ours.model_to_upright)
     orientations = np.vstack([ours.orientations, model_axes])

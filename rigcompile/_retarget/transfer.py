@@ -14,13 +14,15 @@ from rigcompile import _limits
 from rigcompile._arrays import Floats, in_blocks
 from rigcompile._errors import RigError
 from rigcompile._maths import quaternions, transforms
+from rigcompile._retarget.alignment import align_limbs
 from rigcompile._retarget.gaze import gaze_tracks
 from rigcompile._retarget.hands import join_hands
+from rigcompile._retarget.hierarchy import to_own_hierarchy
 from rigcompile._retarget.matching import Match
 from rigcompile._retarget.morphs import morph_tracks
-from rigcompile._retarget.reference import ReferencePose, align_limbs, reference_pose
+from rigcompile._retarget.reference import ReferencePose, reference_pose
 from rigcompile._retarget.rotations import apply_rotations, measure_rotations
-from rigcompile._retarget.translations import apply_translations
+from rigcompile._retarget.translations import apply_translations, find_carrier
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Channel, Pose
@@ -88,14 +90,16 @@ class Retargeter:
         their_matrices = self._sample_upright(source, times)
         their_positions = their_matrices[..., :3, 3]
         ours = self._our_reference
-        theirs = self._their_reference
+        theirs = self.their_reference
 
-        pose = self.ours.skeleton.rest.repeated(len(times))
+        pose = ours.skeleton.rest.repeated(len(times))
         deltas = measure_rotations(theirs, self.match, their_matrices)
         apply_rotations(pose, ours, deltas, self._alignments)
         apply_translations(pose, ours, theirs, match=self.match, their_positions=their_positions)
         if self.hands:
-            join_hands(self.ours, pose, self.match, their_positions @ self.ours.upright)
+            standing = replace(self.ours, skeleton=ours.skeleton)
+            join_hands(standing, pose, self.match, their_positions @ self.ours.upright)
+        to_own_hierarchy(pose, ours, find_carrier(ours))
         if self.ours.controls:
             self.ours.controls.follow(pose)
         return pose
@@ -115,15 +119,18 @@ class Retargeter:
 
     @cached_property
     def _our_reference(self) -> ReferencePose:
-        return reference_pose(self.ours, self.match.our_roles)
+        match = self.match
+        return reference_pose(self.ours, match.skeletons[0], match.our_roles, match.hips[0])
 
     @cached_property
-    def _their_reference(self) -> ReferencePose:
-        return reference_pose(self.theirs, self.match.their_roles)
+    def their_reference(self) -> ReferencePose:
+        """The pose that their motion is measured from."""
+        match = self.match
+        return reference_pose(self.theirs, match.skeletons[1], match.their_roles, match.hips[1])
 
     @cached_property
     def _alignments(self) -> Floats:
-        return align_limbs(self._our_reference, self._their_reference, self.match.pairs)
+        return align_limbs(self._our_reference, self.their_reference, self.match.pairs)
 
 
 def face_clip(ours: Model, theirs: Model, source: Clip, gain: float) -> Clip:

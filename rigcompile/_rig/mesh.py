@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._maths import transforms
 from rigcompile._rig.material import Material, OpacityChange, UvDeltas
 
 
@@ -130,6 +131,12 @@ class SkinnedVertices:
         heaviest = self.weights.argmax(axis=1)
         main_bindings = self.bindings[np.arange(len(self)), heaviest]
         return np.asarray(self.bound_joints[main_bindings])
+
+    def rigidly_posed(self, world: Floats, vertices: Ints) -> Floats:
+        """Place N vertices by their main joints alone, from (J, 4, 4) joint matrices: (N, 3)."""
+        heaviest = self.weights[vertices].argmax(axis=1)
+        matrices = self.palette(world)[self.bindings[vertices, heaviest]]
+        return transforms.apply(matrices, self.positions[vertices])
 
     def subset(self, vertices: Ints) -> "SkinnedVertices":
         """Keep these distinct vertices, in this order. The bindings, and so the palette, stay."""
