@@ -33,7 +33,8 @@ def folder(mia, tmp_path, monkeypatch):
     Path("dance.bvh").write_text(standing_bvh(rigcompile.load(mia).describe()["joints"]))
     Path("miku.pmx").write_bytes(mmd_files.humanoid())
     nod = [mmd_files.key("頭", 0), mmd_files.key("頭", 15, rotation=mmd_files.about("x", 20))]
-    dip = [mmd_files.key("センター", frame, (0, -(frame % 2), 0)) for frame in (0, 7, 14)]
+    nod.append(mmd_files.key("頭", 30))
+    dip = [mmd_files.key("センター", frame, (0, -(frame % 2), 0)) for frame in (0, 15, 30)]
     Path("dance.vmd").write_bytes(mmd_files.vmd(nod + dip))
     monkeypatch.setattr("webbrowser.open", lambda address: None)
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)

@@ -5,7 +5,7 @@ A timing may be the music's tempo or a scroll effect, so it counts only where th
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import floor, inf
 
 import numpy as np
@@ -92,13 +92,15 @@ class ChartBeat:
 def find_chart_beat(chart: Chart) -> ChartBeat | None:
     """Find a chart's beat, or None if it has too few notes, or they keep to no grid."""
     played = [group for group in chart.all_groups if "noinput" not in group.flags.lower()]
-    times = np.sort([time for group in played if not group.mark for time in hit_times(group)])
+    times = sorted(time for group in played if not group.mark for time in hit_times(group))
     timings = next((group.timings for group in chart.all_groups if group.timings), [])
-    return beat_of_notes(times, timings)
+    return beat_of_notes(tuple(times), tuple(timings))
 
 
-def beat_of_notes(times: Floats, timings: list[Timing]) -> ChartBeat | None:
-    """Find the beat of (N,) rising notes, with a chart's timings as hints."""
+@lru_cache(maxsize=2)  # The studio reads the chart again for every draft.
+def beat_of_notes(note_times: tuple[float, ...], timings: tuple[Timing, ...]) -> ChartBeat | None:
+    """Find the beat of some rising notes, with a chart's timings as hints."""
+    times = np.array(note_times)
     notes = np.unique(times)
     if not len(notes):
         return None
@@ -115,7 +117,7 @@ def _shifted_to_notes(grids: list[Grid], times: Floats) -> list[Grid]:
     return [own] if own.strength(notes) > _strength(grids, notes) + _FAR_BETTER else grids
 
 
-def _without_timings(times: Floats, timings: list[Timing]) -> list[Grid]:
+def _without_timings(times: Floats, timings: tuple[Timing, ...]) -> list[Grid]:
     """Find one grid for all the notes: at a tempo that the chart states, or else at any."""
     stated = Counter(timing.bpm for timing in timings if _is_musical(timing))
     grids = [grid_at_tempo(times, bpm) for bpm, _ in stated.most_common(_TEMPOS_TRIED)]
@@ -129,7 +131,7 @@ def _is_musical(timing: Timing) -> bool:
     return _MUSICAL_BPM[0] <= timing.bpm <= _MUSICAL_BPM[1]
 
 
-def _borne_out(notes: Floats, timings: list[Timing]) -> list[Grid]:
+def _borne_out(notes: Floats, timings: tuple[Timing, ...]) -> list[Grid]:
     """Pick the timings that set the beat of the notes under them."""
     ends = [*(timing.time for timing in timings[1:]), inf]
     sections = []

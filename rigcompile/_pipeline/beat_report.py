@@ -16,6 +16,7 @@ from rigcompile._tempo import Tempo
 
 _TOLERANCE = 30  # ms between the chart's beat and the scene's: about a frame
 _SAME_TEMPO = 0.01  # octaves
+_MIN_NOTES = 8  # Fewer may lie on a grid by chance.
 _OPENING = 24  # notes; a shorter animation is judged by as many
 _MAX_STRAY = 0.15  # of the notes
 _RUN = 8  # notes in a row that show where the beats part
@@ -41,16 +42,16 @@ def review_beat(
         off_beat_from=None,
     )
     beat = find_chart_beat(chart) if chart and _keeps_time(scene, actors) else None
-    if not beat:
+    if not beat or len(beat.notes) < _MIN_NOTES:
         return facts, []
 
     notes = _notes_in(beat.notes, *span)
     on_beat, on_half_beat = agreement(beat, notes, tempo, start)
-    parts = 1 - on_half_beat.mean() > _MAX_STRAY
+    strays = 1 - on_half_beat.mean() > _MAX_STRAY
     is_steady = len(beat.tempo_from(start)) == 1
-    if on_beat[:_OPENING].mean() < 0.5 or (parts and is_steady):
-        return facts, [_wrong_grid_warning(scene, beat, notes, tempo)]
-    if parts:
+    if on_beat[:_OPENING].mean() < 0.5 or (strays and is_steady):
+        return facts, [_wrong_grid_warning(beat, float(notes[~on_beat][0]), tempo, start)]
+    if strays:
         return facts, [_parting_warning(beat, _first_run(notes, ~on_half_beat))]
     # After a bar of five and a half beats, the notes still lie on a steady grid.
     if 1 - on_beat.mean() > _MAX_STRAY:
@@ -129,14 +130,13 @@ def _first_run(notes: Floats, strays: Bools) -> float:
     return float(notes[(counts * strays).argmax()])
 
 
-def _wrong_grid_warning(scene: Scene, beat: ChartBeat, notes: Floats, tempo: Tempo) -> str:
-    start = scene.song.start
-    grid = beat.grid_at(float(np.median(notes[:_OPENING])))
+def _wrong_grid_warning(beat: ChartBeat, first_stray: float, tempo: Tempo, start: float) -> str:
+    grid = beat.grid_at(first_stray)
     bar = grid.bar * grid.period
     earliest = max(grid.time, beat.first_downbeat)
     # The bar line nearest to the start that was asked for.
     downbeat = earliest + bar * max(ceil((start - earliest) / bar - 0.5), 0)
-    bpm = 60 / float(tempo.beat_length((notes[0] - start) / 1000))
+    bpm = 60 / float(tempo.beat_length((first_stray - start) / 1000))
     return (
         f"the chart's notes are off the scene's beat, which is {bpm:g} bpm from {start:g} ms. "
         f"They fit --bpm {grid.bpm:g} --start {downbeat:.0f}. Give those, or auto for both."

@@ -116,6 +116,7 @@ def test_a_wrong_grid_is_told_what_fits(report, chart, options, advice):
         (STEADY, {"start": 1234, "bpm": 300}),
         (STEADY, {"beats": None}),
         (SCROLLS, {}),
+        (text([(0, 150, 4)], "(1000,1);\n"), {"bpm": 174}),
         (FASTER, {"duration": 10_000}),
         (FASTER, {"bpm": "auto"}),
         (FASTER, {"bpm": [[0, 150], [32, 180]]}),

@@ -130,6 +130,22 @@ def test_the_summary_tells_what_was_chosen(dance):
     assert "not sure" not in result.output
 
 
+def test_lips_in_a_layer_keep_time_with_the_dance(dance):
+    lips = dance.with_name("lips.vmd")
+    lips.write_bytes(mmd_files.vmd(morphs=[("あ", 0, 0), ("あ", 1199, 1)]))
+    report = rigcompile.build(
+        dance.with_name("miku.pmx"),
+        motion=dance,
+        clip_bpm="auto",
+        clip={"lips": {"file": lips}},
+        layer=[{"play": "lips"}],
+        style="bones",
+        duration=300,
+    ).report
+    dances = report["actors"]["miku"]["dances"]
+    assert dances["lips"] == pytest.approx(dances["dance"], abs=1e-3)
+
+
 def test_a_guess_is_warned_of(dance):
     assert "not sure where the beats" in run(dance, "--clip-bpm", 101).stderr
     write_dance(dance, 0.1 * wander(0))
