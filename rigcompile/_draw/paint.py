@@ -13,6 +13,7 @@ ALPHA = 3  # after red, green and blue
 MIN_SOLID_ALPHA = 0.5  # With less, a surface has no outline and hides no line.
 
 _GAMMA = 2.2  # near enough to sRGB for telling colours apart
+_FULL_ALPHA = 250  # of 255
 _MAX_UV = 1e4  # keeps a texel's number within the range of an integer
 _BLENDS = -1.0  # in place of a cutoff
 _CLAMP = int(Wrap.CLAMP)
@@ -31,19 +32,20 @@ class Paint(NamedTuple):
     cutoffs: Floats  # (P,)
     textures: Ints  # (P, 5): the first texel, width, height, and wrap in u and in v
     texels: Ints  # (N, 4) bytes: every texture, row by row
-    least_alphas: Floats  # (P,): of its texture, times that of its corners
+    least_alphas: Floats  # (T,): that its texture and its corners may give a face
 
 
 def lay_out_paint(mesh: Mesh) -> Paint:
     """Decode the textures that a mesh's faces use, and lay them end to end."""
     is_used = np.bincount(mesh.face_parts, minlength=len(mesh.parts)) > 0
+    slides = np.isin(np.arange(len(mesh.faces)), mesh.uv_deltas.corners // 3)
     images = []
     first_texels: dict[int, int] = {}  # by the identity of an image, which parts may share
     textures = []
-    least_alphas = []
+    texture_alphas = np.ones(len(mesh.faces))
     texel_count = 0
-    for part, used in zip(mesh.parts, is_used, strict=True):
-        image = part.material.texture() if used else None
+    for index, part in enumerate(mesh.parts):
+        image = part.material.texture() if is_used[index] else None
         image = _WHITE if image is None else image
         height, width = image.shape[:2]
         if id(image) not in first_texels:
@@ -51,14 +53,14 @@ def lay_out_paint(mesh: Mesh) -> Paint:
             images.append(image)
             texel_count += height * width
         textures.append((first_texels[id(image)], width, height, *part.material.wraps))
-        least_alphas.append(image[..., ALPHA].min() / 255)
+        if image[..., ALPHA].min() < _FULL_ALPHA:
+            faces = mesh.face_parts == index
+            texture_alphas[faces] = _is_all_opaque(image, mesh.corner_uvs[faces]) & ~slides[faces]
 
     corner_colours = np.ones((len(mesh.faces), 3, 4), np.float32)
     corner_colours[..., :ALPHA] = _to_srgb(mesh.corner_colours)
     if mesh.corner_alphas is not None:
         corner_colours[..., ALPHA] = mesh.corner_alphas.clip(0, 1)
-    least_corner_alphas = np.ones(len(mesh.parts))
-    np.minimum.at(least_corner_alphas, mesh.face_parts, corner_colours[..., ALPHA].min(axis=1))
 
     materials = [part.material for part in mesh.parts]
     part_colours = np.array([material.colour for material in materials], float)
@@ -72,7 +74,7 @@ def lay_out_paint(mesh: Mesh) -> Paint:
         cutoffs=np.array(cutoffs, float),
         textures=np.array(textures, np.int64),
         texels=np.concatenate([image.reshape(-1, 4) for image in images]),
-        least_alphas=least_alphas * least_corner_alphas,
+        least_alphas=texture_alphas * corner_colours[..., ALPHA].min(axis=1),
     )
 
 
@@ -86,10 +88,27 @@ def repaint(paint: Paint, mesh: Mesh, morphs: Floats, opacities: Floats) -> Pain
     return paint._replace(part_colours=part_colours)
 
 
-def solid_parts(paint: Paint) -> Bools:
-    """Flag the (P,) parts that hide what is behind them everywhere, and so need no alpha test."""
-    thresholds = np.where(paint.cutoffs == _BLENDS, MIN_SOLID_ALPHA, paint.cutoffs)
-    return np.asarray(paint.least_alphas * paint.part_colours[:, ALPHA] >= thresholds)
+def least_alphas(paint: Paint) -> Floats:
+    """Give the (T,) alpha that each face has at least, all over."""
+    alphas = paint.least_alphas * paint.part_colours[paint.parts, ALPHA]
+    cutoffs = paint.cutoffs[paint.parts]
+    return np.where(cutoffs == _BLENDS, alphas, alphas >= cutoffs)
+
+
+def _is_all_opaque(image: Ints, uvs: Floats) -> Bools:
+    """Tell for (T, 3, 2) triangles whether all the texels in the box round each are opaque."""
+    height, width = image.shape[:2]
+    clear_counts = np.zeros((height + 1, width + 1), np.int32)  # a summed-area table
+    clear_counts[1:, 1:] = (image[..., ALPHA] < _FULL_ALPHA).cumsum(axis=0).cumsum(axis=1)
+    texels = _bounded(uvs) * (width, height)
+    low = np.floor(texels.min(axis=1) - 0.5).astype(int)
+    high = np.floor(texels.max(axis=1) + 1.5).astype(int)
+    is_inside = (low >= 0).all(axis=1) & (high <= (width, height)).all(axis=1)
+    left, top = low.clip(0, (width, height)).T
+    right, bottom = high.clip(0, (width, height)).T
+    in_rows = clear_counts[bottom, right] - clear_counts[top, right]
+    to_the_left = clear_counts[bottom, left] - clear_counts[top, left]
+    return np.asarray(is_inside & (in_rows == to_the_left))
 
 
 def _to_srgb(linear: Floats) -> Floats:

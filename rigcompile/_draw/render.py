@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
-from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at
+from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
 from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA, rasterize
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._rig.mesh import Mesh
@@ -45,8 +45,7 @@ def render(
         screen, faces, shown, fronts, paint, (_OPAQUE_ALPHA, np.inf), picture.depth, picture
     )
 
-    is_opaque = paint.least_alphas * paint.part_colours[:, ALPHA] >= _OPAQUE_ALPHA
-    blended = shown & ~is_opaque[paint.parts]
+    blended = shown & (least_alphas(paint) < _OPAQUE_ALPHA)
     _fill_faces(
         screen, faces, blended, fronts, paint, (0.0, _OPAQUE_ALPHA), picture.depth.copy(), picture
     )

@@ -14,6 +14,7 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints, runs
 from rigcompile._draw.contour.face_views import FaceView
 from rigcompile._draw.contour.paths import best_path
+from rigcompile._jit.kernel import kernel
 
 # The ellipses that are tried: their offsets from the eye's centre, half widths, and aspects.
 _ELLIPSES = np.array(
@@ -29,6 +30,7 @@ _ELLIPSES = np.array(
 _REFINEMENTS = np.array(list(product((-1, 0, 1), repeat=4))) * (0.008, 0.008, 0.006, 0.05)
 _REFINING_ROUNDS = 3
 _ANGLES = np.pi / 2 + np.linspace(0, 2 * np.pi, 25)  # from the top, and round to it
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _RIM_WEIGHTS = np.interp(np.sin(_ANGLES), (0.2, 0.8), (1, 0.15))  # The lid hides the top.
 _TOP = np.sin(_ANGLES) > 0.85
 _LEFT_SIDE = slice(6, 9)
@@ -176,21 +178,11 @@ def _spans(stroke: Floats, columns: Floats, margin: float) -> Bools:
     return np.asarray((np.abs(columns[:, None] - stroke[:, 0]) < margin + 1).any(axis=1))
 
 
-def _rims(ellipses: Floats, centre: Floats, gap: float, growth: float = 0.0) -> Floats:
-    """Give (E, A, 2) pixels round (E, 4) ellipses, which are grown by some distance."""
-    x, y, half_width, aspect = ellipses.T[..., None]
-    across = x + (half_width + growth) * np.cos(_ANGLES)
-    up = y + (half_width * aspect + growth) * np.sin(_ANGLES)
-    return np.asarray(centre + gap * np.stack([across, up], axis=-1))
-
-
 def _fit_iris(whiteness: Floats, other: Floats, centre: Floats, gap: float) -> _Iris:
     """Find the ellipse that is whiter outside than inside, in one eye and a little in the other."""
 
     def contrasts(image: Floats, ellipses: Floats) -> Floats:
-        outside = _look_up(image, _rims(ellipses, centre, gap, _RIM_REACH))
-        inside = _look_up(image, _rims(ellipses, centre, gap, -_RIM_REACH))
-        return np.asarray(((outside - inside) / (0.5 + outside / 2)).clip(max=_MAX_CONTRAST))
+        return _rim_contrasts(np.ascontiguousarray(image), ellipses, centre, float(gap))
 
     def best_of(ellipses: Floats) -> Floats:
         both = contrasts(whiteness, ellipses) + _MIRROR_WEIGHT * contrasts(other, ellipses)
@@ -204,11 +196,31 @@ def _fit_iris(whiteness: Floats, other: Floats, centre: Floats, gap: float) -> _
     # A shut lid is dark too, but it runs on past both sides.
     sides = min(np.median(by_angle[_LEFT_SIDE]), np.median(by_angle[_RIGHT_SIDE]))
     overall = np.average(by_angle, weights=_RIM_WEIGHTS)
+    x, y, half_width, aspect = ellipse
     return _Iris(
-        rim=_rims(ellipse[None], centre, gap)[0],
+        rim=centre + gap * ((x, y) + _CIRCLE * (half_width, half_width * aspect)),
         is_seen=bool(overall > _MIN_IRIS_CONTRAST and sides > _MIN_SIDE_CONTRAST),
         has_top=bool(by_angle[_TOP].mean() > _MIN_TOP_CONTRAST * overall),
     )
+
+
+@kernel
+def _rim_contrasts(whiteness: Floats, ellipses: Floats, centre: Floats, gap: float) -> Floats:
+    """Measure (E, A) how much whiter it is just outside (E, 4) ellipses than just inside."""
+    height, width = whiteness.shape
+    contrasts = np.empty((len(ellipses), len(_CIRCLE)))
+    for ellipse in range(len(ellipses)):
+        x, y, half_width, aspect = ellipses[ellipse]
+        for angle in range(len(_CIRCLE)):
+            inside = outside = 0.0
+            for growth in (-_RIM_REACH, _RIM_REACH):
+                across = x + (half_width + growth) * _CIRCLE[angle, 0]
+                up = y + (half_width * aspect + growth) * _CIRCLE[angle, 1]
+                column = min(max(int(centre[0] + gap * across + 0.5), 0), width - 1)
+                row = min(max(int(centre[1] + gap * up + 0.5), 0), height - 1)
+                inside, outside = outside, whiteness[row, column]
+            contrasts[ellipse, angle] = min((outside - inside) / (0.5 + outside / 2), _MAX_CONTRAST)
+    return contrasts
 
 
 def _look_up(image: Floats, points: Floats) -> Floats:

@@ -35,7 +35,7 @@ from rigcompile._draw.contour.surface import (
     choose_marks,
 )
 from rigcompile._draw.contour.tracing import trace_inner_lines, trace_outline
-from rigcompile._draw.paint import Paint, channel_at, solid_parts
+from rigcompile._draw.paint import MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
 from rigcompile._draw.projection import Viewport, is_in_window, project_figure
 from rigcompile._draw.raster import EMPTY, barycentric
 from rigcompile._draw.render import rasterize_cutouts
@@ -117,7 +117,7 @@ class Sketcher:
         return _Subject(
             surface=surface,
             paint=paint,
-            is_solid=solid_parts(paint)[paint.parts],
+            is_solid=least_alphas(paint) >= MIN_SOLID_ALPHA,
             marks=marks,
             curves=curves,
             curve_saliency=curve_saliency(surface, curves),
