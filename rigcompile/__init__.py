@@ -1,4 +1,4 @@
-"""Compile rigged glTF characters into line animations for Arcaea charts.
+"""Compile rigged characters into line animations for Arcaea charts.
 
 The names below are the whole public API. Every module of the package is private.
 """
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rigcompile._api.bake import Baked, bake
     from rigcompile._api.build import Build, build
     from rigcompile._api.check import check
+    from rigcompile._api.compare import compare
     from rigcompile._api.explain import explain
     from rigcompile._api.preview import preview
     from rigcompile._api.remove import remove
@@ -27,6 +28,7 @@ __all__ = [
     "bake",
     "build",
     "check",
+    "compare",
     "explain",
     "load",
     "preview",
@@ -40,6 +42,7 @@ _MODULES = {
     "Build": "_api.build",
     "build": "_api.build",
     "check": "_api.check",
+    "compare": "_api.compare",
     "remove": "_api.remove",
     "explain": "_api.explain",
     "preview": "_api.preview",

@@ -29,6 +29,7 @@ class MeshFacts(TypedDict):
     name: str
     node: str
     triangles: int
+    materials: list[str]  # those that have names
 
 
 class JointFacts(TypedDict):

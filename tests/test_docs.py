@@ -28,7 +28,8 @@ def folder(mia, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("mia.glb", "model.glb", "模型.glb", "avatar.vrm"):
         shutil.copy(mia, name)
-    Path("2.aff").write_text("AudioOffset:0\n-\ntiming(0,150.00,4.00);\n(1000,1);\n")
+    notes = "(1000,1);\narc(800,1200,0.50,0.50,s,1.00,1.00,0,none,true)[arctap(1000)];\n"
+    Path("2.aff").write_text(f"AudioOffset:0\n-\ntiming(0,150.00,4.00);\n{notes}")
     Path("scene.toml").write_text('[actor.mia]\nmodel = "mia.glb"\n')
     Path("dance.bvh").write_text(standing_bvh(rigcompile.load(mia).describe()["joints"]))
     Path("miku.pmx").write_bytes(mmd_files.humanoid())

@@ -77,8 +77,12 @@ def _describe_meshes(model: Model) -> list[MeshFacts]:
     triangle_counts = np.bincount(model.mesh.face_parts, minlength=len(parts)).tolist()
     by_node: dict[tuple[int, str], MeshFacts] = {}
     for part, triangles in zip(parts, triangle_counts, strict=True):
-        empty = MeshFacts(name=part.mesh_name, node=model.skeleton.names[part.node], triangles=0)
-        by_node.setdefault((part.node, part.mesh_name), empty)["triangles"] += triangles
+        node = model.skeleton.names[part.node]
+        empty = MeshFacts(name=part.mesh_name, node=node, triangles=0, materials=[])
+        facts = by_node.setdefault((part.node, part.mesh_name), empty)
+        facts["triangles"] += triangles
+        if part.material.name not in ("", *facts["materials"]):
+            facts["materials"].append(part.material.name)
     return list(by_node.values())
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from rigcompile._bind.clips import ClipFinder
 from rigcompile._bind.constraints import bind_constraints
 from rigcompile._bind.models import Models
 from rigcompile._bind.motion import bind_motion
-from rigcompile._bind.scope import ORIGIN_POINT, ChartNotes, Scope
+from rigcompile._bind.scope import ChartNotes, Scope
+from rigcompile._bind.staging import Parent, bind_parent, bind_staging
 from rigcompile._deform.figure import Figure, make_figure
 from rigcompile._errors import RigError
 from rigcompile._graph.motion import Motion
@@ -19,6 +21,7 @@ from rigcompile._ik.constraints import Constraints
 from rigcompile._maths.curves import Curve
 from rigcompile._reports import DanceFacts
 from rigcompile._retarget.review import MatchReview
+from rigcompile._rig.clear_parts import find_clear_parts
 from rigcompile._rig.model import Model
 from rigcompile._scene.diagnostics import Diagnostics, Origin
 from rigcompile._scene.scene import ActorEntry
@@ -52,15 +55,23 @@ class BoundActor:
 
     name: str
     spec: ActorSpec  # for the keys that name nothing, such as `style` and `span`
-    figure: Figure
+    figure: Figure  # what can be seen of it
+    whole_figure: Figure  # with its clear parts, which `bake` keeps
     visibility: Visibility
     favoured: tuple[bool, ...]  # by part
     motion: Motion
     constraints: Constraints
     staging: Staging
+    parent: Parent | None  # if it is a prop
     dances: Mapping[str, DanceFacts]  # by name, the clips that have a tempo of their own
     last_key: float | None  # the beat of the last change in anything; None if nothing is keyed
     matches: Mapping[str, MatchReview]  # by motion file
+
+    @property
+    def leaders(self) -> list[str]:
+        """The actors that must be posed before it: its holder, and those that its targets name."""
+        holders = [self.parent.actor] if self.parent else []
+        return list(dict.fromkeys([*holders, *self.constraints.follows]))
 
 
 @dataclass(frozen=True)
@@ -93,8 +104,10 @@ def bind_actor(
     )
     favoured = scope.parts(entry.spec.favor, "favor")
     visibility = _bind_visibility(scope, len(favoured))
-    figure = _bind_figure(scope, visibility)
-    staging = _bind_staging(scope)
+    whole_figure = _bind_figure(scope, visibility)
+    figure = _without_clear_parts(whole_figure, visibility)
+    staging = bind_staging(scope)
+    parent = bind_parent(scope)
     clips = ClipFinder(scope)
     motion = bind_motion(scope, clips)
     samples = motion.samples if motion else model.skeleton.rest
@@ -105,11 +118,13 @@ def bind_actor(
         name=entry.name,
         spec=entry.spec,
         figure=figure,
+        whole_figure=whole_figure,
         visibility=visibility,
         favoured=tuple(favoured.tolist()),
         motion=motion,
         constraints=constraints,
         staging=staging,
+        parent=parent,
         dances=scope.dances,
         last_key=max(0.0, *scope.key_beats) if scope.key_beats else None,
         matches=clips.matches,
@@ -117,20 +132,34 @@ def bind_actor(
 
 
 def find_circles(actors: Mapping[str, BoundActor], origin: Origin) -> list[str]:
-    """Report actors whose targets follow each other in a circle, so none can be posed first."""
-    follows = {name: actor.constraints.follows for name, actor in actors.items()}
+    """Report actors that follow each other in a circle, so that none can be posed first."""
     diagnostics = Diagnostics(origin)
     try:
-        TopologicalSorter(follows).prepare()
+        TopologicalSorter({name: actor.leaders for name, actor in actors.items()}).prepare()
     except CycleError as error:
         circle = error.args[1][::-1]
-        goal = follows[circle[0]][circle[1]]
+        names = " -> ".join(circle)
+        for follower, leader in pairwise(circle):
+            goal = actors[follower].constraints.follows.get(leader)
+            if goal is not None:
+                diagnostics.add(
+                    ("actor", follower, "ik", goal),
+                    f"these actors' targets follow each other in a circle: {names}. "
+                    "Give one a fixed target.",
+                )
+                return diagnostics.messages
         diagnostics.add(
-            ("actor", circle[0], "ik", goal),
-            f"these actors' targets follow each other in a circle: {' -> '.join(circle)}. "
-            "Give one a fixed target.",
+            ("actor", circle[0], "parent"),
+            f"these props hold each other in a circle: {names}. Give one no parent.",
         )
     return diagnostics.messages
+
+
+def carrier_of(actor: BoundActor, cast: Mapping[str, BoundActor]) -> BoundActor:
+    """Find who carries a prop in the end. Any other actor carries itself."""
+    while actor.parent:
+        actor = cast[actor.parent.actor]
+    return actor
 
 
 def _bind_visibility(scope: Scope, part_count: int) -> Visibility:
@@ -161,19 +190,15 @@ def _bind_figure(scope: Scope, visibility: Visibility) -> Figure:
     return make_figure(scope.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)
 
 
-def _bind_staging(scope: Scope) -> Staging:
-    spec = scope.spec
-
-    def optional_curve(key: str, stand_in: object) -> Curve | None:
-        value = getattr(spec, key)
-        return None if value is None else scope.curve(value, (key,), stand_in)
-
-    return Staging(
-        place=spec.place,
-        size=scope.curve(spec.size, ("size",), stand_in=1.0),
-        depth=spec.depth,
-        yaw=optional_curve("yaw", 0.0),
-        rotation=optional_curve("rotation", ORIGIN_POINT),
-        position=optional_curve("position", ORIGIN_POINT),
-        mirror=spec.mirror,
-    )
+def _without_clear_parts(figure: Figure, visibility: Visibility) -> Figure:
+    """Leave out what cannot be seen, unless the scene shows it, or it is all that there is."""
+    if not figure.mesh:
+        return figure
+    clear = find_clear_parts(figure.mesh) & ~np.array(figure.hidden)
+    for parts, _ in visibility.toggles:
+        clear &= ~parts
+    hidden = clear | figure.hidden
+    if not clear.any() or hidden.all():
+        return figure
+    dual_quaternions = figure.dual_quaternions
+    return make_figure(figure.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)

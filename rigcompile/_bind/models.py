@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from rigcompile._errors import RigError, unknown
+from rigcompile._rig.camera import CameraMotion
 from rigcompile._rig.model import Model
+
+_Content = TypeVar("_Content")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Models:
 
     by_actor: tuple[tuple[str, Model | Unreadable], ...]
     by_motion_file: tuple[tuple[str, Model | Unreadable], ...]
+    cameras: tuple[tuple[str, CameraMotion | Unreadable], ...]  # by file
 
     @property
     def disk_paths(self) -> set[Path]:
@@ -38,8 +43,12 @@ class Models:
         """Find the model in a file that clips are taken from."""
         return _readable(dict(self.by_motion_file)[name])
 
+    def camera(self, name: str) -> CameraMotion:
+        """Find the camera in a file."""
+        return _readable(dict(self.cameras)[name])
 
-def _readable(model: Model | Unreadable) -> Model:
-    if isinstance(model, Unreadable):
-        raise RigError(model.reason)
-    return model
+
+def _readable(content: _Content | Unreadable) -> _Content:
+    if isinstance(content, Unreadable):
+        raise RigError(content.reason)
+    return content

@@ -156,7 +156,15 @@ def model_summary(facts: ModelFacts) -> str:
     ]
     if mesh_rows:
         add_section("Meshes, by node and name", len(mesh_rows), _table(mesh_rows))
-    for title, names in (("Morph targets", facts["morphs"]), ("Expressions", facts["expressions"])):
+    # An MMD model's meshes are its materials, so those are not listed twice.
+    materials = [
+        name for mesh in facts["meshes"] for name in mesh["materials"] if name != mesh["name"]
+    ]
+    for title, names in (
+        ("Materials", list(dict.fromkeys(materials))),
+        ("Morph targets", facts["morphs"]),
+        ("Expressions", facts["expressions"]),
+    ):
         if names:
             add_section(title, len(names), _wrap_names(names))
     if joints:

@@ -1,6 +1,6 @@
 """The commands that take a model or a scene. A function's docstring is its help.
 
-`build`, `bake` and `explain` find the scene's options in `context.obj`: see `SceneCommand`.
+Those that take the scene's options find them in `context.obj`: see `SceneCommand`.
 """
 
 import json
@@ -99,6 +99,20 @@ def bake(
         source, output, at=times, rest=rest, space=space, actor=actor, **context.obj
     )
     print(f"Wrote {output}: {frames:,} frames of {vertices:,} vertices and {joints:,} joints")
+
+
+def compare(
+    context: typer.Context,
+    source: SourcePath,
+    output: Annotated[Path, output_option("A .png.")],
+    *,
+    time: Annotated[float | None, option("MS", "Draw this one instant. Default: six.")] = None,
+    width: Annotated[int, option("PIXELS", "Of the whole picture.")] = 1600,
+    track: Annotated[str, option("light|dark", "The side that it is played on.")] = "light",
+) -> None:
+    """Set the drawings beside the model's true look."""
+    rigcompile.compare(source, output, time=time, width=width, track=track, **context.obj)
+    print(f"Wrote {output}")
 
 
 def init(

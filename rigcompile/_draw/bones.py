@@ -102,7 +102,7 @@ def _bind_rigidly(skeleton: Skeleton, joints: Ints, positions_model: Floats) -> 
 
 def _keep_longest_bones(stick_figure: Wireframe, options: StyleOptions) -> Wire:
     longest = Wireframe(stick_figure.vertices, stick_figure.edges[: options.budget])
-    return Wire(longest, options.medium)
+    return Wire(longest, options)
 
 
 BONES = Style(

@@ -22,6 +22,7 @@ class SampledPoses:
     poses: StagePoses
     sequence: Ints  # (F,): the pose that each frame shows
     edges: Ints  # (F + 1,) chart milliseconds: frame n lasts from edge n until edge n + 1
+    is_cropped: bool = False  # whether its author means part of it to be out of sight
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Drawings:
     sampled: SampledPoses
     medium: Medium
     flat: bool  # whether each drawing lies on its pose's plane
+    is_close: bool  # whether it has close shots, whose faces must stay finely drawn
     linger: int  # how many frames each drawing stays
     ink: str  # "model", "trace" or "#RRGGBB"
 
@@ -59,13 +61,15 @@ def nothing_to_draw(drawings: Drawings) -> RigError:
         way_out = "another style, if it has no skeleton"
     return RigError(
         f"{drawings.actor} has nothing to draw as {drawings.style}. "
-        f"Try a larger size, or {way_out}."
+        f"Keep it on screen, or try a larger size, or {way_out}."
     )
 
 
-def off_screen_warning(drawings: Drawings) -> str:
-    """Word the warning for an actor that is not always all in view."""
+def off_screen_warnings(drawings: Drawings) -> tuple[str, ...]:
+    """Warn of an actor that is not always all in view, unless that is planned."""
+    if drawings.sampled.is_cropped:
+        return ()
     return (
         f"{drawings.actor} leaves the screen, or the depth that players draw. "
-        "Try a smaller size, or move it."
+        "Try a smaller size, or move it. For a close-up, give --shot waist or --shot face.",
     )

@@ -92,7 +92,7 @@ def least_alphas(paint: Paint) -> Floats:
     """Give the (T,) alpha that each face has at least, all over."""
     alphas = paint.least_alphas * paint.part_colours[paint.parts, ALPHA]
     cutoffs = paint.cutoffs[paint.parts]
-    return np.where(cutoffs == _BLENDS, alphas, alphas >= cutoffs)
+    return np.asarray(np.where(cutoffs == _BLENDS, alphas, alphas >= cutoffs))
 
 
 def _is_all_opaque(image: Ints, uvs: Floats) -> Bools:

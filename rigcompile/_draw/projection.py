@@ -15,7 +15,7 @@ from rigcompile._stage.camera import PHONE
 _RESOLUTION = 400  # pixels across a figure, to within one step of scale
 _STEPS_PER_OCTAVE = 3
 _EYE_Y, _EYE_Z = PHONE.eye[1:].tolist()  # Its x is 0.
-_NEAR = 0.5  # stage units before the eye. A face that comes any nearer is not seen.
+NEAR = 0.5  # stage units before the eye. A face that comes any nearer is not seen.
 _SPARE = 0.02  # of a window's height
 _MIN_SIZE = 1e-4  # stage units
 _MAX_SIZE = 1e6
@@ -52,7 +52,7 @@ def project_figure(  # noqa: PLR0917
     screen = np.empty((len(vertices_stage), 3))
     eye_to_plane = _EYE_Z + plane
     for vertex in range(len(screen)):
-        eye_to_vertex = max(_EYE_Z - vertices_stage[vertex, 2], _NEAR)
+        eye_to_vertex = max(_EYE_Z - vertices_stage[vertex, 2], NEAR)
         perspective = eye_to_plane / eye_to_vertex
         screen[vertex, 0] = vertices_stage[vertex, 0] * perspective
         screen[vertex, 1] = _EYE_Y + (vertices_stage[vertex, 1] - _EYE_Y) * perspective
@@ -63,7 +63,7 @@ def project_figure(  # noqa: PLR0917
     right = top = -np.inf
     for face in range(len(faces)):
         for corner in range(3):
-            if _EYE_Z - vertices_stage[unsigned(faces[face, corner]), 2] < _NEAR:
+            if _EYE_Z - vertices_stage[unsigned(faces[face, corner]), 2] < NEAR:
                 shown[face] = False
         if shown[face]:
             for corner in range(3):
@@ -106,6 +106,15 @@ def is_in_window(window: Floats, x: float, y: float) -> bool:
         if side_x * (y - start_y) < side_y * (x - start_x):
             return False
     return True
+
+
+def to_projected(points_stage: Floats, planes: Floats) -> Floats:
+    """Do the opposite of `unproject`."""
+    eye_to_plane = _EYE_Z + planes
+    perspective = eye_to_plane / np.maximum(_EYE_Z - points_stage[..., 2], NEAR)
+    projected = PHONE.eye + (points_stage - PHONE.eye) * perspective[..., None]
+    projected[..., 2] = eye_to_plane * (1 - perspective)
+    return np.asarray(projected)
 
 
 def unproject(points: Floats, planes: Floats) -> Floats:

@@ -1,8 +1,10 @@
 """What a style is, what it is given, and what it returns."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Generic, Literal, Protocol, TypeVar
+from dataclasses import dataclass, fields
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
@@ -22,9 +24,40 @@ class StagePoses:
     windows: Floats  # (N, 4, 2): x and y on that plane, anticlockwise, of all that may be drawn
     neighbours: Ints  # (N, 2): the pose before and the pose after, or -1
     scales: Floats  # (N,): stage units on its plane, for each model unit
+    occluders: tuple["Occluder", ...] = ()
 
     def __len__(self) -> int:
         return len(self.joints)
+
+    def take(self, rows: Ints) -> "StagePoses":
+        """Keep some poses, in single precision. Their neighbours keep their old numbers."""
+        arrays = {name: getattr(self, name)[rows] for name in _POSE_ARRAYS}
+        arrays["joints"] = arrays["joints"].astype(np.float32)
+        occluders = [Occluder(figure, poses.take(rows)) for figure, poses in self.occluders]
+        return StagePoses(**arrays, occluders=tuple(occluders))
+
+    @staticmethod
+    def join(blocks: "list[StagePoses]") -> "StagePoses":
+        """Put blocks of one actor's poses end to end."""
+        arrays = {
+            name: np.concatenate([getattr(block, name) for block in blocks])
+            for name in _POSE_ARRAYS
+        }
+        occluders = [
+            Occluder(pieces[0].figure, StagePoses.join([piece.poses for piece in pieces]))
+            for pieces in zip(*(block.occluders for block in blocks), strict=True)
+        ]
+        return StagePoses(**arrays, occluders=tuple(occluders))
+
+
+_POSE_ARRAYS = [field.name for field in fields(StagePoses) if field.name != "occluders"]
+
+
+class Occluder(NamedTuple):
+    """Another actor that may hide this one, and its own pose at each of this one's."""
+
+    figure: Figure
+    poses: StagePoses
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,6 +105,7 @@ class StyleOptions:
     favoured: tuple[bool, ...]  # by part: whether it gets full detail, and its lines come first
     steady: bool  # whether strokes are chosen with regard to the frames around them
     hidden_lines: bool  # whether a wireframe keeps the lines that its own faces hide
+    is_fitted: bool = True  # If not, a wireframe keeps what is off screen, for a camera that moves.
     medium: Medium
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks, offsets
 from rigcompile._deform.figure import Figure
+from rigcompile._draw.clipping import Clipper
 from rigcompile._draw.colours import vertex_colours
 from rigcompile._draw.decimate import decimate
 from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.hidden_lines import EDGE, LENGTH, POSE, T_END, T_START, visible_pieces
 from rigcompile._draw.skinning import StageSkinner
-from rigcompile._draw.strokes import Anchors, Medium, StagePoses, Strokes, Style, StyleOptions
+from rigcompile._draw.strokes import Anchors, StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 from rigcompile._rig.mesh import SkinnedVertices
@@ -56,25 +58,32 @@ class Wireframe:
 
 @dataclass(frozen=True, eq=False)
 class Wire:
-    """Draws a wireframe, whether or not anything hides its edges."""
+    """Draws a wireframe, whether or not its own faces hide its edges."""
 
     wireframe: Wireframe
-    medium: Medium
+    options: StyleOptions
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw each pose as one segment for each edge that is shown."""
         wireframe = self.wireframe
+        needs_anchors = self.options.medium.needs_anchors
         skinner = StageSkinner(wireframe.vertices, poses)
+        clipper = Clipper(poses, to_window=self.options.is_fitted)
 
         def draw_block(block: slice) -> Strokes:
             shown = wireframe.edges_shown(poses.shown[block])
-            ends = skinner.skin(block)[:, wireframe.edges][shown]
-            counts = shown.sum(axis=1)
-            if not self.medium.needs_anchors:
-                return Strokes(ends, counts)
-            _, edges = np.nonzero(shown)
+            vertices_stage = skinner.skin(block)
+            ends = vertices_stage[:, wireframe.edges][shown]
+            may_cut = clipper.may_cut(block, vertices_stage)
+            if not (may_cut or needs_anchors):
+                return Strokes(ends, shown.sum(axis=1))
+
+            edge_poses, edges = np.nonzero(shown)
             fractions = np.tile(_WHOLE_EDGE, (len(edges), 1))
-            return Strokes(ends, counts, wireframe.anchor(edges, fractions))
+            if may_cut:
+                fractions = clipper.clip(block, edge_poses, ends, fractions)
+            pieces = _Pieces(edge_poses, edges, ends, fractions)
+            return _draw_pieces(wireframe, pieces, len(shown), needs_anchors=needs_anchors)
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
@@ -85,28 +94,27 @@ class VisibleWire:
 
     wireframe: Wireframe
     faces: Ints  # (T, 3) int32
-    budget: int | None
-    medium: Medium
+    options: StyleOptions
 
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw the visible pieces of the edges in each pose. Past the budget, the shortest go."""
         wireframe = self.wireframe
+        needs_anchors = self.options.medium.needs_anchors
         skinner = StageSkinner(wireframe.vertices, poses)
+        clipper = Clipper(poses, to_window=self.options.is_fitted)
 
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
-            pieces = self._find_pieces(vertices_stage, poses, block)
-            pieces = _longest_pieces(pieces, self.budget)
-            piece_poses = pieces[:, POSE].astype(int)
-            edges = pieces[:, EDGE].astype(int)
+            found = self._find_pieces(vertices_stage, poses, block)
+            found = _longest_pieces(found, self.options.budget)
+            piece_poses = found[:, POSE].astype(int)
+            edges = found[:, EDGE].astype(int)
             edge_ends = vertices_stage[piece_poses[:, None], wireframe.edges[edges]]
-            fractions = _undo_perspective(edge_ends, pieces[:, T_START : T_END + 1])
-            starts = edge_ends[:, :1]
-            ends = starts + fractions[..., None] * (edge_ends[:, 1:] - starts)
-            counts = np.bincount(piece_poses, minlength=len(vertices_stage))
-            if not self.medium.needs_anchors:
-                return Strokes(ends, counts)
-            return Strokes(ends, counts, wireframe.anchor(edges, fractions))
+            fractions = _undo_perspective(edge_ends, found[:, T_START : T_END + 1])
+            if clipper.may_cut(block, vertices_stage):
+                fractions = clipper.clip(block, piece_poses, edge_ends, fractions)
+            pieces = _Pieces(piece_poses, edges, edge_ends, fractions)
+            return _draw_pieces(wireframe, pieces, len(vertices_stage), needs_anchors=needs_anchors)
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
@@ -125,6 +133,27 @@ class VisibleWire:
             planes=poses.planes[block],
             windows=poses.windows[block],
         )
+
+
+class _Pieces(NamedTuple):
+    """S stretches of edges, pose by pose."""
+
+    poses: Ints  # (S,)
+    edges: Ints  # (S,)
+    edge_ends: Floats  # (S, 2, 3) of the whole edge, in stage space
+    fractions: Floats  # (S, 2) of its length. A piece is empty unless they rise.
+
+
+def _draw_pieces(
+    wireframe: Wireframe, pieces: _Pieces, pose_count: int, *, needs_anchors: bool
+) -> Strokes:
+    is_left = pieces.fractions[:, 0] < pieces.fractions[:, 1]
+    poses, edges, edge_ends, fractions = (column[is_left] for column in pieces)
+    # In this form a whole edge keeps its very ends, and so stays joined to its neighbours.
+    t = fractions[..., None]
+    ends = (1 - t) * edge_ends[:, :1] + t * edge_ends[:, 1:]
+    counts = np.bincount(poses, minlength=pose_count)
+    return Strokes(ends, counts, wireframe.anchor(edges, fractions) if needs_anchors else None)
 
 
 def _longest_pieces(pieces: Floats, budget: int | None) -> Floats:
@@ -166,9 +195,9 @@ def _configure(figure: Figure, options: StyleOptions) -> Wire | VisibleWire:
             colours = None if colours is None else colours[kept]
 
     if options.hidden_lines or not len(faces):
-        return Wire(Wireframe(vertices, edges[:budget], vertex_parts, colours), options.medium)
+        return Wire(Wireframe(vertices, edges[:budget], vertex_parts, colours), options)
     wireframe = Wireframe(vertices, edges, vertex_parts, colours)
-    return VisibleWire(wireframe, faces.astype(np.int32), budget, options.medium)
+    return VisibleWire(wireframe, faces.astype(np.int32), options)
 
 
 WIRE: Style[Figure] = Style(

@@ -9,7 +9,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Ints
 
-_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "DDS", "TIFF", "TGA")
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "DDS", "TIFF", "TGA")
 _TEXTURE_SIDE = 1024  # A texture shrinks by a whole factor, to no less than this many pixels.
 
 
@@ -19,11 +19,13 @@ def decode_image(
     """Decode an image to (H, W, 4) sRGB bytes, or to None if it is bad or huge."""
     from PIL import Image
 
-    errors = (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError)
+    errors = (OSError, SyntaxError, ValueError, RuntimeError, Image.DecompressionBombError)
     with suppress(*errors), warnings.catch_warnings(action="ignore"):
-        image = Image.open(io.BytesIO(content), formats=formats)
+        image: Image.Image = Image.open(io.BytesIO(content), formats=formats)
         if image.width * image.height > _limits.TEXTURE_PIXELS:
             return None
+        if image.mode.startswith("I;16"):  # Pillow would clip its values, and not scale them.
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         # An opaque material ignores alpha, which must not weigh on the shrinking either.
         pixels = image.convert("RGB" if opaque else "RGBA")
         shrink_factor = max(max(image.size) // _TEXTURE_SIDE, 1)

@@ -170,6 +170,11 @@ class _PlayingClip(Playing):
         at_start = self.node.root_delta_at(self._cycles(start))
         return np.asarray(at_end - at_start)
 
+    def clip_seconds(self, seconds: Floats) -> Floats:
+        if not self.node.cyclic:
+            return seconds
+        return self.node.clip.start + self._cycles(seconds) * self.node.clip.duration
+
     def _cycles(self, seconds: Floats) -> Floats:
         """Find how far the clip is from its start at (F,) times, in cycles."""
         since_landing = self.phase(seconds) - self.landing_phase

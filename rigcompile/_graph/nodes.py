@@ -54,6 +54,10 @@ class Playing(ABC):
         """List the states that are entered before this time, nested ones too."""
         return []
 
+    def clip_seconds(self, seconds: Floats) -> Floats:
+        """Give the (F,) times on the time line of its one clip, which do not wrap round with it."""
+        return seconds
+
 
 class Node(ABC):
     """Something that can be played: a clip, a blend, a sequence or a state machine."""

@@ -55,11 +55,13 @@ def plan_bake(
     elif at is not None and not scene.origin.is_scene_file and isinstance(base, ClipNode):
         stored = at, partial(model.evaluate, base.clip)
     if stored and not on_stage:
-        return BakePlan(figure=actor.figure, seconds=stored[0], pose=stored[1], placement=None)
+        return BakePlan(
+            figure=actor.whole_figure, seconds=stored[0], pose=stored[1], placement=None
+        )
 
     rehearsal = rehearse(scene, cast, [actor.name], on_stage=on_stage)
     placement = rehearsal.placements[actor.name] if on_stage else None
-    plan = partial(BakePlan, figure=actor.figure, placement=placement)
+    plan = partial(BakePlan, figure=actor.whole_figure, placement=placement)
     if stored:
         return plan(seconds=stored[0], pose=stored[1])
 

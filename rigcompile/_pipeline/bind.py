@@ -60,12 +60,12 @@ def bind_actors(
 
 
 def with_followed(cast: dict[str, BoundActor], names: Iterable[str]) -> dict[str, BoundActor]:
-    """Pick some actors, and all whose joints their targets follow, in the scene's order."""
+    """Pick some actors, and all whose joints they follow, in the scene's order."""
     picked = set()
     pending = list(names)
     while pending:
         name = pending.pop()
         if name not in picked:
             picked.add(name)
-            pending += cast[name].constraints.follows
+            pending += cast[name].leaders
     return {name: actor for name, actor in cast.items() if name in picked}

@@ -25,7 +25,7 @@ from rigcompile._pipeline.pen_budgets import choose_pen_budgets
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
 from rigcompile._pipeline.report import report_build
-from rigcompile._pipeline.sample import sample_actors
+from rigcompile._pipeline.sample import StagedActor, sample_actors, stage_actors
 from rigcompile._pipeline.schedule import Schedule, choose_frames, schedule_actors, shown_actors
 from rigcompile._reports import BuildReport
 from rigcompile._sample.excerpt import excerpt_at
@@ -48,6 +48,7 @@ class Compilation:
     frames: dict[str, Frames]  # of the actors that were drawn
     placements: dict[str, Placement]
     stacks: dict[str, ConstraintStack]
+    staged: dict[str, StagedActor]
 
 
 def compile_scene(
@@ -80,14 +81,15 @@ def compile_scene(
     actors = shown_actors(cast, schedules)  # the cast, without those whose span is not compiled
 
     # Place: before IK, so that IK can aim at the camera or at another actor.
-    placements = place_actors(actors, schedules, scene, cache)
+    placements = place_actors(actors, cast, schedules, scene, cache=cache)
 
     # Constrain: blended poses to final poses, through the list of modifiers.
     posed_frames = all_frames if scene.song.total_budget else frames  # A total concerns them all.
-    stacks = constrain_actors(actors, schedules, posed_frames, placements, cache=cache)
+    stacks, placements = constrain_actors(actors, schedules, posed_frames, placements, cache=cache)
 
     # Sample: frames to distinct poses, so that each is skinned and drawn once.
-    sample = partial(sample_actors, actors, placements=placements, stacks=stacks, cache=cache)
+    staged = stage_actors(actors, schedules, placements, stacks, shared=scene.song.shared_stage)
+    sample = partial(sample_actors, staged, cache=cache)
 
     # Key: if a total budget is too small for every frame, fewer frames that hold key poses.
     keys = choose_key_frames(scene.song, actors, all_frames, sample, cache=cache)
@@ -133,4 +135,5 @@ def compile_scene(
         frames=shown_frames,
         placements=placements,
         stacks=stacks,
+        staged=staged,
     )

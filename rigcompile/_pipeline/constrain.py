@@ -1,6 +1,6 @@
 """The constrain stage: each actor's modifiers, stacked on its blended motion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from math import ceil
 
@@ -15,9 +15,11 @@ from rigcompile._maths import transforms
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.schedule import Schedule
+from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._stage.camera import PHONE
-from rigcompile._stage.placement import Placement
+from rigcompile._stage.placement import Placement, WholePlacement
+from rigcompile._stage.props import PropPlacement
 
 _WARM_UP = 8.0  # seconds in which a loop's springs settle
 
@@ -63,7 +65,7 @@ def constrain_actors(
     placements: dict[str, Placement],
     *,
     cache: Cache,
-) -> dict[str, ConstraintStack]:
+) -> tuple[dict[str, ConstraintStack], dict[str, Placement]]:
     """Give each of these actors its final motion, after those that it follows.
 
     Args:
@@ -72,24 +74,51 @@ def constrain_actors(
         frames: Those that will be asked for. Springs and feet are worked out that far at first.
         placements: At least those of the actors that follow, are followed or watch the camera.
         cache: For each actor's result.
+
+    Returns:
+        The motions, and the placements with each prop now on its joint.
     """
-    follows = {name: actor.constraints.follows for name, actor in actors.items()}
+    leaders = {name: actor.leaders for name, actor in actors.items()}
+    placements = dict(placements)
     stacks: dict[str, ConstraintStack] = {}
-    for name in TopologicalSorter(follows).static_order():
+    for name in TopologicalSorter(leaders).static_order():
+        parent = actors[name].parent
+        if parent and name in placements:
+            placements[name] = cache(_attach)(
+                placements[name],
+                holder=actors[parent.actor].figure.model,
+                stack=stacks[parent.actor],
+                placement=placements[parent.actor],
+                joint=parent.joint,
+            )
         surroundings = None
         if actors[name].constraints.needs_stage:
             followed = tuple(
                 _FollowedActor(
                     other, actors[other].figure.model.skeleton, placements[other], stacks[other]
                 )
-                for other in follows[name]
+                for other in actors[name].constraints.follows
             )
             surroundings = _StageSurroundings(placements[name], followed)
         last_second = float(frames[name].seconds[-1]) if name in frames else 0.0
         stacks[name] = cache(constrain_actor)(
             actors[name], schedules[name], surroundings, last_second
         )
-    return stacks
+    return stacks, placements
+
+
+def _attach(
+    grip: Placement, *, holder: Model, stack: ConstraintStack, placement: Placement, joint: int
+) -> PropPlacement:
+    """Put a prop on a joint. It is turned about its own origin, which is where it is held."""
+    assert isinstance(grip, WholePlacement)
+    return PropPlacement(
+        grip=replace(grip, facing=replace(grip.facing, middle=np.zeros(3))),
+        holder=holder,
+        holder_pose=stack.pose,
+        holder_placement=placement,
+        joint=joint,
+    )
 
 
 def constrain_actor(

@@ -57,6 +57,7 @@ def draw_actor(
         favoured=actor.favoured,
         steady=spec.steady,
         hidden_lines=spec.hidden_lines,
+        is_fitted=actor.staging.place != "stage" or actor.parent is not None,
         medium=medium,
     )
     analysis = cache(style.analyse)(actor.figure)
@@ -69,6 +70,7 @@ def draw_actor(
         sampled=poses,
         medium=medium,
         flat=flat,
+        is_close=actor.staging.is_framed,
         linger=spec.linger,
         ink=spec.ink or "model",
     )

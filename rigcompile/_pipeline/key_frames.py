@@ -12,7 +12,7 @@ from math import ceil, floor, sqrt
 import numpy as np
 
 from rigcompile._arrays import Bools, Ints
-from rigcompile._bind.actors import BoundActor
+from rigcompile._bind.actors import BoundActor, carrier_of
 from rigcompile._draw.choice import max_segments
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._draw.styles import DEFAULT_BUDGET
@@ -89,15 +89,24 @@ def choose_key_frames(
     if full_cost <= total:
         return {}
 
+    pacers = [_pacer_of(actors[name], actors, frames) for name in frames]
+    keyed = list(dict.fromkeys(pacers))
     candidates = tuple(
         cache(_find_candidates)(actors[name], frames[name], poses[name], song.start)
-        for name in frames
+        for name in keyed
     )
     # Detail and frame rate each give up the same factor, until the drawings are barely readable.
     budget = max(_READABLE_BUDGET, floor(full_sizes.max() * sqrt(total / full_cost)))
-    sizes = tuple(np.minimum(full_sizes, budget).tolist())
+    own_sizes = np.minimum(full_sizes, budget)
+    sizes = tuple(int(own_sizes[np.array(pacers) == name].sum()) for name in keyed)
     chosen = cache(_fit_total)(candidates, sizes, total, reuse=song.reuse)
-    return dict(zip(frames, chosen, strict=True))
+    return {name: chosen[keyed.index(pacer)] for name, pacer in zip(frames, pacers, strict=True)}
+
+
+def _pacer_of(actor: BoundActor, actors: dict[str, BoundActor], frames: dict[str, Frames]) -> str:
+    """Name the actor whose keys this one holds. With its own, a prop would leave the hand."""
+    carrier = carrier_of(actor, actors)
+    return carrier.name if carrier.name in frames and not actor.spec.span else actor.name
 
 
 def _full_size(actor: BoundActor, cache: Cache) -> int:

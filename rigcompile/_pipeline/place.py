@@ -1,99 +1,164 @@
 """The place stage: fitting each actor's blended motion to its place on the stage.
 
-The fit looks at a fixed grid of times over all that the actor does, so it depends on neither the
-frame rate nor the part that is built. Only each joint's outermost vertices are skinned for it.
+Props are only given their grip here. They are put on their joints once those are constrained.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-from math import ceil, floor
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigcompile import _limits
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats
 from rigcompile._bind.actors import BoundActor
-from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
 from rigcompile._maths import transforms
 from rigcompile._maths.curves import Curve
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.draw import is_flat
-from rigcompile._pipeline.frames import Interval
+from rigcompile._pipeline.framing import follow_body, frame_actor, roams
 from rigcompile._pipeline.pen_budgets import pen_budget
 from rigcompile._pipeline.schedule import Schedule
+from rigcompile._pipeline.sweep import Sweep
 from rigcompile._scene.scene import Scene
 from rigcompile._stage.fitting import Fit, Viewing, fit
-from rigcompile._stage.hull import outermost
-from rigcompile._stage.placement import Facing, Placement, Staging
+from rigcompile._stage.placement import Facing, Placement, Staging, WholePlacement
+from rigcompile._stage.shots import BystanderPlacement
 
-_SAMPLES_A_SECOND = 30
-_MIN_SAMPLES_A_CYCLE = 120  # Short clips are often the fast ones.
-_MAX_SAMPLES = 20_000
 _PIVOT_STRIDE = 6  # The pivot needs only every so many samples.
-_JUST_SHORT = 1e-7  # of a stretch, whose very end belongs to what comes next
-_POSES_A_BLOCK = 256
+_FOLLOWED_ROAMING = 0.4  # of the figure's size
 _THREE_QUARTER_YAW = 25.0  # degrees
 _LONG_ANIMAL_YAW = 60.0
 
 
+@dataclass(frozen=True, eq=False)
+class _Room:
+    """The room that one actor takes."""
+
+    staging: Staging
+    facing: Facing
+    hull: Floats  # (N, 3) its outermost points, as it faces
+
+
 def place_actors(
-    actors: dict[str, BoundActor], schedules: dict[str, Schedule], scene: Scene, cache: Cache
+    names: Iterable[str],
+    cast: dict[str, BoundActor],
+    schedules: dict[str, Schedule],
+    scene: Scene,
+    *,
+    cache: Cache,
 ) -> dict[str, Placement]:
-    """Place each of these actors."""
-    placements = {}
-    for name, actor in actors.items():
-        schedule = schedules[name]
-        viewing = Viewing()
-        if scene.song.uses_pens:
-            budget = actor.spec.budget or pen_budget(scene)
-            viewing = Viewing(depth_follows_speed=False, level=is_flat(actor, budget, cache))
-        placements[name] = cache(place_actor)(
-            actor.staging,
-            actor.figure,
-            actor.motion,
-            schedule.fit_window,
-            period=schedule.period,
-            viewing=viewing,
-        )
+    """Place the named actors, and with them all that share their stage."""
+    placements: dict[str, Placement] = {}
+    for name in names:
+        if name not in placements:
+            company = _company_of(cast[name], cast, scene)
+            placements |= _place_company(company, schedules, scene, cache)
     return placements
 
 
-def place_actor(
-    staging: Staging,
-    figure: Figure,
-    motion: Motion,
-    window: Interval,
-    *,
-    period: float | None,
-    viewing: Viewing,
-) -> Placement:
-    """Fit all the space that a figure passes through, in a window or one period, to its place."""
-    facing = _initial_facing(staging, figure, motion)
-    max_size = float(staging.size.values.max()) or 1.0
-    if staging.place == "stage":
-        to_feet = np.eye(4)
-        fitted = Fit(np.array([0, 0, -(staging.depth or 0)]), max_size, np.eye(3))
-    else:
-        times = _fitting_times(window, period)
-        if facing.yaw.varies:  # It spins about the middle of its own footprint.
-            footprint = _swept_hull(figure, motion, times[::_PIVOT_STRIDE], facing.tumble)
-            facing = replace(facing, to_pivot=_move_to_feet(footprint))
-        hull = _swept_hull(figure, motion, times, facing.matrices)
-        to_feet = _move_to_feet(hull)
-        hull = transforms.apply(to_feet, hull)
-        fitted = fit(hull, staging.place, staging.depth, max_size, viewing=viewing)
-    return Placement(
+def _company_of(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) -> list[BoundActor]:
+    """List the actors that are fitted together with one, in the scene's order."""
+    place = actor.staging.place
+    if place == "stage" or not scene.song.shared_stage:
+        return [actor]
+    return [other for other in cast.values() if other.staging.place == place]
+
+
+def _place_company(
+    company: list[BoundActor], schedules: dict[str, Schedule], scene: Scene, cache: Cache
+) -> dict[str, Placement]:
+    """Fit some actors to one place. The first that has shots or a camera frames them all."""
+    lead = next((actor for actor in company if actor.staging.is_framed), company[0])
+    viewing = Viewing()
+    if scene.song.uses_pens:
+        budget = lead.spec.budget or pen_budget(scene)
+        viewing = Viewing(depth_follows_speed=False, level=is_flat(lead, budget, cache))
+    sweeps = {
+        actor.name: Sweep(
+            actor.figure,
+            actor.motion,
+            schedules[actor.name].fit_window,
+            schedules[actor.name].period,
+        )
+        for actor in company
+    }
+    if lead.staging.place == "stage":
+        return {lead.name: cache(_place_unfitted)(lead.staging, lead.figure, lead.motion)}
+
+    follows = scene.song.uses_pens and len(company) == 1
+    rooms = [cache(_find_room)(actor.staging, sweeps[actor.name], follows) for actor in company]
+    wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing), strict=True))
+    if not lead.staging.is_framed:
+        return dict(wholes)
+
+    lead_whole = wholes.pop(lead.name)
+    framed = cache(frame_actor)(lead.staging, sweeps[lead.name], lead_whole, viewing)
+    bystanders = {
+        name: BystanderPlacement(whole=whole, lead_whole=lead_whole, lead=framed)
+        for name, whole in wholes.items()
+    }
+    return {lead.name: framed, **bystanders}
+
+
+def _place_unfitted(staging: Staging, figure: Figure, motion: Motion) -> WholePlacement:
+    """Take model space for stage space."""
+    as_stored = Fit(np.array([0, 0, -(staging.depth or 0)]), _max_size(staging), np.eye(3))
+    return _place(staging, _initial_facing(staging, figure, motion), np.eye(4), as_stored)
+
+
+def _find_room(staging: Staging, sweep: Sweep, follows: bool) -> _Room:
+    """Turn an actor to face the viewer, and find all the space that it then passes through."""
+    facing = _initial_facing(staging, sweep.figure, sweep.motion)
+    if follows and staging.may_follow and roams(sweep.figure, sweep.motion) > _FOLLOWED_ROAMING:
+        facing = replace(facing, roaming=follow_body(sweep))
+    if facing.yaw.varies and not staging.camera:  # It spins about the middle of its own footprint.
+        footprint = sweep.hull(facing.tumble, stride=_PIVOT_STRIDE)
+        facing = replace(facing, to_pivot=_move_to_feet(footprint))
+    return _Room(staging, facing, sweep.hull(facing.matrices))
+
+
+def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacement]:
+    """Fit actors at one scale. Those without a `position` stay as they are to each other."""
+    together = [room.hull for room in rooms if not room.staging.position]
+    moves = [
+        _move_to_feet(room.hull if room.staging.position else np.concatenate(together))
+        for room in rooms
+    ]
+    hulls = [transforms.apply(move, room.hull) for move, room in zip(moves, rooms, strict=True)]
+    first = rooms[0].staging
+    assert first.place != "stage"
+    size = _max_size(first)
+    fitted = fit(np.concatenate(hulls), first.place, first.depth, size, viewing=viewing)
+
+    placements = []
+    for room, move in zip(rooms, moves, strict=True):
+        staging = room.staging
+        x, y, z = fitted.position
+        own = Fit(
+            position=np.array([x, y, -staging.depth if staging.depth else z]),
+            scale=fitted.scale * (_max_size(staging) / size),
+            tilt=fitted.tilt,
+        )
+        placements.append(_place(staging, room.facing, move, own))
+    return placements
+
+
+def _place(staging: Staging, facing: Facing, to_feet: Floats, fitted: Fit) -> WholePlacement:
+    return WholePlacement(
         facing=facing,
         to_feet=to_feet,
         size=staging.size,
-        max_size=max_size,
+        max_size=_max_size(staging),
         max_scale=fitted.scale,
         tilt=fitted.tilt,
         position=staging.position or Curve.constant(fitted.position),
         fitted=staging.place != "stage",
     )
+
+
+def _max_size(staging: Staging) -> float:
+    return float(staging.size.values.max()) or 1.0
 
 
 def _initial_facing(staging: Staging, figure: Figure, motion: Motion) -> Facing:
@@ -111,7 +176,7 @@ def _initial_facing(staging: Staging, figure: Figure, motion: Motion) -> Facing:
 
 def _default_yaw(staging: Staging, rest_upright: Floats) -> float:
     """Choose a three-quarter view, in degrees. A long animal shows more of its side."""
-    if staging.place == "stage":
+    if staging.place == "stage" or staging.camera:
         return 0.0
     width, height, depth = np.ptp(rest_upright, axis=0)
     is_long = depth > 1.25 * max(width, 0.8 * height)
@@ -119,45 +184,6 @@ def _default_yaw(staging: Staging, rest_upright: Floats) -> float:
     # A figure beside the track looks towards it.
     side_that_looks_back = "left" if staging.mirror else "right"
     return -yaw if staging.place == side_that_looks_back else yaw
-
-
-def _fitting_times(window: Interval, period: float | None) -> Floats:
-    """List the seconds to fit over: one cycle of a motion that only repeats, or else the window."""
-    if period:
-        count = max(ceil(period * _SAMPLES_A_SECOND), _MIN_SAMPLES_A_CYCLE)
-        return period * np.linspace(0, 1 - _JUST_SHORT, min(count, _MAX_SAMPLES) + 1)
-    start, end = window
-    steps = np.arange(floor(start * _SAMPLES_A_SECOND), ceil(end * _SAMPLES_A_SECOND) + 1)
-    stride = ceil(len(steps) / _MAX_SAMPLES)
-    times = steps[::stride] / _SAMPLES_A_SECOND
-    return np.asarray(times.clip(start, end - _JUST_SHORT * (end - start)))
-
-
-def _swept_hull(
-    figure: Figure, motion: Motion, times: Floats, transform: Callable[[Floats], Floats]
-) -> Floats:
-    """Find the (N, 3) outermost points that a figure reaches at these times.
-
-    `transform` takes (F,) seconds to the (F, 4, 4) matrices that it is moved by first.
-    """
-    skeleton = figure.model.skeleton
-    proxy = None
-    if figure.mesh:
-        vertices = figure.mesh.vertices
-        proxy = vertices.subset(outermost(vertices.positions, vertices.main_joints))
-
-    hulls = []
-    for block in chunks(len(times), _POSES_A_BLOCK):
-        pose = motion.pose(times[block])
-        world = transform(times[block])[:, None] @ skeleton.world(pose)
-        if proxy:
-            points = Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs)
-        else:
-            points = world[:, skeleton.figure_joints, :3, 3]
-        points = _limits.check_bounded(points).reshape(-1, 3)
-        hulls.append(points[outermost(points)])
-    points = np.concatenate(hulls).astype(float)
-    return np.asarray(points[outermost(points)])
 
 
 def _move_to_feet(hull: Floats) -> Floats:

@@ -13,6 +13,7 @@ from rigcompile._formats.table import read_model
 from rigcompile._io.audio import audio_length
 from rigcompile._io.files import stamp
 from rigcompile._pipeline.cache import Cache
+from rigcompile._rig.camera import CameraMotion
 from rigcompile._rig.model import Model
 from rigcompile._scene.scene import Scene
 from rigcompile._scene.schema import BoxSpec
@@ -41,7 +42,12 @@ def read_models(scene: Scene, cache: Cache) -> Models:
         return by_source[source]
 
     motion_files = [name for actor in scene.actors for name in actor.spec.motion_files]
+    camera_files = {actor.spec.camera for actor in scene.actors if actor.spec.camera}
+    cameras = {name: scene.path_of(name) for name in sorted(camera_files)}
     return Models(
+        cameras=tuple(
+            (name, cache(_read_camera)(path, stamp(path))) for name, path in cameras.items()
+        ),
         by_actor=tuple((actor.name, read(actor.spec.model)) for actor in scene.actors),
         by_motion_file=tuple((name, read(name, is_motion=True)) for name in motion_files),
     )
@@ -72,6 +78,15 @@ def read_authors_chart(scene: Scene) -> Chart | None:
 def _read_version(path: Path, version: object, allow_outside: bool, as_motion: bool) -> Model:
     """Read a model. `version` is there for the cache, to tell that the file has changed."""
     return read_model(path, allow_outside, as_motion=as_motion)
+
+
+def _read_camera(path: Path, version: object) -> CameraMotion | Unreadable:
+    from rigcompile._formats.mmd.camera import read_camera  # Few scenes need MMD's modules.
+
+    try:
+        return read_camera(path)
+    except RigError as error:
+        return Unreadable(str(error))
 
 
 def _make_box(spec: BoxSpec) -> Model:

@@ -43,6 +43,6 @@ def rehearse(
     schedules = schedule_actors(cast, scene.song, tempo, NO_CACHE)
     frames = {name: each.frames for name, each in schedules.items() if each.frames}
     staged = [name for name, actor in actors.items() if on_stage or actor.constraints.needs_stage]
-    placements = place_actors(with_followed(cast, staged), schedules, scene, NO_CACHE)
-    stacks = constrain_actors(actors, schedules, frames, placements, cache=NO_CACHE)
+    placements = place_actors(with_followed(cast, staged), cast, schedules, scene, cache=NO_CACHE)
+    stacks, placements = constrain_actors(actors, schedules, frames, placements, cache=NO_CACHE)
     return Rehearsal(schedules, placements, stacks)

@@ -1,7 +1,5 @@
 """The report of a build: what was written, and what may not be as its author meant."""
 
-import numpy as np
-
 from rigcompile._backends.interface import Output
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.actors import BoundActor
@@ -12,6 +10,7 @@ from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.beat_report import dance_warnings, review_beat
 from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.framing import roams
 from rigcompile._pipeline.key_frames import KeyFrames
 from rigcompile._pipeline.load_cost import estimate_output_load
 from rigcompile._pipeline.timing_warnings import timing_warnings
@@ -54,7 +53,7 @@ def report_build(
             misses=[miss.copy() for miss in review.misses],
         )
         warnings += actor.figure.model.warnings
-        warnings += _motion_warnings(actor, in_scene_file=scene.origin.is_scene_file)
+        warnings += _motion_warnings(actor, scene)
         warnings += dance_warnings(actor)
         warnings += _unused_option_warnings(actor, scene)
         warnings += [*review.warnings, *cost.warnings]
@@ -91,16 +90,16 @@ def review_frames(stack: ConstraintStack, frames: Frames) -> Review:
     return stack.review(frames.seconds)
 
 
-def _motion_warnings(actor: BoundActor, *, in_scene_file: bool) -> list[str]:
+def _motion_warnings(actor: BoundActor, scene: Scene) -> list[str]:
     model = actor.figure.model
     warnings = [warning for match in actor.matches.values() for warning in match.warnings]
-    if _is_drawn_small_for_roaming(actor):
+    if _is_drawn_small_for_roaming(actor, scene):
         warnings.append(
             f"{actor.name} roams far, so it is drawn small to stay on screen. To keep it on one "
             'spot at full size, give --root-motion stay, or root_motion = "stay".'
         )
     has_clips = model.clips or actor.spec.motion
-    if not has_clips and not in_scene_file and model.skeleton.in_skin.any():
+    if not has_clips and not scene.origin.is_scene_file and model.skeleton.in_skin.any():
         warnings.append(
             f"{model.name} has no clips, so it stands still. Give it a dance with --motion FILE."
         )
@@ -117,11 +116,9 @@ def _unused_option_warnings(actor: BoundActor, scene: Scene) -> list[str]:
     ]
 
 
-def _is_drawn_small_for_roaming(actor: BoundActor) -> bool:
-    motion = actor.motion
-    if actor.spec.root_motion != "pin" or actor.staging.place == "stage" or not motion.root_motion:
+def _is_drawn_small_for_roaming(actor: BoundActor, scene: Scene) -> bool:
+    staging = actor.staging
+    is_followed = staging.is_framed or (scene.song.uses_pens and staging.may_follow)
+    if actor.spec.root_motion != "pin" or staging.place == "stage" or is_followed:
         return False
-    body = actor.figure.model.skeleton.world_of(motion.samples, motion.body)
-    roaming = np.ptp(body[:, :3, 3] @ actor.figure.model.to_y_up[::2].T, axis=0).max()
-    size = np.ptp(actor.figure.rest_vertices, axis=0).max()
-    return bool(roaming > _FAR_ROAMING * size > 0)
+    return roams(actor.figure, actor.motion) > _FAR_ROAMING

@@ -1,15 +1,19 @@
 """The sample stage: posing every frame, and keeping each distinct pose once."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks, distinct_rows
-from rigcompile._bind.actors import BoundActor, Visibility
+from rigcompile._bind.actors import BoundActor, Visibility, carrier_of
+from rigcompile._deform.figure import Figure
 from rigcompile._draw.drawings import SampledPoses
-from rigcompile._draw.strokes import StagePoses
+from rigcompile._draw.strokes import Occluder, StagePoses
 from rigcompile._ik.stack import ConstraintStack
+from rigcompile._maths.curves import SAME_INSTANT
 from rigcompile._pipeline.cache import Cache
-from rigcompile._pipeline.frames import Frames
-from rigcompile._rig.skeleton import Skeleton
+from rigcompile._pipeline.frames import Frames, Interval
+from rigcompile._pipeline.schedule import Schedule
 from rigcompile._stage.placement import Placement
 
 # Poses that agree to this fraction of their size are the same. It is no round number, because
@@ -19,81 +23,113 @@ _STAGE_SIZE = 10.0  # stage units: about a figure's height, which positions are 
 _FRAMES_A_BLOCK = 512
 
 
-def sample_actors(
+@dataclass(frozen=True, kw_only=True)
+class StagedActor:
+    """An actor that can be posed on the stage. It compares by its fields, for caches."""
+
+    figure: Figure
+    stack: ConstraintStack
+    visibility: Visibility
+    placement: Placement
+    window: Interval  # when it is on the stage
+    occluders: tuple["StagedActor", ...] = ()  # the others that may hide it
+
+    def poses(self, seconds: Floats) -> StagePoses:
+        """Pose it, and its occluders, at (F,) times. The poses have no neighbours."""
+        pose = self.stack.pose(seconds)
+        joints = self.placement.matrices(seconds)[:, None] @ self.figure.model.skeleton.world(pose)
+        return StagePoses(
+            joints=joints[..., :3, :],
+            morphs=pose.morphs,
+            shown=self.visibility.shown(seconds, pose.morphs),
+            planes=self.placement.plane_depths(seconds),
+            windows=self.placement.windows(seconds),
+            neighbours=np.full((len(seconds), 2), -1),
+            scales=self.placement.scales(seconds),
+            occluders=tuple(
+                Occluder(other.figure, other.poses_on_stage(seconds)) for other in self.occluders
+            ),
+        )
+
+    def poses_on_stage(self, seconds: Floats) -> StagePoses:
+        """Pose it at times that may not be its own. While it is off the stage, it shows no part."""
+        start, end = self.window
+        is_on = (seconds > start - SAME_INSTANT) & (seconds < end)
+        poses = self.poses(np.where(is_on, seconds, start))
+        return replace(poses, shown=poses.shown & is_on[:, None])
+
+
+def stage_actors(
     actors: dict[str, BoundActor],
-    frames: dict[str, Frames],
+    schedules: dict[str, Schedule],
     placements: dict[str, Placement],
     stacks: dict[str, ConstraintStack],
     *,
-    cache: Cache,
+    shared: bool,
+) -> dict[str, StagedActor]:
+    """Tell each actor who may hide it: its holder or its props, and all on a shared stage."""
+    alone = {}
+    stages = {}
+    for name, actor in actors.items():
+        if frames := schedules[name].frames:
+            carrier = carrier_of(actor, actors)
+            stages[name] = carrier.staging.place if shared else carrier.name
+            alone[name] = StagedActor(
+                figure=actor.figure,
+                stack=stacks[name],
+                visibility=actor.visibility,
+                placement=placements[name],
+                window=Interval(float(frames.seconds[0]), schedules[name].window.end),
+            )
+    solid = [
+        name for name, each in alone.items() if each.figure.mesh and len(each.figure.mesh.faces)
+    ]
+    staged = {}
+    for name, actor_alone in alone.items():
+        others = [
+            alone[other] for other in solid if other != name and stages[other] == stages[name]
+        ]
+        staged[name] = replace(actor_alone, occluders=tuple(others))
+    return staged
+
+
+def sample_actors(
+    actors: dict[str, StagedActor], frames: dict[str, Frames], *, cache: Cache
 ) -> dict[str, SampledPoses]:
     """Sample each actor that has frames."""
-    return {
-        name: cache(sample_actor)(
-            stacks[name],
-            frames[name],
-            skeleton=actors[name].figure.model.skeleton,
-            visibility=actors[name].visibility,
-            placement=placements[name],
-        )
-        for name in frames
-    }
+    return {name: cache(sample_actor)(actors[name], frames[name]) for name in frames}
 
 
-def sample_actor(
-    stack: ConstraintStack,
-    frames: Frames,
-    *,
-    skeleton: Skeleton,
-    visibility: Visibility,
-    placement: Placement,
-) -> SampledPoses:
+def sample_actor(actor: StagedActor, frames: Frames) -> SampledPoses:
     """Find an actor's distinct poses in stage space, and which of them each frame shows.
 
     It works in blocks and keeps only what is new, so a long loop costs the memory of one cycle.
     """
     hashes = np.zeros(0, np.int64)
-    new_joints = []
-    new_morphs = []
-    new_shown = []
-    new_planes = []
-    new_scales = []
-    new_windows = []
-    units = None
+    new_poses = []
+    first = actor.poses(frames.seconds[:1])
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
-        seconds = frames.seconds[block]
-        pose = stack.pose(seconds)
-        joints = placement.matrices(seconds)[:, None] @ skeleton.world(pose)
-        joints = joints[..., :3, :]
-        shown = visibility.shown(seconds, pose.morphs)
-
-        if units is None:
-            units = _joint_units(joints[0])
-        comparable = (joints / units).reshape(len(joints), -1)
-        block_hashes = _hash_rows(np.hstack([comparable, pose.morphs, shown]))
-        new = _first_appearances(block_hashes, hashes)
+        poses = actor.poses(frames.seconds[block])
+        block_hashes = _hash_rows(_comparable(poses, first))
+        new_poses.append(poses.take(_first_appearances(block_hashes, hashes)))
         hashes = np.concatenate([hashes, block_hashes])
-
-        new_joints.append(joints[new].astype(np.float32))
-        new_morphs.append(pose.morphs[new])
-        new_shown.append(shown[new])
-        # The plane needs no hash of its own: it cannot move without the joints.
-        new_planes.append(placement.plane_depths(seconds)[new])
-        new_scales.append(placement.scales(seconds)[new])
-        new_windows.append(placement.windows(seconds)[new])
 
     # This numbers the poses by their first appearance, which is the order in which they were kept.
     _, sequence = distinct_rows(hashes[:, None])
-    poses = StagePoses(
-        joints=np.concatenate(new_joints),
-        morphs=np.concatenate(new_morphs),
-        shown=np.concatenate(new_shown),
-        planes=np.concatenate(new_planes),
-        neighbours=_neighbours(sequence, cyclic=frames.closes_loop),
-        windows=np.concatenate(new_windows),
-        scales=np.concatenate(new_scales),
-    )
-    return SampledPoses(poses, sequence, frames.edges)
+    neighbours = _neighbours(sequence, cyclic=frames.closes_loop)
+    distinct = replace(StagePoses.join(new_poses), neighbours=neighbours)
+    return SampledPoses(distinct, sequence, frames.edges, is_cropped=actor.placement.is_cropped)
+
+
+def _comparable(poses: StagePoses, first: StagePoses) -> Floats:
+    """Lay out all that decides each pose's drawing as a row, in the units of the first pose.
+
+    The plane and the window are left out: they cannot move without the joints.
+    """
+    joints = (poses.joints / _joint_units(first.joints[0])).reshape(len(poses), -1)
+    pairs = zip(poses.occluders, first.occluders, strict=True)
+    others = [_comparable(other.poses, other_first.poses) for other, other_first in pairs]
+    return np.hstack([joints, poses.morphs, poses.shown, *others])
 
 
 def _joint_units(joints: Floats) -> Floats:

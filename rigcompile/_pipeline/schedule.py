@@ -6,7 +6,7 @@ Conditions read parameters and never poses, so all of this is known before anyth
 from dataclasses import dataclass
 from math import ceil, inf
 
-from rigcompile._bind.actors import BoundActor
+from rigcompile._bind.actors import BoundActor, carrier_of
 from rigcompile._errors import RigError
 from rigcompile._graph.clips import ClipNode
 from rigcompile._graph.clock import time_of
@@ -53,13 +53,20 @@ def schedule_actors(
         end = last_end
     song_window = Interval(start, start + song.duration / 1000 if song.duration else end)
     return {
-        name: cache(schedule_actor)(actor, song, song_window, max(end, last_end))
+        name: cache(schedule_actor)(
+            actor, song, song_window, max(end, last_end), carrier=carrier_of(actor, actors)
+        )
         for name, actor in actors.items()
     }
 
 
 def schedule_actor(
-    actor: BoundActor, song: SongSpec, song_window: Interval, song_end: float
+    actor: BoundActor,
+    song: SongSpec,
+    song_window: Interval,
+    song_end: float,
+    *,
+    carrier: BoundActor,
 ) -> Schedule:
     """Schedule one actor.
 
@@ -68,23 +75,22 @@ def schedule_actor(
         song: For its frame rate and its start.
         song_window: The stretch of the song that is compiled.
         song_end: When the whole scene ends, which may be later than that.
+        carrier: The actor itself, or whoever carries it. A prop must move at the same instants.
     """
-    if actor.spec.span:
-        fit_window = Interval(*actor.motion.tempo.seconds(actor.spec.span).tolist())
+    if span := actor.spec.span or carrier.spec.span:
+        fit_window = Interval(*actor.motion.tempo.seconds(span).tolist())
         start = max(fit_window.start, song_window.start)
         window = Interval(start, min(fit_window.end, song_window.end))
     else:
         window = song_window
         fit_window = Interval(min(0, window.start), max(song_end, window.end))
 
-    repeats = actor.last_key is None and not actor.motion.accumulates
-    period = _lone_cycle(actor) if repeats else None
     return Schedule(
         window=window,
-        frames=_frames(actor, song, window, period) if window.start < window.end else None,
+        frames=_frames(carrier, song, window) if window.start < window.end else None,
         spans={track.name: _spans(track, window) for track in actor.motion.tracks},
         fit_window=fit_window,
-        period=period,
+        period=_period(actor),
     )
 
 
@@ -121,11 +127,19 @@ def _lone_cycle(actor: BoundActor) -> float | None:
     return None
 
 
+def _period(actor: BoundActor) -> float | None:
+    """Give the seconds after which all about an actor repeats, if it does."""
+    repeats = actor.last_key is None and not actor.motion.accumulates and not actor.staging.camera
+    return _lone_cycle(actor) if repeats else None
+
+
 def _own_end(actor: BoundActor, tempo: Tempo) -> float:
     """Find when an actor has shown all it has: after one cycle, or the bar after its last key."""
     if actor.spec.span:
         return float(tempo.seconds(actor.spec.span[1]))
     if actor.last_key is None:
+        if actor.parent and not any(track.node.cyclic for track in actor.motion.tracks):
+            return 0.0
         once = _lone_cycle(actor) or max(map(_end_of_first_cycle, actor.motion.tracks))
         if once < inf:
             return once
@@ -137,7 +151,7 @@ def _end_of_first_cycle(track: MotionTrack) -> float:
     return time_of(track.node.phase_from(0), 1, 0) if track.node.cyclic else inf
 
 
-def _frames(actor: BoundActor, song: SongSpec, window: Interval, period: float | None) -> Frames:
+def _frames(actor: BoundActor, song: SongSpec, window: Interval) -> Frames:
     if song.frames_per_beat:
         clock = actor.motion.tempo
         rate = song.frames_per_beat
@@ -147,6 +161,7 @@ def _frames(actor: BoundActor, song: SongSpec, window: Interval, period: float |
         cycle = _lone_cycle(actor)
         if song.reuse and cycle:  # A whole number of frames in a cycle makes every cycle the same.
             rate = max(1, round(cycle * rate)) / cycle
+    period = _period(actor)
     is_one_cycle = period is not None and abs(window.end - window.start - period) < _SAME_LENGTH
     closes_loop = is_one_cycle and song.reuse
     return frames_over(window, clock, rate, beat_zero=song.start, closes_loop=closes_loop)

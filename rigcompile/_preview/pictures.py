@@ -1,10 +1,11 @@
 """The three pictures of a chart: one instant, a contact sheet and an animation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
 from operator import attrgetter
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -17,6 +18,9 @@ from rigcompile._chart.playback import Playback, VisibleNotes
 from rigcompile._preview.canvas import Canvas
 from rigcompile._preview.skin import Rgb, TrackColours
 from rigcompile._stage.camera import Camera
+
+# From a chart millisecond, a (2, 2) window of the screen, and a width and height in pixels.
+TrueLookAt: TypeAlias = Callable[[float, Floats, tuple[int, int]], Image.Image]
 
 _WHOLE_SCREEN = np.array([[-1.0, -1.0], [1.0, 1.0]])
 _CROP_MARGIN = 0.06  # in half screen heights
@@ -102,6 +106,17 @@ class View:
         cells = self._paint(times, self.width // max(columns, _MIN_CELLS_PER_WIDTH))
         for time, cell in zip(times, cells, strict=True):
             _add_caption(cell, f"{time:.0f} ms", self.track.caption)
+        return _tile(cells, columns)
+
+    def comparison(self, times: Floats, true_look: TrueLookAt) -> Image.Image:
+        """Paint some instants, each beside what `true_look` renders of it."""
+        window = self._choose_window(self._shots(times))
+        is_portrait = self._window_aspect(window) < 1
+        columns = min(2 * len(times), _PORTRAIT_COLUMNS if is_portrait else _LANDSCAPE_COLUMNS)
+        cells = []
+        for time, drawing in zip(times, self._paint(times, self.width // columns), strict=True):
+            _add_caption(drawing, f"{time:.0f} ms", self.track.caption)
+            cells += [true_look(float(time), window, drawing.size), drawing]
         return _tile(cells, columns)
 
     def animation(self, file: BinaryIO, start: float, end: float) -> None:

@@ -6,12 +6,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._stage.space import TRACE_TEXTURE
 
 Rgb: TypeAlias = tuple[int, int, int]
 
 HEX_COLOUR = re.compile(r"#(?:[0-9A-Fa-f]{2}){3,4}")
-
-_TRACE_TEXTURE = np.array([191, 183, 218, 255]) / 255  # the mean of ArcCreate's default
 
 
 class TrackColours(NamedTuple):
@@ -46,4 +45,4 @@ def pen_colours(tints: Floats, trace_colour: str) -> Floats:
     """Find (P, 4) RGBA from 0 to 1: the texture, times the project's colour, times each group's."""
     digits = trace_colour.removeprefix("#").ljust(len("RRGGBBAA"), "F")
     trace_rgba = np.array(list(bytes.fromhex(digits))) / 255
-    return np.asarray(_TRACE_TEXTURE * trace_rgba * tints).clip(0, 1)
+    return np.asarray(np.append(TRACE_TEXTURE, 1) * trace_rgba * tints).clip(0, 1)

@@ -9,6 +9,8 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 
+MIN_OPACITY = 0.05  # A material with less alpha is not seen, so it has no outline.
+
 
 class Wrap(IntEnum):
     """What a texture does past its edge."""

@@ -13,14 +13,16 @@ from rigcompile._errors import RigError, unknown
 from rigcompile._maths import transforms
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.face import ExpressionRules, Gaze
+from rigcompile._rig.material import MIN_OPACITY
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.physics import Physics
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 
+NO_NODE = -1
+
 # No clip's index is longer, and `int` refuses a string of thousands of digits.
 _MAX_INDEX_DIGITS = 9
-_MIN_OPACITY = 0.05  # A material with less alpha is not seen, so it has no outline.
 
 
 class Constraint(Protocol):
@@ -68,7 +70,7 @@ class Model:
 
     # (M,) the name of each morph target. Several meshes may use the same name.
     morph_names: tuple[str, ...] = ()
-    # (M,) the node whose mesh each morph target deforms.
+    # (M,) the node whose mesh each morph target deforms, or NO_NODE if it only changes materials.
     morph_nodes: tuple[int, ...] = ()
 
     # The angle about y, in radians, after which the character looks along +z.
@@ -152,7 +154,7 @@ class Model:
         """Tell which parts are visible at (F, M) morph weights: (F, P)."""
         if self.mesh is None:
             return np.ones((len(morphs), 0), bool)
-        return self.mesh.opacities(morphs) >= _MIN_OPACITY
+        return self.mesh.opacities(morphs) >= MIN_OPACITY
 
     def clips_like(self, name: str) -> list[Clip]:
         """List the clips that a name could mean, by the first of these rules that applies.
@@ -202,7 +204,7 @@ class Model:
         return self.clips[index]
 
     def find_parts(self, glob: str) -> Bools:
-        """Find the parts whose mesh, node or enclosing group matches a glob, in any letter case.
+        """Find the parts whose mesh, node or group, or else material, matches a glob in any case.
 
         Returns:
             A (P,) mask over the mesh's parts.
@@ -231,7 +233,11 @@ class Model:
             in_group[part.node] or matches(node_names[part.node]) or matches(part.mesh_name)
             for part in parts
         ]
+        # A glob that names a mesh means only that, whatever the materials are called.
+        if not any(found):
+            found = [matches(part.material.name) for part in parts]
         if not any(found):
             choices = [name for part in parts for name in (node_names[part.node], part.mesh_name)]
-            raise unknown("mesh or node", glob, choices, self.name)
+            choices += [part.material.name for part in parts if part.material.name]
+            raise unknown("mesh, node or material", glob, choices, self.name)
         return np.array(found)

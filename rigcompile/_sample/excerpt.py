@@ -1,6 +1,6 @@
 """Cutting out of an actor's poses just enough to draw one frame as a whole build draws it."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,10 +22,8 @@ def excerpt_at(sampled: SampledPoses, time: float) -> SampledPoses:
     kept = np.flatnonzero(is_kept[:-1])
     new_numbers[kept] = np.arange(len(kept))
 
-    values = {field.name: getattr(poses, field.name) for field in fields(poses)}
-    for name, value in values.items():
-        if isinstance(value, np.ndarray):  # Each array has a row for each pose.
-            values[name] = value[kept]
-    values["neighbours"] = new_numbers[values["neighbours"]]
+    excerpt = replace(poses.take(kept), neighbours=new_numbers[poses.neighbours[kept]])
     sequence = new_numbers[sampled.sequence[frame : frame + 1]]
-    return SampledPoses(replace(poses, **values), sequence, sampled.edges[frame : frame + 2])
+    return replace(
+        sampled, poses=excerpt, sequence=sequence, edges=sampled.edges[frame : frame + 2]
+    )

@@ -64,7 +64,7 @@ class Scene:
         """Its own file, and every file that it names."""
         names = [self.song.chart, self.song.audio]
         for actor in self.actors:
-            names += actor.spec.motion_files
+            names += [*actor.spec.motion_files, actor.spec.camera]
             if isinstance(actor.spec.model, str):
                 names.append(actor.spec.model)
         return {self.origin.path} | {self.path_of(name) for name in names if name}

@@ -31,6 +31,7 @@ from rigcompile._scene.schema_graph import (
 from rigcompile._scene.schema_ik import FloorSpec, IkSpec, LimitSpec, SpringSpec
 from rigcompile._scene.tables import (
     Flag,
+    Joint,
     Joints,
     Menu,
     NumberOrAuto,
@@ -49,6 +50,7 @@ from rigcompile._scene.values import (
     OwnTempo,
     Point,
     Range,
+    Shots,
     Size,
     Tempos,
     Toggle,
@@ -97,6 +99,15 @@ ModelName: TypeAlias = Annotated[
 ]
 
 
+class ParentSpec(Table):
+    """The joint that holds a prop."""
+
+    actor: str
+    """Whose joint it is."""
+    joint: Joint
+    """Its name, or a humanoid name such as "rightHand"."""
+
+
 class ActorSpec(FadeSpec, RetargetSpec):
     """One figure: its model, what it plays, how it is drawn and where it stands."""
 
@@ -124,11 +135,11 @@ class ActorSpec(FadeSpec, RetargetSpec):
     detail: Annotated[Fraction | None, Flag(Panel.DRAWING, float, "X"), Slider(0, 1, 0.01)] = None
     """0 draws outlines and occlusions only, 1 every crease and border."""
     favor: Annotated[Names, Flag(Panel.DRAWING, list[str], "GLOB")] = []
-    """Meshes whose lines come first."""
+    """Meshes or materials whose lines come first."""
     hide: Annotated[Names, Flag(Panel.DRAWING, list[str], "GLOB")] = []
-    """Meshes or nodes to leave out."""
+    """Meshes, nodes or materials to leave out."""
     show: dict[str, Toggle] = {}
-    """Globs of meshes or nodes, and when each is shown."""
+    """Globs of meshes, nodes or materials, and when each is shown."""
     flat: Annotated[bool | None, Flag(Panel.DRAWING, bool, opposite="solid")] = None
     """Project the drawing on to one plane. Default: only for `contour`."""
     steady: Annotated[bool, Flag(Panel.DRAWING, bool, opposite="no_steady")] = True
@@ -150,6 +161,10 @@ class ActorSpec(FadeSpec, RetargetSpec):
         Literal["center", "left", "right", "stage"], Flag(Panel.PLACING, str), Menu()
     ] = "center"
     """Where it is fitted. With "stage" it is not: model space is stage space."""
+    shot: Annotated[Shots, Flag(Panel.PLACING, str, "full|waist|face")] = constant("full")
+    """What fills its place, following the body."""
+    camera: Annotated[File | None, Flag(Panel.PLACING, Path, "FILE.vmd")] = None
+    """See it as this MMD camera does. The chart's own camera stays still."""
     size: Annotated[Size, Flag(Panel.PLACING, float, "X"), Slider(0.1, 2, 0.01)] = constant(1)
     """Relative to the size that fits."""
     yaw: Annotated[Number | None, Flag(Panel.PLACING, float, "DEG"), Slider(-180, 180, 1)] = None
@@ -162,6 +177,8 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """Flip the figure left to right."""
     position: Annotated[Point | None, Flag(Panel.PLACING, tuple, "X,Y,Z")] = None
     """Where its feet stand, in stage space."""
+    parent: ParentSpec | None = None
+    """Makes it a prop, which follows another actor's joint."""
 
     param: dict[str, Param] = {}
     clip: dict[str, ClipSpec] = {}
@@ -187,6 +204,14 @@ class ActorSpec(FadeSpec, RetargetSpec):
         if self.beats and self.clip_bpm:
             raise ValueError("give `beats` or `clip_bpm`, not both")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_travel_for_camera(cls, table: Any) -> Any:
+        """A camera is keyed for a dance as it is stored."""
+        if isinstance(table, dict) and table.get("camera"):
+            return {"root_motion": "keep", **table}
+        return table
 
     @property
     def motion_files(self) -> list[str]:
@@ -234,6 +259,8 @@ class SongSpec(Table):
     """A flipbook ("parked" works in every player), or "pens": a few moving arcs, for ArcCreate."""
     tween: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_tween")] = True
     """Let pens move between drawings. Without it, they jump at `fps`."""
+    shared_stage: Annotated[bool, Flag(Panel.PLACING, bool)] = False
+    """Let the actors in one place share one scale, and hide each other."""
     total_budget: Annotated[Count | None, Flag(Panel.CHART, int, "N")] = None
     """The most arcs in all. Without a frame rate, it keeps drawings readable and draws fewer."""
     max_arcs: Annotated[Count, Flag(Panel.CHART, int, "N")] = 500_000

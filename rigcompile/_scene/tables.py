@@ -77,7 +77,7 @@ def _switch_taken_as_number(given: Any, checked: Any) -> bool | None:
     return next((switch for switch in switches if switch is not None), None)
 
 
-def constant(value: float) -> Any:
+def constant(value: float | str) -> Any:
     """Declare the default of a value that can be animated."""
     return Field(default_factory=lambda: Curve.constant(value))
 

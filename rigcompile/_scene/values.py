@@ -21,6 +21,7 @@ from rigcompile._scene.typos import BACKSLASH_HINT, unquoting_hint
 Check: TypeAlias = Callable[[Any], Any]
 
 AUTO = "auto"  # in place of a value that can be found
+SHOTS = ("full", "waist", "face")  # each closer than the last
 LAST_BEAT = 1e5
 _HUGE = 1e9
 _LONGEST_QUOTE = 60  # characters of a value that a message repeats
@@ -141,6 +142,22 @@ def check_animated(value: Any, check: Check) -> Animated:
     return Parameter(value, check) if isinstance(value, str) else check_curve(value, check)
 
 
+def _check_shot_name(value: Any) -> str:
+    if value not in SHOTS:
+        raise ValueError(str(unknown("shot", value, SHOTS)))
+    return str(value)
+
+
+def _check_shots(value: Any) -> Animated:
+    """Check a shot, keys of shots, or a parameter's name. A key without an ease is a cut."""
+    if isinstance(value, str) and value not in SHOTS:
+        return Parameter(value, _check_shot_name)
+    if is_keys(value):
+        keys = check_keys(value, 'keys such as [[0, "full"], [16, "face"]]')
+        value = [key if len(key) > 2 else [*key, "step"] for key in keys]
+    return check_curve(value, _check_shot_name)
+
+
 def _check_tempo(value: Any) -> tuple[tuple[float, float], ...]:
     check_bpm = number(_limits.SLOWEST_BPM, _limits.FASTEST_BPM)
     if not is_keys(value):
@@ -198,6 +215,10 @@ Weight: TypeAlias = Annotated[Animated, *_animated(number(0, 1), _NUMBER_SCHEMA)
 Size: TypeAlias = Annotated[Animated, *_animated(number(0, 100), _NUMBER_SCHEMA)]
 Point: TypeAlias = Annotated[Animated, *_animated(check_point, _POINT_SCHEMA)]
 Toggle: TypeAlias = Annotated[Animated, *_animated(check_switch, {"type": "boolean"})]
+_SHOT_FORMS = [{"type": "string", "examples": list(SHOTS)}, keys_schema({"enum": list(SHOTS)})]
+Shots: TypeAlias = Annotated[
+    Animated, PlainValidator(_check_shots), WithJsonSchema({"anyOf": _SHOT_FORMS})
+]
 
 Ease: TypeAlias = Annotated[str, PlainValidator(check_ease), WithJsonSchema(_EASE_SCHEMA)]
 Range: TypeAlias = Annotated[tuple[float, float], AfterValidator(_check_rising)]

@@ -201,13 +201,15 @@ def _is_on_screen(hull: Floats, candidate: Fit, depth_factors: Floats) -> bool:
     return bool(extents.max() <= _MAX_SCREEN_EXTENT)
 
 
-def _is_clear_of_lanes(points_stage: Floats, side: int) -> bool:
-    """Test that no point covers the lanes on screen."""
-    x, y, _ = (points_stage - PHONE.eye).T
-    eye_height = PHONE.eye[1]
+def lanes_half_width(heights: Floats) -> Floats:
+    """Give the x within which a point at each height, and any depth, covers the lanes on screen."""
     # On screen, the lanes end at the plane through the eye and the track's edge.
-    outside = side * x * eye_height >= -y * (TRACK_HALF_WIDTH + _LANE_GAP)
-    return bool(outside.all())
+    return np.asarray((1 - heights / PHONE.eye[1]) * (TRACK_HALF_WIDTH + _LANE_GAP))
+
+
+def _is_clear_of_lanes(points_stage: Floats, side: int) -> bool:
+    x, y, _ = points_stage.T
+    return bool((side * x >= lanes_half_width(y)).all())
 
 
 def _tilt_towards_eye(middle_stage: Floats, elevation: float) -> Floats:

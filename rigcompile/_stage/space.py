@@ -19,6 +19,7 @@ FAR = 100.0  # players draw nothing deeper
 
 # The cross-section of a trace: an open tent, swept along its edge without rotating.
 TRACE_PROFILE = np.array([[-0.15, -0.075], [0.0, 0.075], [0.15, -0.075]])
+TRACE_TEXTURE = np.array([191, 183, 218]) / 255  # the mean sRGB of ArcCreate's default
 TRACE_WIDTH = 0.225  # halfway between an upright trace's and a level one's
 
 # Players store the note speed as a whole number of steps. In ArcCreate a step is one stage unit a

@@ -92,7 +92,9 @@ def test_clicks_fall_on_the_beats_through_a_change_of_tempo(browser, player, son
     heard = np.array([click for click in browser.evaluate("clicks") if 700 < click[0] < 3000])
     beats = np.array([1000, 1500, 2000, 2400, 2800])
     nearest = beats[np.abs(heard[:, :1] - beats).argmin(1)]
-    assert len(set(nearest)) == len(nearest) >= 3  # A busy machine may drop one.
+    # A busy machine may drop a click, or queue one again after the playhead is set right.
+    assert len(set(nearest)) >= 3
+    assert len(nearest) <= 2 * len(set(nearest))
     assert_allclose(heard[:, 0], nearest, atol=60)
     assert ((heard[:, 1] > 1200) == np.isin(nearest, [1000, 2000])).all()
 

@@ -20,11 +20,9 @@ CHARTS = ["parked.aff", "near.aff", "arccreate.aff"]
 
 
 @pytest.fixture(params=["0.1"])
-def stored(request, mia, tmp_path):
-    """A copy of a release's files, with Mia beside them."""
-    folder = shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "stored")
-    shutil.copy(mia, folder)
-    return folder
+def stored(request, tmp_path):
+    """A copy of a release's files, with its own Mia among them."""
+    return shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "stored")
 
 
 @pytest.fixture
@@ -67,7 +65,9 @@ def test_a_scene_plays_as_it_did(promised, stored, name):
         states = actors[actor]["states"]
         assert [f"{s['track']}: {s['state']} at {s['start']:.3f}" for s in states] == then["states"]
         baked = rigcompile.bake(stored / name, actor=actor, at=[1.5, 9], space="stage")
-        assert baked.vertices.std(1).ravel() == pytest.approx(then["vertex_spread"], abs=1e-3)
+        # Release 0.1 let a planted foot slide once it was on tiptoe.
+        slack = 1e-2 if "plant_feet" in (stored / name).read_text("utf-8") else 1e-3
+        assert baked.vertices.std(1).ravel() == pytest.approx(then["vertex_spread"], abs=slack)
     assert rigcompile.build(stored / name, fps=1).report["arcs"] > 0
 
 

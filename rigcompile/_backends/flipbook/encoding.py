@@ -9,7 +9,7 @@ from rigcompile._backends.flipbook.grid import Grid
 from rigcompile._backends.flipbook.groups import Groups, build_groups
 from rigcompile._backends.interface import ActorCost, ChartSettings
 from rigcompile._chart.mark import Mark
-from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warning
+from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warnings
 from rigcompile._errors import RigError
 from rigcompile._stage.hull import outermost
 from rigcompile._stage.visibility import speeds_on_screen
@@ -57,7 +57,7 @@ def encode_actor(
         groups=len(groups),
         arcs_per_frame=int(np.diff(groups.arc_starts).max(initial=0)),
         note_speeds=note_speeds,
-        warnings=() if note_speeds else (off_screen_warning(drawings),),
+        warnings=() if note_speeds else off_screen_warnings(drawings),
     )
     return EncodedActor(groups, cost, int(edges[0]), int(edges[-1]))
 

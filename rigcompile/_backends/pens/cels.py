@@ -1,6 +1,7 @@
 """An actor's drawings frame by frame, with where the figure carries each segment next."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from rigcompile._stage.camera import PHONE
 
 _FRAMES_A_BLOCK = 32
 _CALM = 0.03  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
+_MAX_FLOW = 2.0  # of the figure's size, in one frame
 _BLUR = 3.0  # the length that a stroke needs for each unit past that
 
 
@@ -29,6 +31,7 @@ class Cels:
     starts: Ints  # (F + 1,): where each frame's run of segments starts
     cuts: Bools  # (F,): whether the frame holds, and then jumps to the next
     figure_size: float  # in stage units
+    importance: Floats | None = None  # (S,) as in `Anchors`, until the strokes are cut again
 
     @property
     def frames(self) -> Ints:
@@ -40,14 +43,19 @@ class Cels:
 def join_strokes(blocks: list[Strokes]) -> Strokes:
     """Put blocks of anchored strokes together, in single precision."""
     anchors = [block.anchors for block in blocks if block.anchors]
-    nodes = [each.nodes for each in anchors if each.nodes is not None]
-    colours = [each.colours for each in anchors if each.colours is not None]
+
+    def join(pieces: list[Floats | None], dtype: type[np.number[Any]]) -> Floats | None:
+        given = [piece for piece in pieces if piece is not None]
+        return np.concatenate(given, dtype=dtype) if given else None
+
     joined = Anchors(
         vertices=anchors[0].vertices,
         corners=np.concatenate([each.corners for each in anchors], dtype=np.int32),
         weights=np.concatenate([each.weights for each in anchors], dtype=np.float32),
-        nodes=np.concatenate(nodes, dtype=np.int32) if nodes else None,
-        colours=np.concatenate(colours, dtype=np.float32) if colours else None,
+        nodes=join([each.nodes for each in anchors], np.int32),
+        colours=join([each.colours for each in anchors], np.float32),
+        widths=join([each.widths for each in anchors], np.float32),
+        importance=join([each.importance for each in anchors], np.float32),
     )
     ends = np.concatenate([block.ends for block in blocks], dtype=np.float32)
     return Strokes(ends, np.concatenate([block.counts for block in blocks]), joined)
@@ -95,6 +103,8 @@ def make_cels(
         blocks = chunks(len(counts), _FRAMES_A_BLOCK)
         flow = np.concatenate(list(ordered_map(flow_in, blocks, threads)), dtype=np.float32)
         flow[cuts[frames]] = 0
+        # A point that passes behind the eye is thrown any distance.
+        flow[(length(flow) > _MAX_FLOW * figure_size).any(axis=1)] = 0
     nodes = lines = None
     if anchors.nodes is not None:
         nodes = anchors.nodes[segments].astype(np.int64)
@@ -108,6 +118,7 @@ def make_cels(
         starts=starts,
         cuts=cuts,
         figure_size=figure_size,
+        importance=None if anchors.importance is None else anchors.importance[segments],
     )
 
 
@@ -142,7 +153,10 @@ def without_blurred(cels: Cels, thrift: float) -> Cels:
 
     is_head = (cels.ends[:, 0] != np.roll(cels.ends[:, 1], 1, axis=0)).any(axis=1)
     strokes = np.cumsum(is_head | (np.diff(frames, prepend=-1) != 0)) - 1
-    stroke_lengths = np.bincount(strokes, length(cels.ends[:, 1] - cels.ends[:, 0]))
+    lengths = length(cels.ends[:, 1] - cels.ends[:, 0])
+    if cels.importance is not None:  # An eye is short, but is missed at once.
+        lengths *= cels.importance
+    stroke_lengths = np.bincount(strokes, lengths)
     min_lengths = thrift * _BLUR * (deformation - _CALM * cels.figure_size)
     kept = stroke_lengths[strokes] >= min_lengths[frames]
     return replace(
@@ -150,6 +164,7 @@ def without_blurred(cels: Cels, thrift: float) -> Cels:
         ends=cels.ends[kept],
         arrivals=cels.arrivals[kept],
         inks=cels.inks[kept],
+        importance=None,
         starts=offsets(np.bincount(frames[kept], minlength=len(counts))),
     )
 

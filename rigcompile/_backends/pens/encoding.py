@@ -24,7 +24,7 @@ from rigcompile._backends.pens.pen import MAX_PENS, Pen, PenActor
 from rigcompile._backends.pens.recutting import recut
 from rigcompile._backends.pens.timeline import Timeline, choose_timeline
 from rigcompile._backends.pens.tracks import find_tracks
-from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warning
+from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warnings
 from rigcompile._draw.strokes import Strokes
 from rigcompile._errors import RigError
 from rigcompile._stage.hull import outermost
@@ -81,8 +81,7 @@ def encode_actor(
         )
     strokes = _draw(drawings, threads, progress)
     assert strokes.anchors is not None
-    colours = strokes.anchors.colours
-    palette = choose_palette(drawings.ink, colours, len(strokes.ends), settings.trace_colour)
+    palette = choose_palette(drawings.ink, strokes.anchors, settings.trace_colour)
     performance = _Performance(
         drawings=drawings,
         strokes=strokes,
@@ -109,7 +108,7 @@ def encode_actor(
         loop=timeline.loop,
         max_on_screen=keyed.lines,
         on_screen=on_screen,
-        warnings=palette.warnings + (() if on_screen else (off_screen_warning(drawings),)),
+        warnings=palette.warnings + (() if on_screen else off_screen_warnings(drawings)),
     )
 
 
@@ -144,7 +143,8 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     if strokes.anchors.nodes is not None or is_short_loop or settings.rate_is_given:
         return _key(performance, timeline, cuts=pacing.cuts)
 
-    # Fine corners are given up first, and then frames.
+    # Fine corners are given up first, and then frames. A close shot gives up only frames.
+    max_thrift = _LOW_THRIFT if performance.drawings.is_close else 1
     rate = _MAX_RATE
     thrift = _LOW_THRIFT
     while True:
@@ -153,10 +153,10 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
         keyed = _key(performance, timeline.only(frames), cuts=cuts, thrift=thrift)
         if keyed.load <= 1 or rate == _MIN_RATE:
             return keyed
-        if thrift == 1:
+        if thrift == max_thrift:
             rate = min(rate, (len(frames) - 1) / timeline.seconds)
             rate = max(_RATE_MARGIN * rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
-        thrift = 1
+        thrift = max_thrift
 
 
 def _key(
@@ -204,5 +204,6 @@ def _key(
         if key_count <= max_keys:
             break
     tints = palette.tints[pen_inks].tolist()
-    pens = [Pen(tuple(tint), width, each) for tint, each in zip(tints, all_channels, strict=True)]
+    widths = (width * palette.widths[pen_inks]).tolist()
+    pens = map(Pen, map(tuple, tints), widths, all_channels)
     return _Keyed(tuple(pens), lines, key_count / max_keys)

@@ -1,4 +1,4 @@
-"""The pens' colours: a small palette, and the tints that come nearest to it in ArcCreate.
+"""The pens' inks: a few colours and widths, and the tints that come nearest in ArcCreate.
 
 A line's colour is its texture's, times the project's trace colour, times its group's tint. A tint
 can only darken, though its alpha can make a line opaque.
@@ -10,71 +10,116 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._draw.strokes import Anchors
+from rigcompile._stage.space import TRACE_TEXTURE
 
-_TEXTURE = np.array([191, 183, 218]) / 255  # the mean colour of a trace's texture
-_MAX_INKS = 5  # Each needs spare pens of its own.
-_MAX_SAMPLES = 50_000  # that the palette is made from
-_DARKEST = 0.6  # of the brightest ink, for black. Any darker is lost on the dark track.
+_WIDTHS = np.array([1.0, 1.5, 2.3])  # in line widths: plain, an outline, and a lash in a close-up
+_WIDTH_DISTANCE = 0.25  # how unlike two inks are, for each doubling of the width
+_MAX_COLOURS = 6  # Each needs spare pens of its own.
+_SAMPLES = 20_000  # that the colours are chosen from
+_MAX_SAMPLE_WEIGHT = 4.0  # An iris is small, but must get a colour.
+
 _GREY_FLOOR = 0.08  # is added to a colour, so that the hue of a nearly black one counts for little
+_SATURATION = 1.8  # an exponent. A thin line looks paler than a patch of its colour.
+_GAMMA = 2.2
+_LUMINANCE_WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
+# The luminance of the ink of a black surface and of a white one. Any darker is lost on the dark
+# track, and any lighter on the light one.
+_LUMINANCES = (0.06, 0.24)
 _NOTICEABLE = 0.9  # of the colour that was asked for
 _UNTINTED = 255.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Palette:
     """I inks, and which of them each of S segments has."""
 
     tints: Floats  # (I, 4) RGBA, where 255 changes nothing
+    widths: Floats  # (I,) in line widths
     inks: Ints  # (S,)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...]
 
     @property
     def distances(self) -> Floats:
-        """(I, I) how unlike the inks are, from 0 to 1."""
+        """(I, I) how unlike the inks are, from 0 to about 1."""
         colours = self.tints[:, :3] / _UNTINTED
-        return np.asarray(np.abs(colours[:, None] - colours).mean(axis=2))
+        doublings = np.abs(np.log2(self.widths[:, None] / self.widths))
+        colour_distances = np.abs(colours[:, None] - colours).mean(axis=2)
+        return np.asarray(colour_distances + _WIDTH_DISTANCE * doublings)
 
 
-def choose_palette(ink: str, colours: Floats | None, count: int, trace_colour: str) -> Palette:
+def choose_palette(ink: str, anchors: Anchors, trace_colour: str) -> Palette:
     """Choose the inks of some segments.
 
     Args:
         ink: "model", "trace" or "#RRGGBB".
-        colours: (S, 3) sRGB of the surface under each segment, or None if there is none.
-        count: How many segments there are.
+        anchors: The segments' own colours and widths, where they have any.
         trace_colour: The project's, as #RRGGBB or #RRGGBBAA.
     """
-    one_ink = np.zeros(count, np.int32)
-    if ink == "trace":
-        return Palette(np.full((1, 4), _UNTINTED), one_ink)
-
+    count = len(anchors.corners)
     trace = np.array(ImageColor.getcolor(trace_colour, "RGBA")).clip(min=1) / 255
-    brightest = _TEXTURE * trace[:3]
-    opaque = _UNTINTED / trace[3]
-    if ink != "model":
-        wanted = np.array(ImageColor.getrgb(ink)) / 255 / brightest
+    brightest = TRACE_TEXTURE * trace[:3]
+    tints = np.ones((1, 3))
+    colours = np.zeros(count, np.int32)
+    warnings: tuple[str, ...] = ()
+    if ink.startswith("#"):
+        wanted = np.array([ImageColor.getrgb(ink)]) / 255 / brightest
         dimming = 1 / max(wanted.max(), 1)
-        tints = np.array([[*(_UNTINTED * dimming * wanted), opaque]])
-        return Palette(tints, one_ink, _dimming_warnings(ink, dimming))
-    if colours is None:
-        return Palette(np.array([[_UNTINTED, _UNTINTED, _UNTINTED, opaque]]), one_ink)
+        tints = dimming * wanted
+        warnings = _dimming_warnings(ink, dimming)
+    elif ink == "model" and anchors.colours is not None:
+        palette, colours = _quantise(_as_ink(anchors.colours), anchors.importance)
+        tints = _within_reach(palette, brightest) / brightest
 
-    # Each hue is made as bright as it can be, less a little for a dark surface.
-    hues = (colours + _GREY_FLOOR) / brightest
-    brightness = _DARKEST + (1 - _DARKEST) * colours.max(axis=1, keepdims=True).clip(0, 1)
-    tints, inks = _quantise(_UNTINTED * brightness * hues / hues.max(axis=1, keepdims=True))
-    return Palette(np.column_stack([tints, np.full(len(tints), opaque)]), inks)
+    widths: Ints = np.zeros(count, np.int32)
+    if anchors.widths is not None:
+        widths = np.searchsorted(np.sqrt(_WIDTHS[:-1] * _WIDTHS[1:]), anchors.widths)
+    used, inks = np.unique(colours * len(_WIDTHS) + widths, return_inverse=True)
+    ink_colours, ink_widths = np.divmod(used, len(_WIDTHS))
+    alphas = np.full(len(used), 1 if ink == "trace" else 1 / trace[3])
+    return Palette(
+        tints=_UNTINTED * np.column_stack([tints[ink_colours], alphas]),
+        widths=_WIDTHS[ink_widths],
+        inks=inks.astype(np.int32),
+        warnings=warnings,
+    )
 
 
-def _quantise(colours: Floats) -> tuple[Floats, Ints]:
-    """Reduce (S, 3) colours from 0 to 255 to a few, and give the number of each one's nearest."""
-    pixels = np.rint(colours).astype(np.uint8)[None]
-    stride = len(colours) // _MAX_SAMPLES + 1
-    palette = Image.fromarray(pixels[:, ::stride]).quantize(_MAX_INKS, kmeans=1)
+def _as_ink(surfaces: Floats) -> Floats:
+    """Give (S, 3) sRGB surfaces a deeper hue, and a luminance that shows on both tracks."""
+    surfaces = surfaces.clip(0, 1)
+    hues = (surfaces + _GREY_FLOOR) / (surfaces.max(axis=1, keepdims=True) + _GREY_FLOOR)
+    linear = hues ** (_SATURATION * _GAMMA)
+    wanted = np.interp(surfaces**_GAMMA @ _LUMINANCE_WEIGHTS, (0, 1), _LUMINANCES)
+    brightness = np.minimum(wanted / (linear @ _LUMINANCE_WEIGHTS), 1)
+    return np.asarray((brightness[:, None] * linear) ** (1 / _GAMMA))
+
+
+def _within_reach(inks: Floats, brightest: Floats) -> Floats:
+    """Dim (I, 3) sRGB inks to what a tint can give, and pale those that are then too dark."""
+    limit = brightest**_GAMMA
+    linear = inks**_GAMMA
+    linear /= np.maximum(linear / limit, 1).max(axis=1, keepdims=True)
+    palest = np.maximum(linear, limit.min())
+    luminances = linear @ _LUMINANCE_WEIGHTS
+    room = np.maximum(palest @ _LUMINANCE_WEIGHTS - luminances, np.finfo(float).eps)
+    paling = ((_LUMINANCES[0] - luminances) / room).clip(0, 1)
+    return np.asarray((linear + paling[:, None] * (palest - linear)) ** (1 / _GAMMA))
+
+
+def _quantise(colours: Floats, importance: Floats | None) -> tuple[Floats, Ints]:
+    """Reduce (S, 3) colours to a few, and give the number of each one's nearest."""
+    pixels = np.rint(255 * colours).astype(np.uint8)[None]
+    weights = np.ones(len(colours)) if importance is None else importance
+    totals = np.cumsum(weights.clip(max=_MAX_SAMPLE_WEIGHT), dtype=float)
+    samples = np.searchsorted(totals, np.linspace(0, totals[-1], _SAMPLES))
+    palette = Image.fromarray(pixels[:, samples]).quantize(
+        _MAX_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1
+    )
     indexed = Image.fromarray(pixels).quantize(palette=palette, dither=Image.Dither.NONE)
-    used, inks = np.unique(np.asarray(indexed).ravel(), return_inverse=True)
+    used, numbers = np.unique(np.asarray(indexed).ravel(), return_inverse=True)
     entries = np.reshape(indexed.getpalette() or [], (-1, 3))
-    return entries[used].astype(float), inks.astype(np.int32)
+    return entries[used] / 255, numbers.astype(np.int32)
 
 
 def _dimming_warnings(ink: str, dimming: float) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._backends.pens.timeline import Timeline
+from rigcompile._draw.clipping import are_in_windows
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import Anchors, StagePoses
 from rigcompile._jit.kernel import kernel
@@ -57,9 +58,13 @@ def measure_pacing(
 ) -> Pacing:
     """Follow some of the points that are drawn through a timeline."""
     sequence = timeline.sequence
-    points = _probe(poses, anchors)[sequence] / figure_size
+    probes = _probe(poses, anchors)
+    points = probes[sequence] / figure_size
+    # A close shot makes large movements of what it does not show.
+    is_seen = are_in_windows(probes, poses.planes, poses.windows)[sequence]
+    steps = length(np.diff(points, axis=0)) * (is_seen[:-1] | is_seen[1:])
     morphs = poses.morphs[sequence]
-    cuts = _find_cuts(length(np.diff(points, axis=0)).max(axis=1))
+    cuts = _find_cuts(steps.max(axis=1))
     is_sudden = cuts | np.diff(poses.shown[sequence], axis=0).any(axis=1)
 
     errors = np.full((_MAX_STRIDE, len(cuts)), np.inf)
@@ -68,7 +73,7 @@ def measure_pacing(
         count = len(sequence) - stride
         error = np.zeros(count)
         for skipped in range(1, stride):
-            misses = _misses(points, stride, skipped)
+            misses = _misses(points, stride, skipped) * is_seen[skipped : skipped - stride, :, None]
             morph_misses = np.abs(_misses(morphs, stride, skipped)).max(axis=1, initial=0)
             error += _worse_misses(misses) ** 2 + (_MORPH_ERROR * morph_misses) ** 2
         passes_change = np.lib.stride_tricks.sliding_window_view(is_sudden, stride).any(axis=1)

@@ -38,7 +38,7 @@ _MAX_SHIFT = 2.5  # from there to a corner that it may become
 _SHIFT_COST = 0.15  # for each unit of squared distance
 _NEW_PEN_COST = 0.6
 _MIN_KEPT_LENGTH = 0.4  # A pen that has shrunk further is worth no more than a new one.
-_MIN_PRICE = 0.05  # of a segment. It rises until the drawing fits its budget.
+_MIN_PRICE = 0.015  # of a segment. It rises until the drawing fits its budget.
 _PRICE_GROWTH = 1.3
 # Fine corners cannot be seen on a figure that moves fast, and their keys are better spent on more
 # frames. So the price also rises by this, for each unit of its mean squared step.

@@ -8,9 +8,9 @@ reads only the one before, so neither the order of the poses nor the threads can
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks
+from rigcompile._draw.contour.allowance import Allowance
 from rigcompile._draw.contour.correspondence import NO_FRAME, NO_MATCH, match_points
 from rigcompile._draw.contour.selection import (
-    MIN_START_COST,
     Selection,
     select_independently,
     select_ink,
@@ -31,28 +31,28 @@ HORIZON = _SMOOTHING_PASSES + (_ROUNDS + 1) * _VOTING_FRAMES
 
 
 def select_steadily(
-    sketches: Sketches, neighbours: Ints, *, budget: int, threads: int
+    sketches: Sketches, neighbours: Ints, *, allowance: Allowance, threads: int
 ) -> Selection:
     """Select the ink of each pose so that it agrees with the poses around it.
 
     Args:
         sketches: The points of N poses.
         neighbours: (N, 2) the pose before and the pose after each, or -1.
-        budget: The most segments in a drawing. A tighter one makes short strokes cost more.
+        allowance: A tighter budget makes short strokes cost more.
         threads: How many to use.
     """
-    independent = select_independently(sketches)
+    independent = select_independently(sketches, allowance)
     matches = np.empty((len(sketches.kinds), 2), np.int32)
 
     def match_and_price(block: slice) -> Floats:
         match_points(sketches, neighbours, block.start, block.stop, matches=matches)
-        return segment_prices(sketches, independent, block, budget=budget)
+        return segment_prices(sketches, independent, block, allowance=allowance)
 
     blocks = chunks(len(neighbours), LANES)
     block_prices = list(ordered_map(match_and_price, blocks, threads))
     # A stroke near the budget's edge must meet the same price in the frames around it.
     prices = _smooth_over_time(np.concatenate(block_prices), neighbours)
-    start_costs = np.maximum(MIN_START_COST, prices / OMISSION_ERROR)
+    start_costs = np.maximum(allowance.min_start_cost, prices / OMISSION_ERROR)
 
     selection = select_ink(sketches, independent.bonus, start_costs)
     average_ink = selection.ink

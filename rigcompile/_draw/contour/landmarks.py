@@ -8,10 +8,10 @@ from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.contour.patches import Patch
 from rigcompile._draw.contour.portrait import Portrait
 from rigcompile._draw.contour.views import Sitter
+from rigcompile._humanoid.bust import HEAD_JOINT
 from rigcompile._humanoid.roles import find_roles
 from rigcompile._rig.model import Model
 
-_HEAD_JOINT = re.compile(r"head(?!.*(end|top|tip|leaf|nub))|頭|头", re.IGNORECASE)
 _LEG_HEIGHT = 0.3  # of the figure's height
 _JAW_DROP = 0.25  # of the skull's height: how far a jaw with its own joint may hang below it
 
@@ -31,7 +31,7 @@ _LOWER_LIP_MOTION = 0.5  # of the greatest
 def _head_vertices(model: Model, sitter: Sitter) -> Bools:
     """Flag the (V,) vertices that mainly follow the head joint or a joint below it."""
     skeleton = model.skeleton
-    named_heads = [joint for joint, name in enumerate(skeleton.names) if _HEAD_JOINT.search(name)]
+    named_heads = [joint for joint, name in enumerate(skeleton.names) if HEAD_JOINT.search(name)]
     head_joints = skeleton.subtree(model.humanoid.get("head", named_heads))
     return np.asarray(head_joints[sitter.mesh.vertices.main_joints])
 

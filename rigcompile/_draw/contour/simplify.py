@@ -9,6 +9,7 @@ the units of error.
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._draw.contour.allowance import Allowance
 from rigcompile._draw.contour.chains import OUTLINE
 from rigcompile._draw.contour.polylines import WEIGHT, X, Y, segment_error, squared_distance
 from rigcompile._draw.contour.selection import Selection
@@ -21,7 +22,6 @@ OMISSION_ERROR = 1.0  # for each unit of length that is left out, at a saliency 
 _MAX_WEIGHT = 4.0  # on an error, from its saliency. A mark of the face has as much.
 _SHORT_LOOP = 80  # points of outline: a hole, or a prop that has come loose
 
-_MIN_PRICE = 0.06  # Finer than this, segments would only follow the pixels.
 _PRICE_GROWTH = 1.2  # in each round
 _WARM_UP_ROUNDS = 12  # below the least price, so that the cheapest corners still go first
 _MAX_SHORT_STROKE = 5  # segments
@@ -32,9 +32,9 @@ _NO_LATTICE = Lattice(0.0, 0.0, 0.0, 0.0)
 
 
 def simplify(
-    sketches: Sketches, selection: Selection, poses: slice, *, budget: int, medium: Medium
+    sketches: Sketches, selection: Selection, poses: slice, *, allowance: Allowance, medium: Medium
 ) -> tuple[Floats, Ints, Ints]:
-    """Draw some of the poses with at most `budget` segments each, on the medium's lattice.
+    """Draw some of the poses within their budget, on the medium's lattice.
 
     Returns:
         The (S, 2, 3) ends of the segments in the space of `Sketches.points`, the (S, 2) points of
@@ -42,17 +42,17 @@ def simplify(
     """
     lattice = Lattice(*medium.origin, *medium.resolution)
     ends, sources, counts, _ = _simplify_poses(
-        sketches, selection, poses.start, poses.stop, budget=budget, lattice=lattice
+        sketches, selection, poses.start, poses.stop, allowance=allowance, lattice=lattice
     )
     return ends, sources, counts
 
 
 def segment_prices(
-    sketches: Sketches, selection: Selection, poses: slice, *, budget: int
+    sketches: Sketches, selection: Selection, poses: slice, *, allowance: Allowance
 ) -> Floats:
     """Find the price of a segment at which each of some poses fits the budget."""
     _, _, _, prices = _simplify_poses(
-        sketches, selection, poses.start, poses.stop, budget=budget, lattice=_NO_LATTICE
+        sketches, selection, poses.start, poses.stop, allowance=allowance, lattice=_NO_LATTICE
     )
     return prices
 
@@ -63,13 +63,13 @@ def _simplify_poses(  # noqa: PLR0917
     selection: Selection,
     first_pose: int,
     end_pose: int,
-    budget: int,
+    allowance: Allowance,
     lattice: Lattice,
 ) -> tuple[Floats, Ints, Ints, Floats]:
     """Return the segments' ends and their sources, and each pose's count and price."""
     pose_count = end_pose - first_pose
     point_count = sketches.pose_starts[end_pose] - sketches.pose_starts[first_pose]
-    ends = np.empty((min(point_count, pose_count * budget), 2, 3))
+    ends = np.empty((min(point_count, pose_count * allowance.budget), 2, 3))
     sources = np.empty((len(ends), 2), np.int64)
     counts = np.zeros(pose_count, np.int64)
     prices = np.zeros(pose_count)
@@ -78,7 +78,7 @@ def _simplify_poses(  # noqa: PLR0917
         pose = first_pose + index
         unit = sketches.figure_sizes[pose] / 100
         points, heads, tails, values = _gather_strokes(sketches, selection, pose, unit)
-        next_corner, prices[index] = _fit_budget(points, heads, tails, values, budget)
+        next_corner, prices[index] = _fit_budget(points, heads, tails, values, allowance)
 
         corners = points.copy()
         for stroke in range(len(heads)):
@@ -149,7 +149,7 @@ def _gather_strokes(
 
 @subroutine
 def _fit_budget(  # noqa: PLR0917
-    points: Floats, heads: Ints, tails: Ints, values: Floats, budget: int
+    points: Floats, heads: Ints, tails: Ints, values: Floats, allowance: Allowance
 ) -> tuple[Ints, float]:
     """Drop corners and strokes at a rising price, until the segments fit the budget.
 
@@ -165,10 +165,11 @@ def _fit_budget(  # noqa: PLR0917
     for stroke in range(len(heads)):
         total += tails[stroke] - heads[stroke]
 
-    price = _MIN_PRICE / _PRICE_GROWTH**_WARM_UP_ROUNDS
-    while price < _MIN_PRICE or total > budget:
+    budget, min_price, _, _ = allowance
+    price = min_price / _PRICE_GROWTH**_WARM_UP_ROUNDS
+    while price < min_price or total > budget:
         price *= _PRICE_GROWTH
-        warming_up = price < _MIN_PRICE
+        warming_up = price < min_price
         for stroke in range(len(heads)):
             if not values[stroke] > 0:
                 continue

@@ -35,8 +35,9 @@ from rigcompile._draw.contour.surface import (
     choose_marks,
 )
 from rigcompile._draw.contour.tracing import trace_inner_lines, trace_outline
+from rigcompile._draw.occlusion import Occlusion
 from rigcompile._draw.paint import MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
-from rigcompile._draw.projection import Viewport, is_in_window, project_figure
+from rigcompile._draw.projection import Viewport, is_in_window, project_figure, unproject
 from rigcompile._draw.raster import EMPTY, barycentric
 from rigcompile._draw.render import rasterize_cutouts
 from rigcompile._draw.skinning import StageSkinner
@@ -89,6 +90,7 @@ class Sketcher:
         self._options = options
         self._skinner = StageSkinner(analysis.mesh.vertices, poses)
         self._poses = poses
+        self._occlusion = Occlusion(poses)
         self._surface = lru_cache(_SURFACES_KEPT)(self._build_surface)
 
     def sketch(self, which: Ints, threads: int) -> Sketches:
@@ -160,8 +162,12 @@ class Sketcher:
                 out=out,
             )
             first = end
-        # Copies let the unused capacity be freed.
         count = out.pose_starts[-1]
+        if self._occlusion:
+            counts = np.diff(out.pose_starts)
+            points_stage = unproject(out.points[:count], np.repeat(poses.planes[which], counts))
+            out.kinds[:count][self._occlusion.hides(which, points_stage, counts)] = CROWDED
+        # Copies let the unused capacity be freed.
         return out._replace(
             points=out.points[:count].copy(),
             rest_points=out.rest_points[:count].copy(),

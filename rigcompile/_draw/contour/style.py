@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Ints, chunks
+from rigcompile._draw.contour.allowance import choose_allowance
 from rigcompile._draw.contour.hysteresis import HORIZON, select_steadily
 from rigcompile._draw.contour.selection import select_independently
 from rigcompile._draw.contour.simplify import simplify
@@ -36,8 +37,7 @@ class Contour:
     def _draw_window(
         self, poses: StagePoses, sketcher: Sketcher, window: slice, threads: int
     ) -> Iterator[Strokes]:
-        budget = self.options.budget
-        assert budget is not None
+        allowance = choose_allowance(self.options)
         # No choice looks past the horizon, so with that margin the windows cannot show.
         margin = HORIZON if self.options.steady else 0
         sketched = _with_margin(window, poses.neighbours, margin)
@@ -52,14 +52,14 @@ class Contour:
         first = sketch_of_pose[window.start]
 
         if self.options.steady:
-            selection = select_steadily(sketches, neighbours, budget=budget, threads=threads)
+            selection = select_steadily(sketches, neighbours, allowance=allowance, threads=threads)
         else:
-            selection = select_independently(sketches)
+            selection = select_independently(sketches, allowance)
 
         def simplify_block(block_in_window: slice) -> Strokes:
             block = slice(first + block_in_window.start, first + block_in_window.stop)
             ends_projected, sources, counts = simplify(
-                sketches, selection, block, budget=budget, medium=self.options.medium
+                sketches, selection, block, allowance=allowance, medium=self.options.medium
             )
             segment_planes = np.repeat(planes[block], counts)
             ends = unproject(ends_projected, segment_planes[:, None])

@@ -7,6 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
+from rigcompile._draw.contour.allowance import choose_allowance
 from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.facial_features import FacialFeatures, find_facial_features
 from rigcompile._draw.contour.landmarks import face_region
@@ -123,6 +124,7 @@ def build_surface(
         details[analysis.in_head, CREASE] = 0
 
     rest_vertices = analysis.rest_vertices
+    gain = choose_allowance(options).saliency_gain
     favoured = np.array(options.favoured)[mesh.face_parts]
     figure_size = float(np.ptp(rest_vertices, axis=0).max()) or 1.0  # It may be a single point.
     in_unit_cube = (rest_vertices - rest_vertices.min(axis=0)) / figure_size
@@ -130,7 +132,7 @@ def build_surface(
         faces=mesh.faces.astype(np.int32),
         parts=_border_parts(mesh).astype(np.int32),
         detail=np.where(favoured[:, None], 1, details).astype(np.float32),
-        favour=np.where(favoured, _FAVOUR, 1).astype(np.float32),
+        favour=(gain * np.where(favoured, _FAVOUR, 1)).astype(np.float32),
         relief=relief.astype(np.float32),
         importance=importance.astype(np.float32),
         rest_vertices=in_unit_cube.astype(np.float32),

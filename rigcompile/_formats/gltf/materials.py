@@ -20,6 +20,7 @@ from rigcompile._rig.material import Material, Wrap
 _WHITE = (1, 1, 1, 1)
 WRAP_CODES = {Wrap.REPEAT: 10497, Wrap.CLAMP: 33071, Wrap.MIRROR: 33648}  # OpenGL's constants
 _NO_IMAGE = -1
+_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF")
 _MAX_UV_COEFFICIENT = 1e6
 
 
@@ -28,6 +29,7 @@ class MappedMaterial:
     """A material, and how its texture is laid on a primitive."""
 
     material: Material
+    is_opaque: bool = True  # whether it ignores every alpha, that of its vertices too
     uv_set: int = 0  # the n of the TEXCOORD_n attribute that the texture uses
     # (3, 2), for row vectors of UVs: two rows of a linear map, then an offset
     uv_transform: Floats = field(default_factory=lambda: np.eye(3, 2, dtype=np.float32))
@@ -67,16 +69,18 @@ class MaterialReader:
         )
         texture_info = pbr.get("baseColorTexture", pbr.get("diffuseTexture"))
         if not texture_info:
-            return MappedMaterial(plain)
+            return MappedMaterial(plain, is_opaque)
 
         texture = self._document.textures[texture_info["index"]]
-        image_index = _extension(texture, "EXT_texture_webp", texture).get("source", _NO_IMAGE)
-        decode = partial(self._image, int(image_index), is_opaque)
+        image_holder = _extension(texture, "EXT_texture_avif", texture)
+        image_holder = _extension(texture, "EXT_texture_webp", image_holder)
+        decode = partial(self._image, int(image_holder.get("source", _NO_IMAGE)), is_opaque)
 
         transform = _extension(texture_info, "KHR_texture_transform", {})
         uv_set = transform.get("texCoord", texture_info.get("texCoord", 0))
         return MappedMaterial(
             material=replace(plain, texture=decode, wraps=self._wraps(texture)),
+            is_opaque=is_opaque,
             uv_set=int(uv_set),
             uv_transform=_uv_transform(transform),
         )
@@ -95,7 +99,7 @@ class MaterialReader:
             return None
         with suppress(RigError, OSError, *MALFORMED_JSON_ERRORS):
             content = bytes(self._image_bytes(index))
-            return decode_image(content, opaque=is_opaque, formats=("PNG", "JPEG", "WEBP"))
+            return decode_image(content, opaque=is_opaque, formats=_IMAGE_FORMATS)
         return None
 
     def _image_bytes(self, index: int) -> bytes | memoryview:

@@ -28,7 +28,9 @@ class _PrimitiveInstance:
     weights: Floats  # (V, K)
 
 
-def read_mesh(accessors: AccessorReader, nodes: Ints, morphs: MorphTable) -> Mesh | None:
+def read_mesh(
+    accessors: AccessorReader, materials: MaterialReader, nodes: Ints, morphs: MorphTable
+) -> Mesh | None:
     """Join and weld the meshes of these nodes, or return None if they have nothing to draw."""
     binding_table = BindingTable(accessors)
     instances = []
@@ -36,7 +38,7 @@ def read_mesh(accessors: AccessorReader, nodes: Ints, morphs: MorphTable) -> Mes
     triangle_count = 0
     offset_count = 0
     # The totals are checked as they grow, since a small file can repeat a mesh many times.
-    for instance in _instantiate(accessors, nodes, morphs, binding_table):
+    for instance in _instantiate(accessors, materials, nodes, morphs, binding_table=binding_table):
         vertex_count += len(instance.geometry.positions)
         triangle_count += len(instance.geometry.faces)
         offset_count += len(instance.deltas.morphs)
@@ -51,11 +53,15 @@ def read_mesh(accessors: AccessorReader, nodes: Ints, morphs: MorphTable) -> Mes
 
 
 def _instantiate(
-    accessors: AccessorReader, nodes: Ints, morphs: MorphTable, binding_table: BindingTable
+    accessors: AccessorReader,
+    materials: MaterialReader,
+    nodes: Ints,
+    morphs: MorphTable,
+    *,
+    binding_table: BindingTable,
 ) -> Iterator[_PrimitiveInstance]:
     """Yield each copy of each primitive that these nodes draw, and add its bindings."""
     document = accessors.document
-    materials = MaterialReader(accessors)
 
     @cache  # Several nodes may draw one mesh.
     def read_geometries(mesh: int) -> list[PrimitiveGeometry]:
@@ -95,6 +101,8 @@ def _join(instances: list[_PrimitiveInstance], binding_table: BindingTable) -> M
         lines.append(geometry.lines + first_vertex)
         corner_uvs.append(geometry.uvs[geometry.faces])
         corner_colours.append(geometry.colours[geometry.faces])
+    colours = np.concatenate(corner_colours)
+    alphas = colours[..., 3]
 
     return Mesh(
         vertices=_join_vertices(instances, first_vertices, binding_table),
@@ -102,7 +110,8 @@ def _join(instances: list[_PrimitiveInstance], binding_table: BindingTable) -> M
         faces=np.concatenate(faces),
         face_parts=_part_of_each_row(faces),
         corner_uvs=np.concatenate(corner_uvs).astype(np.float32),
-        corner_colours=np.concatenate(corner_colours),
+        corner_colours=colours[..., :3],
+        corner_alphas=alphas if (alphas < 1).any() else None,
         lines=np.concatenate(lines),
         line_parts=_part_of_each_row(lines),
     )

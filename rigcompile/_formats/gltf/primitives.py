@@ -40,7 +40,7 @@ class PrimitiveGeometry:
     skin_weights: SkinWeights | None
     deltas: MorphDeltas  # Its morphs are indices into the primitive's own targets.
     uvs: Floats  # (V, 2), with the material's UV transform applied
-    colours: Floats  # (V, 3) linear RGB
+    colours: Floats  # (V, 4) linear RGBA
     material: Material
 
 
@@ -85,7 +85,7 @@ def read_primitive(
         skin_weights=attributes.read_skin_weights(),
         deltas=attributes.read_morph_deltas(),
         uvs=attributes.read_uvs(mapped_material),
-        colours=attributes.read_colours(),
+        colours=attributes.read_colours(mapped_material),
         material=mapped_material.material,
     )
 
@@ -144,13 +144,15 @@ class _AttributeReader:
         offset = material.uv_transform[2]
         return np.asarray(self._keep_used(uvs) @ linear + offset)
 
-    def read_colours(self) -> Floats:
-        """Read the (V, 3) vertex colours without their alpha, or white if there are none."""
+    def read_colours(self, material: MappedMaterial) -> Floats:
+        """Read the (V, 4) vertex colours, or white if there are none."""
+        colours = np.ones((len(self.used_vertices), 4), np.float32)
         accessor = self.primitive.attributes.get("COLOR_0")
-        if accessor is None:
-            return np.ones((len(self.used_vertices), 3), np.float32)
-        colours = self.accessors.read_floats(accessor, 3, 4, zero_invalid=True)
-        return self._keep_used(colours)[:, :3]
+        if accessor is not None:
+            stored = self._keep_used(self.accessors.read_floats(accessor, 3, 4, zero_invalid=True))
+            channels = 3 if material.is_opaque else stored.shape[1]
+            colours[:, :channels] = stored[:, :channels]
+        return colours
 
     def _keep_used(self, values: Floats) -> Floats:
         if len(values) != self.stored_count:

@@ -7,11 +7,13 @@ from rigcompile._formats.gltf import schema
 from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.animations import AnimationReader
 from rigcompile._formats.gltf.container import Container
+from rigcompile._formats.gltf.materials import MaterialReader
 from rigcompile._formats.gltf.meshes import read_mesh
 from rigcompile._formats.gltf.morph_targets import read_morphs
 from rigcompile._formats.gltf.nodes import find_visible_nodes, read_skeleton
 from rigcompile._formats.gltf.primitives import POINTS
 from rigcompile._formats.gltf.vrm import apply_vrm
+from rigcompile._formats.gltf.vrm_materials import add_material_binds
 from rigcompile._formats.gltf.vrm_rules import add_gaze, add_node_constraints
 from rigcompile._formats.gltf.vrm_springs import add_springs
 from rigcompile._formats.input_file import InputFile
@@ -28,7 +30,8 @@ def read_gltf(file: InputFile) -> Model:
     morphs = read_morphs(document)
     skeleton = read_skeleton(document, morphs)
     visible_nodes = find_visible_nodes(document, skeleton)
-    mesh = read_mesh(accessors, visible_nodes, morphs)
+    materials = MaterialReader(accessors)
+    mesh = read_mesh(accessors, materials, visible_nodes, morphs)
 
     warnings = []
     if _has_points(document):
@@ -59,7 +62,8 @@ def read_gltf(file: InputFile) -> Model:
     model = add_springs(model, document.extensions)
     model = add_node_constraints(model, document)
     model = add_gaze(model, document.extensions)
-    return apply_vrm(model, document, morphs)
+    model = apply_vrm(model, document, morphs)
+    return add_material_binds(model, document, materials)
 
 
 def _has_points(document: schema.Document) -> bool:

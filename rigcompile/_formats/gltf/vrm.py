@@ -55,12 +55,12 @@ def apply_vrm(model: Model, document: schema.Document, morphs: MorphTable) -> Mo
             model = replace(model, facing=pi)
             bones = _read_vrm0_bones(vrm0)
             binds = _read_vrm0_binds(vrm0, document)
-            rules = _read_rules(_vrm0_expressions(vrm0))
+            rules = _read_rules(vrm0_expressions(vrm0))
         else:
             vrm1 = extensions.get("VRMC_vrm") or extensions["VRMC_vrm_animation"]
             bones = _read_vrm1_bones(vrm1)
             binds = _read_vrm1_binds(vrm1)
-            rules = _read_rules(_vrm1_expressions(vrm1))
+            rules = _read_rules(vrm1_expressions(vrm1))
 
         node_count = len(document.nodes)
         return replace(
@@ -116,7 +116,7 @@ def _read_rules(expressions: dict[str, Any]) -> ExpressionRules:
     )
 
 
-def _vrm0_expressions(vrm: dict[str, Any]) -> dict[str, Any]:
+def vrm0_expressions(vrm: dict[str, Any]) -> dict[str, Any]:
     """Give each blend shape group by its name in VRM 1.0."""
     groups = {}
     for group in vrm.get("blendShapeMaster", {}).get("blendShapeGroups", ()):
@@ -129,7 +129,7 @@ def _vrm0_expressions(vrm: dict[str, Any]) -> dict[str, Any]:
 
 def _read_vrm0_binds(vrm: dict[str, Any], document: schema.Document) -> _BindsByExpression:
     binds: _BindsByExpression = {}
-    for name, group in _vrm0_expressions(vrm).items():
+    for name, group in vrm0_expressions(vrm).items():
         # A bind names a mesh, and so applies to every node that draws it.
         binds[name] = [
             _MorphBind(index, int(bind["index"]), bind["weight"] / _VRM0_FULL_WEIGHT)
@@ -147,7 +147,7 @@ def _read_vrm1_bones(vrm: dict[str, Any]) -> dict[str, int]:
 
 def _read_vrm1_binds(vrm: dict[str, Any]) -> _BindsByExpression:
     binds: _BindsByExpression = {}
-    for name, expression in _vrm1_expressions(vrm).items():
+    for name, expression in vrm1_expressions(vrm).items():
         binds[name] = [
             _MorphBind(int(bind["node"]), int(bind["index"]), float(bind["weight"]))
             for bind in expression.get("morphTargetBinds", ())
@@ -157,11 +157,11 @@ def _read_vrm1_binds(vrm: dict[str, Any]) -> _BindsByExpression:
 
 def _read_expression_nodes(vrm_animation: dict[str, Any]) -> dict[str, int]:
     """Find the node that animates each expression in a .vrma file."""
-    expressions = _vrm1_expressions(vrm_animation)
+    expressions = vrm1_expressions(vrm_animation)
     return {name: int(expression["node"]) for name, expression in expressions.items()}
 
 
-def _vrm1_expressions(vrm: dict[str, Any]) -> Any:
+def vrm1_expressions(vrm: dict[str, Any]) -> Any:
     """Merge the custom and preset expressions. A preset wins where both have a name."""
     expressions = vrm.get("expressions", {})
     return expressions.get("custom", {}) | expressions.get("preset", {})

@@ -22,7 +22,7 @@ from rigcompile._formats.gltf.container import Container
 from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
 from rigcompile._formats.input_file import open_file
 from rigcompile._io.seals import SEAL_BYTES
-from rigcompile._rig.model import Model
+from rigcompile._rig.model import NO_NODE, Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.weights import normalized
 
@@ -161,7 +161,7 @@ class GlbWriter:
         return {
             node: np.flatnonzero(morph_nodes == node)
             for node in dict.fromkeys(model.morph_nodes)
-            if "mesh" in self._document["nodes"][node]
+            if node != NO_NODE and "mesh" in self._document["nodes"][node]
         }
 
     def _replace_matrix(self, index: int, rest: Pose) -> None:

@@ -1,4 +1,4 @@
-"""Sampling a bone's keys along their Bezier curves."""
+"""Sampling the keys of a bone or a camera along their Bezier curves."""
 
 import numpy as np
 
@@ -38,6 +38,23 @@ def sample_bone(keys: BoneKeys, frames: Floats) -> tuple[Floats, Floats]:
         t = _ease(keys.curves, after, _ROTATION, fraction)
         store(rotations, row, multiply(start, power(arc, t)))
     return translations, rotations
+
+
+@kernel
+def sample_channels(key_frames: Floats, values: Floats, curves: Floats, frames: Floats) -> Floats:
+    """Sample (K, C) values with (K, C, 4) curves at (F,) frames. A span of one frame holds."""
+    samples = np.empty((len(frames), values.shape[1]))
+    for row in range(len(frames)):
+        reached = _keys_reached(key_frames, frames[row])
+        before = max(reached - 1, 0)
+        after = min(reached, len(key_frames) - 1)
+        span = key_frames[after] - key_frames[before]
+        fraction = (frames[row] - key_frames[before]) / span if span > 1 else 0.0
+        for channel in range(values.shape[1]):
+            change = values[after, channel] - values[before, channel]
+            t = _ease(curves, after, channel, fraction)
+            samples[row, channel] = values[before, channel] + t * change
+    return samples
 
 
 @inlined

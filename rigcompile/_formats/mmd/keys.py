@@ -15,6 +15,7 @@ from rigcompile._maths import quaternions
 FRAME_RATE = 30
 NAME_BYTES = 15
 SWITCH_NAME_BYTES = 20
+FULL_CURVE = 127
 
 _SIGNATURE_BYTES = 30
 _BONE_KEY = np.dtype(
@@ -28,8 +29,18 @@ _BONE_KEY = np.dtype(
 )
 _MORPH_KEY = np.dtype([("name", "u1", NAME_BYTES), ("frame", "<u4"), ("weight", "<f4")])
 _SWITCH = np.dtype([("name", "u1", SWITCH_NAME_BYTES), ("on", "u1")])
-_SKIPPED_SECTIONS = {"camera keys": 61, "light keys": 28, "shadow keys": 9}  # bytes in a key
-_FULL_CURVE = 127
+_CAMERA_KEY = np.dtype(
+    [
+        ("frame", "<u4"),
+        ("distance", "<f4"),
+        ("target", "<f4", 3),
+        ("angles", "<f4", 3),
+        ("curves", "u1", (6, 4)),
+        ("fov", "<u4"),
+        ("is_orthographic", "u1"),
+    ]
+)
+_SKIPPED_SECTIONS = {"light keys": 28, "shadow keys": 9}  # bytes in a key
 
 _POSE_ENTRY = re.compile(r"^[ \t]*(Bone|Morph)\d+[ \t]*\{([^\r\n{}]*)([^{}]*)\}", re.MULTILINE)
 _POSE_COUNT = re.compile(r"^[ \t]*(\d{1,9})[ \t]*;", re.MULTILINE)
@@ -76,20 +87,37 @@ class KeyedMotion:
         )
 
 
-def parse_vmd(data: bytes) -> KeyedMotion:
-    """Parse a motion. Older files end after any of its sections."""
+class Sections(NamedTuple):
+    """The keys of a VMD, as they are stored."""
+
+    bone_keys: Floats
+    morph_keys: Floats
+    camera_keys: Floats
+    rest: Cursor  # at its IK switches
+
+
+def read_sections(data: bytes) -> Sections:
+    """Split a VMD into its sections. Older files end after any of them."""
     cursor = Cursor(data)
     is_first_version = b"file" in before_nul(cursor.take(_SIGNATURE_BYTES))
     cursor.skip(10 if is_first_version else 20)  # the model's name
     bone_keys = _read_section(cursor, "bone keys", _BONE_KEY)
     morph_keys = _read_section(cursor, "morph keys", _MORPH_KEY)
-    other_keys = [
+    camera_keys = _read_section(cursor, "camera keys", _CAMERA_KEY)
+    for section, size in _SKIPPED_SECTIONS.items():
         _read_section(cursor, section, np.dtype((np.void, size)))
-        for section, size in _SKIPPED_SECTIONS.items()
-    ]
+    return Sections(bone_keys, morph_keys, camera_keys, cursor)
+
+
+def parse_vmd(data: bytes) -> KeyedMotion:
+    """Parse the motion of a figure."""
+    bone_keys, morph_keys, camera_keys, cursor = read_sections(data)
     if not len(bone_keys) and not len(morph_keys):
-        if len(other_keys[0]):
-            raise RigError("this VMD moves only a camera. Give the dance's own file with --motion.")
+        if len(camera_keys):
+            raise RigError(
+                "this VMD moves only a camera. Give it with --camera, and the dance's own file "
+                "with --motion."
+            )
         raise RigError("this VMD has no keys for bones or morphs. Give the dance's own file.")
 
     last_frame = max(int(keys["frame"].max(initial=0)) for keys in (bone_keys, morph_keys))
@@ -128,7 +156,7 @@ def _rows_by_name(names: Ints, frames: Ints) -> dict[bytes, Ints]:
 
 def _group_bones(keys: Floats) -> dict[bytes, BoneKeys]:
     # Each channel's curve is read from its own row: the first row's copies are often overwritten.
-    curves = np.minimum(keys["curves"][..., 0], _FULL_CURVE) / _FULL_CURVE
+    curves = np.minimum(keys["curves"][..., 0], FULL_CURVE) / FULL_CURVE
     translations = points(keys["translation"], "bone keys")
     unit_rotations = quaternions.normalize(rotations(keys["rotation"], "bone keys"))
     frames = keys["frame"].astype(float)

@@ -55,6 +55,7 @@ _CANCELS = {"*肩C": "*肩P", "腰キャンセル*": "腰"}
 _TWISTS = ("*腕捩", "*手捩")
 _SIDES = {"左": (1, 1, 1), "右": (-1, 1, 1)}
 
+HEAD_HEIGHT = next(position[1] for name, _, position in _TRUNK if name == "頭")
 EYE_BONE_COUNT = len(_EYES)
 FULL_GAZE = np.radians(20)  # about the furthest that dances turn the eyes
 
