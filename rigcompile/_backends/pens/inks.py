@@ -13,7 +13,7 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.strokes import Anchors
 from rigcompile._stage.space import TRACE_TEXTURE
 
-_WIDTHS = np.array([1.0, 1.5, 2.3])  # in line widths: plain, an outline, and a lash in a close-up
+_WIDTHS = np.array([0.75, 1, 1.5, 2.3])  # in line widths: a small eye, plain, outline, a large lash
 _WIDTH_DISTANCE = 0.25  # how unlike two inks are, for each doubling of the width
 _MAX_COLOURS = 6  # Each needs spare pens of its own.
 _SAMPLES = 20_000  # that the colours are chosen from
@@ -71,9 +71,8 @@ def choose_palette(ink: str, anchors: Anchors, trace_colour: str) -> Palette:
         palette, colours = _quantise(_as_ink(anchors.colours), anchors.importance)
         tints = _within_reach(palette, brightest) / brightest
 
-    widths: Ints = np.zeros(count, np.int32)
-    if anchors.widths is not None:
-        widths = np.searchsorted(np.sqrt(_WIDTHS[:-1] * _WIDTHS[1:]), anchors.widths)
+    wanted_widths = np.ones(count) if anchors.widths is None else anchors.widths
+    widths = np.searchsorted(np.sqrt(_WIDTHS[:-1] * _WIDTHS[1:]), wanted_widths)
     used, inks = np.unique(colours * len(_WIDTHS) + widths, return_inverse=True)
     ink_colours, ink_widths = np.divmod(used, len(_WIDTHS))
     alphas = np.full(len(used), 1 if ink == "trace" else 1 / trace[3])

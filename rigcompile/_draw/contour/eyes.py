@@ -42,6 +42,7 @@ _MAX_CONTRAST = 0.45  # that counts, so that a whole faint rim beats half of a s
 _SIZE_EXPONENT = 0.3  # An iris is preferred to its pupil.
 _MIN_IRIS_CONTRAST = 0.14
 _MIN_SIDE_CONTRAST = 0.08
+_MIN_IRIS_WIDTH = 0.6  # of the usual
 
 _INNER_REACH = 0.34  # of a lash line, from the eye's centre towards the nose
 _OUTER_REACH = 0.44
@@ -97,8 +98,11 @@ class _Sight(NamedTuple):
         return _Sight(self.whiteness[:, columns], self.lid_likeness[:, columns])
 
 
-def fit_eyes(face: FaceView) -> tuple[Eye, Eye]:
-    """Fit both eyes. Unless one winks, each helps to find the other."""
+def fit_eyes(face: FaceView, usual_iris_width: float = 0.0) -> tuple[Eye, Eye]:
+    """Fit both eyes. Unless one winks, each helps to find the other.
+
+    `usual_iris_width` is that of the neutral face, in pixels. Far less is a bit of a shut lid.
+    """
     colours = face.view.picture.colours[..., :3]
     levelness = np.abs(np.cos(face.relief.angle))
     darkness = 1 - colours.max(axis=2)
@@ -110,12 +114,19 @@ def fit_eyes(face: FaceView) -> tuple[Eye, Eye]:
 
     right_iris = _fit_iris(right.whiteness, left.whiteness, centre, face.gap)
     left_iris = _fit_iris(left.whiteness, right.whiteness, centre, face.gap)
+    right_iris = _unless_shrunken(right_iris, usual_iris_width)
+    left_iris = _unless_shrunken(left_iris, usual_iris_width)
     help_given = _MIRROR_WEIGHT if right_iris.is_seen == left_iris.is_seen else 0.0
     right_lids = right.lid_likeness + help_given * left.lid_likeness
     left_lids = left.lid_likeness + help_given * right.lid_likeness
     mirrored = _fit_eye(left_iris, left_lids, centre, face.gap)
     left_eye = Eye(*((2 * middle, 0) + stroke * (-1, 1) for stroke in mirrored))
     return left_eye, _fit_eye(right_iris, right_lids, centre, face.gap)
+
+
+def _unless_shrunken(iris: _Iris, usual_width: float) -> _Iris:
+    is_wide = bool(np.ptp(iris.rim[:, 0]) > _MIN_IRIS_WIDTH * usual_width)
+    return iris._replace(is_seen=iris.is_seen and is_wide)
 
 
 def _fit_eye(iris: _Iris, lid_likeness: Floats, centre: Floats, gap: float) -> Eye:

@@ -47,7 +47,7 @@ _TAKEN_RADIUS = 0.06  # round an iris, a lash or the lips
 _SIZES = (8, 30)
 _FINE_WIDTHS = (0.8, 1.3)
 _IRIS_WIDTHS = (0.8, 1.5)
-_LASH_WIDTHS = (1.5, 2.6)
+_LASH_WIDTHS = (1.2, 2.6)
 _FEATURE_IMPORTANCE = (22.0, 8.0)
 _MIN_SIZE_FOR_DETAILS = 18  # a nose, a pupil, a highlight, a lower lid
 _DETAIL_IMPORTANCE = 2.5
@@ -142,9 +142,17 @@ class FaceTracer:
         """How far the lips lie below the eyes."""
         if self.features.lips_drop:
             return self.features.lips_drop / self.features.eye_gap
-        return find_lips(
-            self._view(self.neutral, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self._hair)
-        )
+        return find_lips(self._bare_neutral)
+
+    @cached_property
+    def _bare_neutral(self) -> FaceView:
+        return self._view(self.neutral, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self._hair)
+
+    @cached_property
+    def _iris_width(self) -> float:
+        """The narrower iris of the neutral face, in pixels of a bare view; 0 if it lacks one."""
+        irises = [eye.iris[:, 0] for eye in fit_eyes(self._bare_neutral)]
+        return min(float(np.ptp(iris)) if len(iris) else 0.0 for iris in irises)
 
     @cached_property
     def _eye_half_height(self) -> float:
@@ -181,7 +189,7 @@ class FaceTracer:
     def _trace_eyes(self, bare: FaceView, head: FaceView, size: float) -> Curves:
         """Give the lash line, iris and brow of each eye that hair does not hide altogether."""
         seen = []
-        for eye in fit_eyes(bare):
+        for eye in fit_eyes(bare, self._iris_width):
             lash = _as_features(lift_stroke(bare.view, eye.lash), size, widths=_LASH_WIDTHS)
             iris = _as_features(lift_stroke(bare.view, eye.iris), size, widths=_IRIS_WIDTHS)
             if len(iris.faces):

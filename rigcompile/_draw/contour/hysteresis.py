@@ -31,17 +31,23 @@ HORIZON = _SMOOTHING_PASSES + (_ROUNDS + 1) * _VOTING_FRAMES
 
 
 def select_steadily(
-    sketches: Sketches, neighbours: Ints, *, allowance: Allowance, threads: int
+    sketches: Sketches,
+    neighbours: Ints,
+    min_start_costs: Floats,
+    *,
+    allowance: Allowance,
+    threads: int,
 ) -> Selection:
     """Select the ink of each pose so that it agrees with the poses around it.
 
     Args:
         sketches: The points of N poses.
         neighbours: (N, 2) the pose before and the pose after each, or -1.
+        min_start_costs: (N,) of a stroke.
         allowance: A tighter budget makes short strokes cost more.
         threads: How many to use.
     """
-    independent = select_independently(sketches, allowance)
+    independent = select_independently(sketches, min_start_costs)
     matches = np.empty((len(sketches.kinds), 2), np.int32)
 
     def match_and_price(block: slice) -> Floats:
@@ -52,7 +58,7 @@ def select_steadily(
     block_prices = list(ordered_map(match_and_price, blocks, threads))
     # A stroke near the budget's edge must meet the same price in the frames around it.
     prices = _smooth_over_time(np.concatenate(block_prices), neighbours)
-    start_costs = np.maximum(allowance.min_start_cost, prices / OMISSION_ERROR)
+    start_costs = np.maximum(min_start_costs, prices / OMISSION_ERROR)
 
     selection = select_ink(sketches, independent.bonus, start_costs)
     average_ink = selection.ink

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._draw.contour.allowance import Allowance
 from rigcompile._draw.contour.chains import CROWDED, INNER
 from rigcompile._draw.contour.saliency import THRESHOLD
 from rigcompile._draw.contour.sketch import Sketches
@@ -27,10 +26,9 @@ class Selection(NamedTuple):
     bonus: Floats  # (P,): the saliency that it gained or lost by the frames around it
 
 
-def select_independently(sketches: Sketches, allowance: Allowance) -> Selection:
+def select_independently(sketches: Sketches, start_costs: Floats) -> Selection:
     """Select the ink of each pose without regard to the others."""
     no_bonus = np.zeros(len(sketches.kinds), np.float32)
-    start_costs = np.full(len(sketches.figure_sizes), allowance.min_start_cost)
     return select_ink(sketches, no_bonus, start_costs)
 
 
@@ -40,7 +38,7 @@ def select_ink(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Select
     Args:
         sketches: The P points of N poses.
         bonus: (P,) float32, added to each point's saliency.
-        start_costs: (N,) the cost of starting a stretch, as in `Allowance`.
+        start_costs: (N,) the cost of starting a stretch, as `min_start_costs` gives it.
     """
     start_costs_stage = start_costs * (sketches.figure_sizes / 100)
     return Selection(_viterbi(sketches, bonus, start_costs_stage), bonus)
@@ -69,7 +67,6 @@ def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
                 dx = points[point, 0] - points[previous, 0]
                 dy = points[point, 1] - points[previous, 1]
                 gain = np.hypot(dx, dy) * (sketches.saliency[point] - THRESHOLD + bonus[point])
-                gain *= sketches.importance[point]
                 if_continued = best_inked + gain
                 if_started = best_blank - start_costs[pose]
                 follows_ink[point, _BLANK] = best_inked > best_blank

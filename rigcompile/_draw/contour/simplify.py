@@ -165,7 +165,7 @@ def _fit_budget(  # noqa: PLR0917
     for stroke in range(len(heads)):
         total += tails[stroke] - heads[stroke]
 
-    budget, min_price, _, _ = allowance
+    budget, min_price = allowance
     price = min_price / _PRICE_GROWTH**_WARM_UP_ROUNDS
     while price < min_price or total > budget:
         price *= _PRICE_GROWTH

@@ -104,7 +104,9 @@ class Sketcher:
     def _build_surface(self, line_width: float, has_face_lines: bool) -> tuple[Surface, Marks]:
         analysis = self._analysis
         details = choose_details(analysis, self._options, line_width)
-        surface = build_surface(analysis, self._options, details, has_face_lines=has_face_lines)
+        surface = build_surface(
+            analysis, self._options, details, line_width=line_width, has_face_lines=has_face_lines
+        )
         if has_face_lines:
             return surface, NO_MARKS
         return surface, choose_marks(analysis.features, details[0, PAINT], line_width)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Ints, chunks
-from rigcompile._draw.contour.allowance import choose_allowance
+from rigcompile._draw.contour.allowance import choose_allowance, min_start_costs
 from rigcompile._draw.contour.hysteresis import HORIZON, select_steadily
 from rigcompile._draw.contour.selection import select_independently
 from rigcompile._draw.contour.simplify import simplify
@@ -51,10 +51,14 @@ class Contour:
         planes = poses.planes[sketched]
         first = sketch_of_pose[window.start]
 
+        lengths_stage = self.analysis.length * poses.scales[sketched]
+        start_costs = min_start_costs(self.options, lengths_stage / self.options.medium.line_width)
         if self.options.steady:
-            selection = select_steadily(sketches, neighbours, allowance=allowance, threads=threads)
+            selection = select_steadily(
+                sketches, neighbours, start_costs, allowance=allowance, threads=threads
+            )
         else:
-            selection = select_independently(sketches, allowance)
+            selection = select_independently(sketches, start_costs)
 
         def simplify_block(block_in_window: slice) -> Strokes:
             block = slice(first + block_in_window.start, first + block_in_window.stop)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
-from rigcompile._draw.contour.allowance import choose_allowance
+from rigcompile._draw.contour.allowance import saliency_gain
 from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.facial_features import FacialFeatures, find_facial_features
 from rigcompile._draw.contour.landmarks import face_region
@@ -55,6 +55,7 @@ class MeshAnalysis:
 
     mesh: Mesh
     rest_vertices: Floats  # (V, 3) in model space
+    length: float  # the longest side of the box round those
     features: FacialFeatures | None
     looks: Looks
     in_head: Bools  # (T,)
@@ -91,6 +92,7 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
     return MeshAnalysis(
         mesh=mesh,
         rest_vertices=figure.rest_vertices,
+        length=float(np.ptp(figure.rest_vertices, axis=0).max()) or 1.0,  # It may be a point.
         features=features,
         looks=Looks(sitter, paint, face),
         in_head=in_head,
@@ -108,9 +110,14 @@ def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: fl
 
 
 def build_surface(
-    analysis: MeshAnalysis, options: StyleOptions, details: Floats, *, has_face_lines: bool
+    analysis: MeshAnalysis,
+    options: StyleOptions,
+    details: Floats,
+    *,
+    line_width: float,
+    has_face_lines: bool,
 ) -> Surface:
-    """Decide how much each face's lines count."""
+    """Decide how much each face's lines count, for a line of some width in model units."""
     mesh = analysis.mesh
     relief = np.ones(len(mesh.faces))
     importance = np.ones(len(mesh.faces))
@@ -124,10 +131,9 @@ def build_surface(
         details[analysis.in_head, CREASE] = 0
 
     rest_vertices = analysis.rest_vertices
-    gain = choose_allowance(options).saliency_gain
+    gain = saliency_gain(options, analysis.length / line_width)
     favoured = np.array(options.favoured)[mesh.face_parts]
-    figure_size = float(np.ptp(rest_vertices, axis=0).max()) or 1.0  # It may be a single point.
-    in_unit_cube = (rest_vertices - rest_vertices.min(axis=0)) / figure_size
+    in_unit_cube = (rest_vertices - rest_vertices.min(axis=0)) / analysis.length
     return Surface(
         faces=mesh.faces.astype(np.int32),
         parts=_border_parts(mesh).astype(np.int32),
