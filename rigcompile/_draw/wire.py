@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks, offsets
 from rigcompile._deform.figure import Figure
-from rigcompile._draw.clipping import Clipper
+from rigcompile._draw.clipping import Clipper, Pieces
 from rigcompile._draw.colours import vertex_colours
 from rigcompile._draw.decimate import decimate
 from rigcompile._draw.edges import wire_edges
@@ -17,6 +16,7 @@ from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import Anchors, StagePoses, Strokes, Style, StyleOptions
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
+from rigcompile._maths.vectors import length
 from rigcompile._rig.mesh import SkinnedVertices
 from rigcompile._stage.camera import PHONE
 
@@ -79,11 +79,10 @@ class Wire:
                 return Strokes(ends, shown.sum(axis=1))
 
             edge_poses, edges = np.nonzero(shown)
-            fractions = np.tile(_WHOLE_EDGE, (len(edges), 1))
+            pieces = Pieces(edge_poses, edges, ends, np.tile(_WHOLE_EDGE, (len(edges), 1)))
             if may_cut:
-                fractions = clipper.clip(block, edge_poses, ends, fractions)
-            pieces = _Pieces(edge_poses, edges, ends, fractions)
-            return _draw_pieces(wireframe, pieces, len(shown), needs_anchors=needs_anchors)
+                pieces = clipper.clip(block, pieces)
+            return _draw_pieces(wireframe, pieces, len(shown), self.options)
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
@@ -99,22 +98,23 @@ class VisibleWire:
     def draw(self, poses: StagePoses, threads: int) -> Iterator[Strokes]:
         """Draw the visible pieces of the edges in each pose. Past the budget, the shortest go."""
         wireframe = self.wireframe
-        needs_anchors = self.options.medium.needs_anchors
         skinner = StageSkinner(wireframe.vertices, poses)
         clipper = Clipper(poses, to_window=self.options.is_fitted)
 
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
             found = self._find_pieces(vertices_stage, poses, block)
-            found = _longest_pieces(found, self.options.budget)
+            found = found[
+                _longest(found[:, POSE].astype(int), found[:, LENGTH], self.options.budget)
+            ]
             piece_poses = found[:, POSE].astype(int)
             edges = found[:, EDGE].astype(int)
             edge_ends = vertices_stage[piece_poses[:, None], wireframe.edges[edges]]
             fractions = _undo_perspective(edge_ends, found[:, T_START : T_END + 1])
+            pieces = Pieces(piece_poses, edges, edge_ends, fractions)
             if clipper.may_cut(block, vertices_stage):
-                fractions = clipper.clip(block, piece_poses, edge_ends, fractions)
-            pieces = _Pieces(piece_poses, edges, edge_ends, fractions)
-            return _draw_pieces(wireframe, pieces, len(vertices_stage), needs_anchors=needs_anchors)
+                pieces = clipper.clip(block, pieces)
+            return _draw_pieces(wireframe, pieces, len(vertices_stage), self.options)
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
 
@@ -135,36 +135,29 @@ class VisibleWire:
         )
 
 
-class _Pieces(NamedTuple):
-    """S stretches of edges, pose by pose."""
-
-    poses: Ints  # (S,)
-    edges: Ints  # (S,)
-    edge_ends: Floats  # (S, 2, 3) of the whole edge, in stage space
-    fractions: Floats  # (S, 2) of its length. A piece is empty unless they rise.
-
-
 def _draw_pieces(
-    wireframe: Wireframe, pieces: _Pieces, pose_count: int, *, needs_anchors: bool
+    wireframe: Wireframe, pieces: Pieces, pose_count: int, options: StyleOptions
 ) -> Strokes:
-    is_left = pieces.fractions[:, 0] < pieces.fractions[:, 1]
-    poses, edges, edge_ends, fractions = (column[is_left] for column in pieces)
-    # In this form a whole edge keeps its very ends, and so stays joined to its neighbours.
-    t = fractions[..., None]
-    ends = (1 - t) * edge_ends[:, :1] + t * edge_ends[:, 1:]
-    counts = np.bincount(poses, minlength=pose_count)
-    return Strokes(ends, counts, wireframe.anchor(edges, fractions) if needs_anchors else None)
+    ends = pieces.points_at(pieces.fractions)
+    counts = np.bincount(pieces.poses, minlength=pose_count)
+    if (
+        options.budget is not None and counts.max() > options.budget
+    ):  # An actor has cut some in two.
+        lengths = length(ends[:, 1] - ends[:, 0])
+        pieces = pieces.take(_longest(pieces.poses, lengths, options.budget))
+        return _draw_pieces(wireframe, pieces, pose_count, options)
+    if not options.medium.needs_anchors:
+        return Strokes(ends, counts)
+    return Strokes(ends, counts, wireframe.anchor(pieces.edges, pieces.fractions))
 
 
-def _longest_pieces(pieces: Floats, budget: int | None) -> Floats:
-    """Sort pieces by pose and then longest first, and keep at most `budget` in each pose."""
-    pieces = pieces[np.lexsort((-pieces[:, LENGTH], pieces[:, POSE]))]
+def _longest(poses: Ints, lengths: Floats, budget: int | None) -> Ints:
+    """Order pieces by pose and then longest first, and keep at most `budget` in each pose."""
+    order = np.lexsort((-lengths, poses))
     if budget is None:
-        return pieces
-    poses = pieces[:, POSE].astype(int)
-    pose_starts = offsets(np.bincount(poses))
-    ranks = np.arange(len(pieces)) - pose_starts[poses]
-    return np.asarray(pieces[ranks < budget])
+        return order
+    ranks = np.arange(len(order)) - offsets(np.bincount(poses))[poses[order]]
+    return np.asarray(order[ranks < budget])
 
 
 def _undo_perspective(ends: Floats, t_screen: Floats) -> Floats:
