@@ -6,6 +6,7 @@ A full occlusion has a saliency of 1. A line is drawn if it stays above THRESHOL
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._draw.colours import VARIED
 from rigcompile._draw.contour.curves import Curves
 from rigcompile._draw.contour.surface import CREASE, PAINT, Surface
 from rigcompile._draw.raster import EMPTY, MARGIN
@@ -24,6 +25,7 @@ _PART_BORDER_STRENGTH = 0.6  # likewise for a border between parts, whatever the
 _SHALLOW_GAP = 0.008  # in depth, as a fraction of the figure's size
 _DEEP_GAP = 0.032
 _LOW_CONTRAST = 0.0  # across a painted line
+_LOW_BORDER = 0.06  # between two faces, in any one sRGB channel
 _HIGH_CONTRAST = 0.28
 _SOFT_CREASE = np.cos(np.radians(25))  # between the normals
 _SHARP_CREASE = np.cos(np.radians(55))
@@ -56,11 +58,13 @@ def saliency_map(  # noqa: PLR0917
         face_ids: (H, W) as rendered.
         figure_size: In pixels.
     """
-    faces, parts, detail, favour, relief, _, _ = surface
-    max_gain = 0.0
+    faces, parts, colours, detail, favour, relief, _, _ = surface
+    max_gain = max_colour_gain = 0.0
     for face in range(len(faces)):  # Numba takes a second to compile an array's max().
         max_gain = max(max_gain, _DETAIL_GAIN * detail[face, CREASE])
-    has_borders = max_gain > _MIN_DETAIL_SALIENCY
+        if colours[face, 0] != VARIED:
+            max_colour_gain = max(max_colour_gain, _DETAIL_GAIN * detail[face, PAINT])
+    has_borders = max(max_gain, max_colour_gain) > _MIN_DETAIL_SALIENCY
     has_creases = max_gain * _CREASE_STRENGTH > _MIN_DETAIL_SALIENCY
     normals = _facing_normals(screen, faces if has_creases else faces[:0])
 
@@ -84,7 +88,7 @@ def saliency_map(  # noqa: PLR0917
                     gap_after = depth[row + 2 * dy, column + 2 * dx] - depth[there]
                     value = _occlusion(gap_before, gap, gap_after, size)
                 if has_borders:
-                    value = max(value, _border_or_crease(parts, detail, normals, a, b))
+                    value = max(value, _border_or_crease(parts, colours, detail, normals, a, b))
                 if value > _MIN_SALIENCY:
                     nearer = here if gap > 0 else there
                     saliency[nearer] = max(saliency[nearer], value * max(favour[a], favour[b]))
@@ -105,11 +109,18 @@ def _occlusion(gap_before: float, gap: float, gap_after: float, figure_size: flo
 
 @inlined
 def _border_or_crease(  # noqa: PLR0917
-    parts: Ints, detail: Floats, normals: Floats, a: int, b: int
+    parts: Ints, colours: Floats, detail: Floats, normals: Floats, a: int, b: int
 ) -> float:
     """Rate the border or the crease between faces a and b. Without normals, there is no crease."""
     border = _PART_BORDER_STRENGTH if parts[a] != parts[b] else 0.0
     saliency = _DETAIL_GAIN * max(detail[a, CREASE], detail[b, CREASE]) * border
+
+    if colours[a, 0] != VARIED and colours[b, 0] != VARIED:
+        contrast = 0.0
+        for channel in range(3):
+            contrast = max(contrast, abs(colours[a, channel] - colours[b, channel]))
+        colour_gain = _DETAIL_GAIN * max(detail[a, PAINT], detail[b, PAINT])
+        saliency = max(saliency, colour_gain * _ramp(contrast, _LOW_BORDER, _HIGH_CONTRAST))
 
     if len(normals):
         cosine = (

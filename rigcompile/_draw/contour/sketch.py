@@ -33,6 +33,7 @@ from rigcompile._draw.contour.surface import (
     build_surface,
     choose_details,
     choose_marks,
+    draws_paint,
 )
 from rigcompile._draw.contour.tracing import trace_inner_lines, trace_outline
 from rigcompile._draw.occlusion import Occlusion
@@ -116,7 +117,10 @@ class Sketcher:
         looks = self._analysis.looks
         has_face_lines = looks.has_face_lines(look) and self._options.detail != 0
         surface, marks = self._surface(line_width, has_face_lines)
-        curves = looks.curves(look, face=has_face_lines, body=has_painted_lines(surface))
+        is_painted = draws_paint(self._analysis, self._options, line_width)
+        curves = looks.curves(
+            look, face=has_face_lines, body=is_painted and has_painted_lines(surface)
+        )
         paint = looks.paint(look)
         return _Subject(
             surface=surface,

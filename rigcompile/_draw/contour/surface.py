@@ -7,6 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._deform.figure import Figure
+from rigcompile._draw.colours import VARIED, even_colours
 from rigcompile._draw.contour.allowance import saliency_gain
 from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.facial_features import FacialFeatures, find_facial_features
@@ -34,9 +35,8 @@ _HAND_IMPORTANCE = 2.0
 # enough for creases too.
 _FIGURE_SIZES = (10, 27, 36, 55, 100)
 _DEFAULT_DETAILS = (0.1, 0.25, 0.38, 0.38, 0.6)
-# Painted lines need more room still. Where they have it, the budget decides how faint they may be.
-_PAINT_SIZES = (85, 110)
-_CRAMPED_PAINT_DETAIL = 0.38
+# Painted lines need thin lines or a close shot. The budget then decides how faint they may be.
+_MIN_PAINTED_SIZE = 140
 _BUDGETS = (150, 500)
 _AFFORDED_DETAILS = (0.6, 1.0)
 # Broad faces, as of a box, have room for creases whatever the figure's size.
@@ -58,6 +58,8 @@ class MeshAnalysis:
     length: float  # the longest side of the box round those
     features: FacialFeatures | None
     looks: Looks
+    colours: Floats  # (T, 3) as `even_colours` gives them
+    area: float  # in model units
     in_head: Bools  # (T,)
     in_features: Bools  # (T,): about the eyes, the nose and the mouth
     in_hands: Bools  # (T,)
@@ -68,7 +70,8 @@ class Surface(NamedTuple):
 
     faces: Ints  # (T, 3)
     parts: Ints  # (T,)
-    detail: Floats  # (T, 2) from 0 to 1: for lines of PAINT, and for a CREASE or a border
+    colours: Floats  # (T, 3) between which a border is drawn; VARIED for none
+    detail: Floats  # (T, 2) from 0 to 1: for colour or PAINT, and for a CREASE or a border of parts
     favour: Floats  # (T,): a factor on the saliency of a face's lines
     relief: Floats  # (T,): a factor on the gap in depth behind a face
     importance: Floats  # (T,): a factor on the error of drawing its lines badly
@@ -95,10 +98,21 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
         length=float(np.ptp(figure.rest_vertices, axis=0).max()) or 1.0,  # It may be a point.
         features=features,
         looks=Looks(sitter, paint, face),
+        colours=even_colours(paint),
+        area=float(_areas(figure.rest_vertices[mesh.faces]).sum()),
         in_head=in_head,
         in_features=face.feature_faces if face else nowhere,
         in_hands=model.skeleton.subtree(hands)[mesh.vertices.main_joints[mesh.faces[:, 0]]],
     )
+
+
+def draws_paint(analysis: MeshAnalysis, options: StyleOptions, line_width: float) -> bool:
+    """Tell whether colours are drawn by their painted lines, or by the borders between faces.
+
+    In thick lines a texture's pattern would clot, and only its plain areas are worth telling apart.
+    """
+    is_thin = not any(options.medium.resolution)
+    return is_thin or np.sqrt(analysis.area) > _MIN_PAINTED_SIZE * line_width
 
 
 def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: float) -> Floats:
@@ -106,7 +120,18 @@ def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: fl
     mesh = analysis.mesh
     if options.detail is not None:
         return np.full((len(mesh.faces), 2), options.detail)
-    return _default_details(analysis.rest_vertices[mesh.faces], line_width, options.budget or 0)
+    size = np.sqrt(analysis.area) / line_width
+    details = np.full((len(mesh.faces), 2), np.interp(size, _FIGURE_SIZES, _DEFAULT_DETAILS))
+    if draws_paint(analysis, options, line_width):
+        afforded = np.interp(options.budget or 0, _BUDGETS, _AFFORDED_DETAILS)
+        details[:, PAINT] *= afforded / _DEFAULT_DETAILS[-1]
+
+    triangles = analysis.rest_vertices[mesh.faces]
+    longest_sides = length(np.roll(triangles, 1, axis=1) - triangles).max(axis=1)
+    widths = 2 * _areas(triangles) / np.maximum(longest_sides, TINY)
+    is_broad = widths > _BROAD_FACE_WIDTH * line_width
+    details[is_broad, CREASE] = details[is_broad, CREASE].clip(min=_BROAD_CREASE_DETAIL)
+    return details
 
 
 def build_surface(
@@ -121,12 +146,16 @@ def build_surface(
     mesh = analysis.mesh
     relief = np.ones(len(mesh.faces))
     importance = np.ones(len(mesh.faces))
+    is_painted = draws_paint(analysis, options, line_width)
+    colours = np.full_like(analysis.colours, VARIED) if is_painted else analysis.colours.copy()
+    parts = _border_parts(mesh) if is_painted else mesh.face_parts
     if has_face_lines:
         relief[analysis.in_head | analysis.in_hands] = _FINE_RELIEF
         importance[analysis.in_head] = _HEAD_IMPORTANCE
         importance[analysis.in_hands] = _HAND_IMPORTANCE
         # The face has its own lines, and nothing may scribble over them.
         relief[analysis.in_features] = _FEATURE_RELIEF
+        colours[analysis.in_features] = VARIED
         details = details.copy()
         details[analysis.in_head, CREASE] = 0
 
@@ -136,7 +165,8 @@ def build_surface(
     in_unit_cube = (rest_vertices - rest_vertices.min(axis=0)) / analysis.length
     return Surface(
         faces=mesh.faces.astype(np.int32),
-        parts=_border_parts(mesh).astype(np.int32),
+        parts=parts.astype(np.int32),
+        colours=colours.astype(np.float32),
         detail=np.where(favoured[:, None], 1, details).astype(np.float32),
         favour=(gain * np.where(favoured, _FAVOUR, 1)).astype(np.float32),
         relief=relief.astype(np.float32),
@@ -155,20 +185,9 @@ def _border_parts(mesh: Mesh) -> Ints:
     return np.where(np.array(textured)[mesh.face_parts], -1, mesh.face_parts)
 
 
-def _default_details(triangles: Floats, line_width: float, budget: int) -> Floats:
-    """Give (T, 3, 3) triangles as much (T, 2) detail as there is room for between the lines."""
-    sides = (np.roll(triangles, 1, axis=1) - triangles) / line_width
-    areas = length(np.cross(sides[:, 0], sides[:, 1])) / 2
-    size = np.sqrt(areas.sum())
-    detail = np.interp(size, _FIGURE_SIZES, _DEFAULT_DETAILS)
-    afforded = np.interp(budget, _BUDGETS, _AFFORDED_DETAILS)
-    paint_detail = np.interp(size, _PAINT_SIZES, (min(detail, _CRAMPED_PAINT_DETAIL), afforded))
-
-    longest_sides = length(sides).max(axis=1)
-    widths = 2 * areas / np.maximum(longest_sides, TINY)
-    details = np.tile([paint_detail, detail], (len(areas), 1))
-    details[widths > _BROAD_FACE_WIDTH, CREASE] = max(detail, _BROAD_CREASE_DETAIL)
-    return details
+def _areas(triangles: Floats) -> Floats:
+    a, b, c = triangles.astype(float).swapaxes(0, 1)
+    return length(np.cross(b - a, c - a)) / 2
 
 
 def choose_marks(features: FacialFeatures | None, detail: float, line_width_model: float) -> Marks:
