@@ -3,19 +3,23 @@
 python assets/make_mia.py [OUT.glb]
 """
 
+import io
 import sys
 from pathlib import Path
 
 import numpy as np
 import pygltflib as gltf
 import trimesh
-from mia_body import COLOURS, MORPHS, meshes
+from mia_body import COLOURS, MATERIALS, MORPHS, meshes
 from mia_clips import CLIPS
+from mia_paint import paint_textures
 from mia_skeleton import JOINTS, PARENTS, POSITIONS
+from PIL import ImageColor
 from trimesh.transformations import translation_matrix
 
 _DEFAULT_OUTPUT = Path(__file__).with_name("mia.glb")
 _MAX_INFLUENCES = 4  # what one JOINTS_0 attribute holds
+_GAMMA = 2.2
 _ALIGNMENT = 4  # bytes; glTF asks that each accessor start on such a boundary
 
 
@@ -27,10 +31,22 @@ class MiaDocument:
         self._document = gltf.GLTF2(asset=asset, scene=0)
         self._buffer = bytearray()
 
-    def add_material(self, name, colour):
-        """Add an opaque material of one (r, g, b) colour."""
-        surface = gltf.PbrMetallicRoughness(baseColorFactor=[*colour, 1], metallicFactor=0)
-        self._document.materials.append(gltf.Material(name=name, pbrMetallicRoughness=surface))
+    def add_plain_material(self, name, colour):
+        """Add an opaque material of one #RRGGBB colour."""
+        linear = (np.array(ImageColor.getrgb(colour)) / 255) ** _GAMMA
+        self._add_material(name, baseColorFactor=[*linear.round(4).tolist(), 1])
+
+    def add_painted_material(self, name, image):
+        """Add an opaque material with a texture, which stops at its edges."""
+        document = self._document
+        content = io.BytesIO()
+        image.save(content, "PNG")
+        index = len(document.images)
+        view = self._add_view(content.getvalue())
+        document.images.append(gltf.Image(name=name, bufferView=view, mimeType="image/png"))
+        document.samplers = [gltf.Sampler(wrapS=gltf.CLAMP_TO_EDGE, wrapT=gltf.CLAMP_TO_EDGE)]
+        document.textures.append(gltf.Texture(source=index, sampler=0))
+        self._add_material(name, baseColorTexture=gltf.TextureInfo(index=index))
 
     def add_skeleton(self):
         """Add the joints, the skin and the scene. The joints must be the first nodes."""
@@ -88,6 +104,10 @@ class MiaDocument:
         self._document.set_binary_blob(bytes(self._buffer))
         path.write_bytes(b"".join(self._document.save_to_bytes()))
 
+    def _add_material(self, name, **base_colour):
+        surface = gltf.PbrMetallicRoughness(metallicFactor=0, **base_colour)
+        self._document.materials.append(gltf.Material(name=name, pbrMetallicRoughness=surface))
+
     def _make_primitive(self, shapes):
         """Join shapes that have the same material and morph targets."""
         mesh = trimesh.util.concatenate([shape.mesh for shape in shapes])
@@ -99,12 +119,15 @@ class MiaDocument:
             JOINTS_0=self._add_attribute(joints),
             WEIGHTS_0=self._add_attribute(weights),
         )
+        if shapes[0].uvs is not None:
+            uvs = np.concatenate([shape.uvs for shape in shapes])
+            attributes.TEXCOORD_0 = self._add_attribute(uvs)
         indices = self._add_accessor(mesh.faces.ravel(), "SCALAR", gltf.ELEMENT_ARRAY_BUFFER)
         targets = []
         for morph in shapes[0].morphs:
             offsets = np.concatenate([shape.morphs[morph] for shape in shapes])
             targets.append({"POSITION": self._add_attribute(offsets)})
-        material = list(COLOURS).index(shapes[0].material)
+        material = MATERIALS.index(shapes[0].material)
         return gltf.Primitive(
             attributes=attributes, indices=indices, material=material, targets=targets
         )
@@ -123,22 +146,25 @@ class MiaDocument:
             stored = values.astype("<f4")
         stored = stored.reshape(len(values), -1)
 
-        view = gltf.BufferView(
-            buffer=0, byteOffset=len(self._buffer), byteLength=stored.nbytes, target=target
-        )
         accessor = gltf.Accessor(
-            bufferView=len(self._document.bufferViews),
+            bufferView=self._add_view(stored.tobytes(), target),
             componentType=component_type,
             count=len(stored),
             type=element_type,
             min=stored.min(axis=0).tolist(),
             max=stored.max(axis=0).tolist(),
         )
-        padding = bytes(-stored.nbytes % _ALIGNMENT)
-        self._buffer += stored.tobytes() + padding
-        self._document.bufferViews.append(view)
         self._document.accessors.append(accessor)
         return len(self._document.accessors) - 1
+
+    def _add_view(self, content, target=None):
+        """Store some bytes, and return their buffer view's index."""
+        view = gltf.BufferView(
+            buffer=0, byteOffset=len(self._buffer), byteLength=len(content), target=target
+        )
+        self._buffer += content + bytes(-len(content) % _ALIGNMENT)
+        self._document.bufferViews.append(view)
+        return len(self._document.bufferViews) - 1
 
 
 def _strongest_influences(dense_weights):
@@ -154,7 +180,9 @@ def main(path):
     """Make Mia, and write her to this path."""
     document = MiaDocument()
     for name, colour in COLOURS.items():
-        document.add_material(name, colour)
+        document.add_plain_material(name, colour)
+    for name, image in paint_textures().items():
+        document.add_painted_material(name, image)
     document.add_skeleton()
     for name, shapes in meshes().items():
         document.add_mesh(name, shapes)

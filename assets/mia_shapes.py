@@ -17,6 +17,7 @@ class Shape:
     mesh: trimesh.Trimesh
     weights: np.ndarray  # (V, J) skin weights
     material: str
+    uvs: np.ndarray | None = None  # (V, 2), if the material has a texture
     morphs: dict[str, np.ndarray] = field(default_factory=dict)  # name -> (V, 3) offsets
 
 
@@ -25,13 +26,14 @@ def rigid_weights(joint):
     return np.eye(len(JOINTS))[JOINTS.index(joint)]
 
 
-def loft(rings, weights, material):
+def loft(rings, weights, material, uvs=None):
     """Make a closed surface through rings of points.
 
     Args:
         rings: (R, N, 3) points. The first ring and the last have each shrunk to one point.
         weights: Skin weights that broadcast to (R, N, J).
         material: The name of a material.
+        uvs: (R, N, 2) texture coordinates.
     """
     ring_count, ring_size = rings.shape[:2]
     triangles = _join_rings(ring_count, ring_size)
@@ -43,7 +45,7 @@ def loft(rings, weights, material):
 
     weights = np.broadcast_to(weights, (ring_count, ring_size, len(JOINTS)))
     vertex_weights = weights.reshape(-1, len(JOINTS))[used]
-    return Shape(mesh, vertex_weights, material)
+    return Shape(mesh, vertex_weights, material, None if uvs is None else uvs.reshape(-1, 2)[used])
 
 
 def _join_rings(ring_count, ring_size):

@@ -95,6 +95,11 @@ class Medium:
     clearance: float = 0.6  # line widths that two strokes need between them, or one is left out
     needs_anchors: bool = False
 
+    @property
+    def is_thin(self) -> bool:
+        """Whether its lines can have any width and lie anywhere, as a pen's can."""
+        return not any(self.resolution)
+
 
 @dataclass(frozen=True, kw_only=True)
 class StyleOptions:

@@ -50,6 +50,6 @@ def saliency_gain(options: StyleOptions, figure_length: float) -> float:
 
 
 def _generosity(options: StyleOptions) -> float:
-    if any(options.medium.resolution):
+    if not options.medium.is_thin:
         return 1.0
     return min(max(options.budget or 0, _PLAIN_BUDGET), _FULL_BUDGET) / _PLAIN_BUDGET

@@ -16,11 +16,14 @@ from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.painted_lines import find_painted_lines
 from rigcompile._draw.contour.views import Sitter
 from rigcompile._draw.paint import Paint, repaint
+from rigcompile._draw.strokes import Medium
 from rigcompile._maths.vectors import length
 
 _LEVELS_AN_OCTAVE = 2
 _MAX_LEVEL = 80
-_MIN_EYE_GAP = 4.0  # line widths. A smaller face has room only for `marks`.
+# In line widths. A smaller face has room only for `marks`. Thin lines can be made thinner for it.
+_MIN_EYE_GAP = 6.0
+_MIN_THIN_EYE_GAP = 4.0
 _LINES_A_STEP = 1.5  # that a morph moves the face, before it has a new look
 _MAX_STEPS = 3  # from a morph's weight of 0 to 1
 _UV_STEPS = 16
@@ -74,10 +77,11 @@ class Looks:
         rows = zip(levels.tolist(), weights.tolist(), (opacities * shown).tolist(), strict=True)
         return [Look(level, tuple(each), tuple(parts)) for level, each, parts in rows]
 
-    def has_face_lines(self, look: Look) -> bool:
+    def has_face_lines(self, look: Look, medium: Medium) -> bool:
         """Tell whether the face is large enough to be drawn with its own lines."""
         face = self._face
-        return face is not None and face.features.eye_gap > _MIN_EYE_GAP * look.line_width
+        min_gap = _MIN_THIN_EYE_GAP if medium.is_thin else _MIN_EYE_GAP
+        return face is not None and face.features.eye_gap > min_gap * look.line_width
 
     def paint(self, look: Look) -> Paint:
         """Give the paint, with its textures slid and its parts faded."""

@@ -115,7 +115,9 @@ class Sketcher:
     def _subject(self, look: Look, line_width: float) -> _Subject:
         """Gather a look's paint and curves, for a line of some width in model units."""
         looks = self._analysis.looks
-        has_face_lines = looks.has_face_lines(look) and self._options.detail != 0
+        has_face_lines = (
+            looks.has_face_lines(look, self._options.medium) and self._options.detail != 0
+        )
         surface, marks = self._surface(line_width, has_face_lines)
         is_painted = draws_paint(self._analysis, self._options, line_width)
         curves = looks.curves(

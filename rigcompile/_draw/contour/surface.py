@@ -111,8 +111,7 @@ def draws_paint(analysis: MeshAnalysis, options: StyleOptions, line_width: float
 
     In thick lines a texture's pattern would clot, and only its plain areas are worth telling apart.
     """
-    is_thin = not any(options.medium.resolution)
-    return is_thin or np.sqrt(analysis.area) > _MIN_PAINTED_SIZE * line_width
+    return options.medium.is_thin or np.sqrt(analysis.area) > _MIN_PAINTED_SIZE * line_width
 
 
 def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: float) -> Floats:
