@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import rigcompile
 from tests.documents import Document, puppet, turn
+from tests.played_pens import Played
 from tests.player import Player
 
 ROOT = Path(__file__).parents[1]
@@ -48,6 +49,11 @@ def play(tmp_path):
         return result.report, Player(result.write(tmp_path / "out.aff"))
 
     return build
+
+
+@pytest.fixture
+def pens(tmp_path):
+    return lambda source, **options: Played(tmp_path, source, **options)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Tiny glTF documents, built in code."""
 
 import base64
+import io
 import json
 import struct
 
@@ -98,6 +99,30 @@ class Document:
                 **(mesh or {}),
             },
         )
+
+    def material(self, image=None, colour=(1, 1, 1, 1), image_format="PNG", sampler=None, **fields):
+        """`image` is one of Pillow's."""
+        surface = {"baseColorFactor": list(colour)}
+        if image:
+            content = io.BytesIO()
+            image.save(content, image_format)
+            source = self.add("images", {"bufferView": self.view(content.getvalue())})
+            texture = {"source": source}
+            if image_format == "AVIF":
+                texture = {"extensions": {"EXT_texture_avif": texture}}
+            if sampler:
+                texture["sampler"] = self.add("samplers", sampler)
+            surface["baseColorTexture"] = {"index": self.add("textures", texture)}
+        return self.add("materials", {"pbrMetallicRoughness": surface, **fields})
+
+    def card(self, material, *, size=1, z=0, uv_scale=1, **attributes):
+        """A square that faces +z, from -size to size, with the whole of a texture on it."""
+        corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+        attributes["TEXCOORD_0"] = uv_scale * (corners * (1, -1) + 1) / 2
+        accessors = {name: self.accessor(values) for name, values in attributes.items()}
+        positions = np.column_stack([size * corners, np.full(4, z)])
+        mesh = self.mesh(positions, [0, 1, 2, 0, 2, 3], attributes=accessors, material=material)
+        return self.node(mesh=mesh)
 
     def influences(self, joints, weights, number=0):
         def padded(rows):

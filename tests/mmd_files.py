@@ -155,3 +155,13 @@ def humanoid(knee_z=-0.1):
     vertices = [vertex(point, 11) for point in ((1, 1, 0), (1, 0, -2), (1, 0, 0))]
     vertices += [vertex(point, 4) for point in ((0, 17, -1), (1, 19, 0), (-1, 19, 0))]
     return pmx(vertices, bones, morphs=[morph("あ", 1, "H3f", (3, 0, -1, 0))])
+
+
+def camera_key(frame, *, distance=-45, target=(0, 10, 0), angles=(0, 0, 0), fov=30, curve=None):
+    """Each of the six curves is x1, x2, y1, y2."""
+    curves = bytes(curve or (20, 107, 20, 107)) * 6
+    return pack("If3f3f", frame, distance, *target, *angles) + curves + pack("IB", fov, 0)
+
+
+def camera_vmd(*keys):
+    return vmd() + counted(keys)

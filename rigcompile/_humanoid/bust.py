@@ -17,6 +17,7 @@ _MIN_SKULL = 0.2  # of the head's vertices that the joint itself must carry, to 
 _MIN_HEAD_VERTICES = 8
 _WIDTH_WEIGHT = 0.8  # A frame has more room to its sides.
 _BARE_HEAD = 0.14  # of the figure's height, where the head has no mesh
+_BARE_HEAD_BOX = np.array([[0, -0.25, 0], [0, 0.75, 0]])  # from its joint, in its own sizes
 _HEADLESS_TOP = 0.4  # of the figure's height, which stands in for a head that has no joint
 _WAIST_LEVEL = 0.45  # of the figure's height, where it has no hips
 
@@ -43,18 +44,19 @@ def find_bust(model: Model, vertices: Floats, main_joints: Ints) -> Bust:
 
     head_joint = roles.get("head", _named_head(model, main_joints))
     if head_joint is None:
-        is_top = points[:, 1] >= points[:, 1].max() - _HEADLESS_TOP * height
+        top = points[:, 1].max()
+        is_top = points[:, 1] >= top - _HEADLESS_TOP * height
         head_joint = int(np.bincount(main_joints[is_top]).argmax())
-        in_head = points[is_top]
+        low, high = points[is_top].min(axis=0), points[is_top].max(axis=0)
+        low[1] = top - _HEADLESS_TOP * height
     else:
-        in_head = _skull(model, points, main_joints, head_joint)
-    if model.mesh and len(in_head) >= _MIN_HEAD_VERTICES:
-        low, high = np.quantile(in_head, _BULK, axis=0)
-        head = (low + high) / 2
-        head_size = float(((high - low) * (_WIDTH_WEIGHT, 1, _WIDTH_WEIGHT)).max())
-    else:
-        head_size = _BARE_HEAD * height
-        head = joint_points[head_joint] + (0, head_size / 4, 0)
+        skull = _skull(model, points, main_joints, head_joint)
+        if model.mesh and len(skull) >= _MIN_HEAD_VERTICES:
+            low, high = np.quantile(skull, _BULK, axis=0)
+        else:
+            low, high = joint_points[head_joint] + _BARE_HEAD * height * _BARE_HEAD_BOX
+    head = (low + high) / 2
+    head_size = float(((high - low) * (_WIDTH_WEIGHT, 1, _WIDTH_WEIGHT)).max())
 
     if "hips" in roles:
         waist_joint = roles["hips"]

@@ -80,4 +80,6 @@ def is_flat(actor: BoundActor, budget: int, cache: Cache) -> bool:
     """Tell whether an actor will be drawn on a plane."""
     if actor.spec.flat is not None:
         return actor.spec.flat
+    if actor.staging.is_framed:  # Solid, it would reach past the judgement line and the eye.
+        return True
     return load_style(cache(choose_style)(actor.figure, actor.spec.style, budget)).flat

@@ -21,6 +21,7 @@ from rigcompile._stage.placement import Placement
 _TOLERANCE = 1.0471975e-5
 _STAGE_SIZE = 10.0  # stage units: about a figure's height, which positions are measured against
 _FRAMES_A_BLOCK = 512
+_HELD_FRAMES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +160,10 @@ def _first_appearances(hashes: Ints, known: Ints) -> Ints:
 
 
 def _neighbours(sequence: Ints, *, cyclic: bool) -> Ints:
-    """Give (N, 2): the first other pose that comes before each, and the first after it, or -1."""
+    """Give (N, 2): the first other pose that comes before each, and the first after it, or -1.
+
+    A pose that is held has none. Its lines do not flicker, whatever comes before and after.
+    """
     order = np.append(sequence, sequence[0]) if cyclic else sequence
     changes = order[:-1] != order[1:]
     leaving = order[:-1][changes]
@@ -170,4 +174,8 @@ def _neighbours(sequence: Ints, *, cyclic: bool) -> Ints:
     neighbours[poses, 0] = leaving[first]
     poses, first = np.unique(leaving, return_index=True)
     neighbours[poses, 1] = arriving[first]
+
+    run_starts = np.flatnonzero(np.diff(sequence, prepend=-1))
+    is_held = np.diff(run_starts, append=len(sequence)) >= _HELD_FRAMES
+    neighbours[sequence[run_starts[is_held]]] = -1
     return neighbours

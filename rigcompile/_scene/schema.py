@@ -141,7 +141,7 @@ class ActorSpec(FadeSpec, RetargetSpec):
     show: dict[str, Toggle] = {}
     """Globs of meshes, nodes or materials, and when each is shown."""
     flat: Annotated[bool | None, Flag(Panel.DRAWING, bool, opposite="solid")] = None
-    """Project the drawing on to one plane. Default: only for `contour`."""
+    """Project the drawing on to one plane. Default: for `contour`, and in close shots."""
     steady: Annotated[bool, Flag(Panel.DRAWING, bool, opposite="no_steady")] = True
     """Choose strokes over the sequence, so that they do not blink."""
     hidden_lines: Annotated[bool, Flag(Panel.DRAWING, bool, opposite="no_hidden_lines")] = True

@@ -12,7 +12,8 @@ from rigcompile._stage.fitting import Viewing, fit, lanes_half_width
 from rigcompile._stage.placement import Staging, screen_windows
 from rigcompile._tempo import Tempo
 
-_CARD = np.array([[-0.45, 0, 0], [0.45, 0, 0], [0.45, 1, 0], [-0.45, 1, 0]])
+# It narrows to a neck or a waist, which lets it go further into the corner beside the track.
+_CARD = np.array([[-0.2, 0, 0], [0.2, 0, 0], [0.45, 1, 0], [-0.45, 1, 0]])
 _X, _Y = range(2)
 # The corners of a window.
 _BOTTOM = [0, 1]

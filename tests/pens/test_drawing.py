@@ -9,40 +9,12 @@ from numpy.testing import assert_allclose
 
 import rigcompile
 from rigcompile import RigError
-from rigcompile._chart.channels import PlayerContext
-from rigcompile._chart.packages import open_chart
-from rigcompile._chart.pen_loading import load_pens
-from rigcompile._chart.pen_playback import PenPlayback
 from tests.documents import Document, turn
 
 EYE = np.array([0, 9, 9])
 TEXTURE = np.array([191, 183, 218]) / 255
 DEFAULT_TRACE = np.array([0x91, 0x78, 0xAA, 0x7A]) / 255
 ON_STAGE = {"place": "stage", "position": (0, 3, -8), "start": 1000}
-
-
-class Played:
-    """A build with pens, as a player shows it."""
-
-    def __init__(self, folder, source, **options):
-        build = rigcompile.build(source, scheme="pens", **options)
-        self.report = build.report
-        self.chart = build.write(folder / "out.aff")
-        pens = load_pens(open_chart(self.chart)).pens
-        self.playback = PenPlayback(pens, PlayerContext(4.5, 16 / 9))
-
-    def pens(self, *times):
-        return self.playback.visible_pens(np.array(times, float))
-
-    def lines(self, *times):
-        """The (P, 2, 3) centre lines. A tent's eaves are as low as its ridge is high."""
-        weights = np.array([0.25, 0.5, 0.25])[:, None]
-        return [(pens.corners * weights).sum(axis=2) for pens in self.pens(*times)]
-
-
-@pytest.fixture
-def pens(tmp_path):
-    return lambda source, **options: Played(tmp_path, source, **options)
 
 
 def distances(points, lines):

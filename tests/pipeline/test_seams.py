@@ -122,9 +122,9 @@ def test_only_the_actor_that_changed_is_posed_again(cube, monkeypatch):
     posed = []
     sample_actor = sample.sample_actor
 
-    def counting(stack, frames, **more):
-        posed.append(more["placement"].max_size)
-        return sample_actor(stack, frames, **more)
+    def counting(actor, frames):
+        posed.append(actor.placement.max_size)
+        return sample_actor(actor, frames)
 
     monkeypatch.setattr(sample, "sample_actor", counting)
     cache = Cache(100)

@@ -85,16 +85,16 @@ def test_a_loop_goes_back_to_before_the_song_starts(browser, player, song):
 
 
 def test_clicks_fall_on_the_beats_through_a_change_of_tempo(browser, player, song):
-    browser.goto(player(300, "timing(2000,150.00,4.00);\n", audio=song, click=True).as_uri())
+    notes = "".join(f"({time},1);\n" for time in (0, 500, 1000, 1500, 2000, 2400, 2800, 3200))
+    page = player(300, f"timing(2000,150.00,4.00);\n{notes}", audio=song, click=True)
+    browser.goto(page.as_uri())
     browser.click("#play")
     browser.wait_for_function("playhead() > 3000")
     browser.uncheck("#click")
     heard = np.array([click for click in browser.evaluate("clicks") if 700 < click[0] < 3000])
     beats = np.array([1000, 1500, 2000, 2400, 2800])
     nearest = beats[np.abs(heard[:, :1] - beats).argmin(1)]
-    # A busy machine may drop a click, or queue one again after the playhead is set right.
-    assert len(set(nearest)) >= 3
-    assert len(nearest) <= 2 * len(set(nearest))
+    assert len(set(nearest)) == len(nearest) >= 3  # A busy machine may drop one.
     assert_allclose(heard[:, 0], nearest, atol=60)
     assert ((heard[:, 1] > 1200) == np.isin(nearest, [1000, 2000])).all()
 
