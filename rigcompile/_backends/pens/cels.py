@@ -14,9 +14,9 @@ from rigcompile._maths.vectors import length
 from rigcompile._stage.camera import PHONE
 
 _FRAMES_A_BLOCK = 32
-_CALM = 0.02  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
+_CALM = 0.03  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
 _MAX_FLOW = 2.0  # of the figure's size, in one frame
-_BLUR = 6.0  # the length that a stroke needs for each unit past that
+_BLUR = 3.0  # the length that a stroke needs for each unit past that
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -140,7 +140,7 @@ def without_last_frame(cels: Cels) -> Cels:
 
 
 def without_blurred(cels: Cels, thrift: float) -> Cels:
-    """Drop the strokes that are short for how far their frame deforms, and more at a `thrift` of 1.
+    """Drop the strokes that are short for how far their frame deforms, and more at a higher `thrift`.
 
     In a fast turn they cannot be made out, would tangle, and would cost the most keys.
     """
@@ -157,7 +157,8 @@ def without_blurred(cels: Cels, thrift: float) -> Cels:
     if cels.importance is not None:  # An eye is short, but is missed at once.
         lengths *= cels.importance
     stroke_lengths = np.bincount(strokes, lengths)
-    min_lengths = thrift * _BLUR * (deformation - _CALM * cels.figure_size)
+    calm = _CALM * cels.figure_size / np.sqrt(thrift)
+    min_lengths = thrift * _BLUR * (deformation - calm)
     kept = stroke_lengths[strokes] >= min_lengths[frames]
     return replace(
         cels,

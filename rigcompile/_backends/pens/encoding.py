@@ -47,6 +47,9 @@ _RATE_EXPONENT = 1.15  # The number of keys falls more slowly than the rate does
 _RATE_MARGIN = 0.97
 _SHORT_LOOP_SECONDS = 8.0
 _LOW_THRIFT = 0.15  # as `recut` takes it
+# Below this rate a fast turn buckles the outline. It is better to lose more of its inner lines.
+_BUCKLING_RATE = 16.0
+_HIGH_THRIFT = 2.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -144,19 +147,23 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
         return _key(performance, timeline, cuts=pacing.cuts)
 
     # Fine corners are given up first, and then frames. A close shot gives up only frames.
-    max_thrift = _LOW_THRIFT if performance.drawings.is_close else 1
     rate = _MAX_RATE
     thrift = _LOW_THRIFT
+    may_save = not performance.drawings.is_close
     while True:
         frames = pacing.choose_frames(rate * timeline.seconds)
         cuts = pacing.cuts[frames[:-1]]
         keyed = _key(performance, timeline.only(frames), cuts=cuts, thrift=thrift)
         if keyed.load <= 1 or rate == _MIN_RATE:
             return keyed
-        if thrift == max_thrift:
-            rate = min(rate, (len(frames) - 1) / timeline.seconds)
-            rate = max(_RATE_MARGIN * rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
-        thrift = max_thrift
+        kept_rate = min(rate, (len(frames) - 1) / timeline.seconds)
+        affordable = max(_RATE_MARGIN * kept_rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
+        if may_save and thrift == _LOW_THRIFT:
+            thrift = 1
+        elif may_save and thrift == 1 and affordable < _BUCKLING_RATE:
+            thrift = _HIGH_THRIFT
+        else:
+            rate = affordable
 
 
 def _key(
@@ -179,7 +186,7 @@ def _key(
         cels = unlinked(cels)
     elif is_traced:
         cels = without_blurred(cels, thrift)
-        cels = hand_over(recut(cels, thrift))
+        cels = hand_over(recut(cels, min(thrift, 1)))
     cels = without_last_frame(cels)
     tracks = find_tracks(cels, nodes_slide=is_traced)
 
@@ -197,7 +204,7 @@ def _key(
     moving_channels = 2 + 2 * len(space.angle_channels)
     lines_charged = max(float(np.quantile(line_counts, _FULL_FRAME)), _MIN_LINES_CHARGED)
     max_keys = _MAX_KEYS_A_SECOND * moving_channels * lines_charged * timeline.seconds
-    stroke_tolerances = _THRIFTY_TOLERANCES if thrift == 1 else _STROKE_TOLERANCES
+    stroke_tolerances = _THRIFTY_TOLERANCES if thrift >= 1 else _STROKE_TOLERANCES
     for tolerance in stroke_tolerances if is_traced else _WIRE_TOLERANCES:
         all_channels = keyer.key(tolerance * cels.figure_size)
         key_count = sum(len(keys) for channels in all_channels for keys in channels.values())

@@ -7,6 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Ints, chunks
 from rigcompile._draw.contour.allowance import choose_allowance, min_start_costs
+from rigcompile._draw.contour.chains import MARK
 from rigcompile._draw.contour.hysteresis import HORIZON, select_steadily
 from rigcompile._draw.contour.selection import select_independently
 from rigcompile._draw.contour.simplify import simplify
@@ -18,6 +19,7 @@ from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 
 _WINDOW = 768  # poses whose sketches are held at once
+_MARK_IMPORTANCE = 20.0  # An eye may be a mere dot.
 _BLOCK = 4 * LANES  # poses that a thread simplifies at once
 
 
@@ -78,6 +80,8 @@ class Contour:
         mesh = self.analysis.mesh
         u, v = np.moveaxis(sketches.uvs[sources], -1, 0)
         middles = sources.sum(axis=1) // 2
+        importance = sketches.importance[middles]
+        is_mark = sketches.kinds[middles] == MARK
         return Anchors(
             vertices=mesh.vertices,
             corners=mesh.faces[sketches.faces[sources]],
@@ -85,7 +89,7 @@ class Contour:
             nodes=None,
             colours=sketches.colours[middles] / 255,
             widths=sketches.widths[middles],
-            importance=sketches.importance[middles],
+            importance=np.where(is_mark, importance.clip(min=_MARK_IMPORTANCE), importance),
         )
 
 
