@@ -12,7 +12,7 @@ from rigcompile._backends.pens.controllers import (
     lay_out,
     tip_of,
 )
-from rigcompile._backends.pens.pen import MAX_PENS, PenActor
+from rigcompile._backends.pens.pen import MANY_KEYS, MAX_PENS, PenActor
 from rigcompile._backends.pens.script import write_module
 from rigcompile._backends.pens.units import write_units
 from rigcompile._backends.target_chart import TargetChart
@@ -23,8 +23,6 @@ from rigcompile._chart.mark import Mark
 from rigcompile._chart.reader import Group
 from rigcompile._errors import RigError
 from rigcompile._limits import FASTEST_NOTE_SPEED, SLOWEST_NOTE_SPEED
-
-MANY_KEYS = 2_000_000
 
 _GROUP_START = "timinggroup(noinput,noclip,nohead,noshadow){\n"
 _NOTES = (

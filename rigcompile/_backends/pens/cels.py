@@ -140,7 +140,7 @@ def without_last_frame(cels: Cels) -> Cels:
 
 
 def without_blurred(cels: Cels, thrift: float) -> Cels:
-    """Drop the strokes that are short for how far their frame deforms, and more at a higher `thrift`.
+    """Drop the strokes that are short for how far their frame deforms, and more with more `thrift`.
 
     In a fast turn they cannot be made out, would tangle, and would cost the most keys.
     """

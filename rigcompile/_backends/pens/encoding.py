@@ -20,7 +20,7 @@ from rigcompile._backends.pens.handover import hand_over
 from rigcompile._backends.pens.inks import Palette, choose_palette
 from rigcompile._backends.pens.keying import Keyer
 from rigcompile._backends.pens.pacing import measure_pacing
-from rigcompile._backends.pens.pen import MAX_PENS, Pen, PenActor
+from rigcompile._backends.pens.pen import MANY_KEYS, MAX_PENS, Pen, PenActor
 from rigcompile._backends.pens.recutting import recut
 from rigcompile._backends.pens.timeline import Timeline, choose_timeline
 from rigcompile._backends.pens.tracks import find_tracks
@@ -33,6 +33,7 @@ from rigcompile._stage.visibility import is_on_screen
 # The most pens for each line on screen. The spare ones have inks that are not needed just now.
 _PENS_A_LINE = 1.5
 _MAX_KEYS_A_SECOND = 11.8  # on average, in each moving channel of a line
+_MAX_SQUEEZE = 0.75  # of those, if that keeps a long song quick to load
 _FULL_FRAME = 0.985  # the quantile of the frames whose lines are counted, which no freak one sways
 _MIN_LINES_CHARGED = 40  # Fewer lines cost too little to be worth saving on.
 # How far a line may be from its stroke, as a fraction of the figure's size. The first is taken that
@@ -204,6 +205,9 @@ def _key(
     moving_channels = 2 + 2 * len(space.angle_channels)
     lines_charged = max(float(np.quantile(line_counts, _FULL_FRAME)), _MIN_LINES_CHARGED)
     max_keys = _MAX_KEYS_A_SECOND * moving_channels * lines_charged * timeline.seconds
+    share_of_many = _RATE_MARGIN * MANY_KEYS * performance.settings.pens_an_actor / MAX_PENS
+    if _MAX_SQUEEZE * max_keys < share_of_many < max_keys:
+        max_keys = share_of_many
     stroke_tolerances = _THRIFTY_TOLERANCES if thrift >= 1 else _STROKE_TOLERANCES
     for tolerance in stroke_tolerances if is_traced else _WIRE_TOLERANCES:
         all_channels = keyer.key(tolerance * cels.figure_size)

@@ -13,6 +13,7 @@ from rigcompile._arrays import Bools, Floats, Ints
 Channel: TypeAlias = Literal["tx", "ty", "tz", "rx", "ry", "rz", "length"]
 
 MAX_PENS = 510  # Past 511 traces, ArcCreate no longer keeps their order.
+MANY_KEYS = 2_000_000  # With more, a chart is slow to load.
 # Solid pens hang from a parent with these angles about x, y and z, whose +y is the line of sight.
 SOLID_PARENT_DEGREES = (116.565, 180.0, 0.0)
 

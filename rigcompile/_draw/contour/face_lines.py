@@ -95,7 +95,7 @@ class FaceTracer:
         size = self.features.eye_gap / line_width
         pixels = np.clip(_PIXELS_A_LINE * size, _MIN_HEAD_PIXELS, _MAX_HEAD_PIXELS)
         head = self._view(expression, _HEAD_BOUNDS, pixels)
-        bare = self._view(expression, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self._hair)
+        bare = self._view(expression, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self.hair_faces)
 
         eyes = self._trace_eyes(bare, head, size)
         mouth = _as_features(trace_mouth(bare, self._lips), size, widths=_FINE_WIDTHS)
@@ -108,7 +108,7 @@ class FaceTracer:
         return join_curves([features, others])
 
     @cached_property
-    def _hair(self) -> Bools:
+    def hair_faces(self) -> Bools:
         """(T,) the pieces of mesh that hang from above the brows, other than the face itself."""
         mesh = self.sitter.mesh
         # Parts that share a vertex are still separate pieces.
@@ -146,7 +146,7 @@ class FaceTracer:
 
     @cached_property
     def _bare_neutral(self) -> FaceView:
-        return self._view(self.neutral, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self._hair)
+        return self._view(self.neutral, _FEATURE_BOUNDS, _FEATURE_PIXELS, hidden=self.hair_faces)
 
     @cached_property
     def _iris_width(self) -> float:
@@ -196,7 +196,7 @@ class FaceTracer:
                 iris.colours[:] = iris_colour(bare.view.picture.colours, eye.iris)
             both = join_curves([lash, iris])
             columns, rows = np.rint(head.to_pixels(bare.locate(both))).astype(int).T
-            under_hair = self._hair[head.view.picture.face_ids[rows, columns]]
+            under_hair = self.hair_faces[head.view.picture.face_ids[rows, columns]]
             if under_hair.sum() <= _MAX_UNDER_HAIR * len(under_hair):
                 brow = _as_features(lift_stroke(bare.view, eye.brow), size, widths=_FINE_WIDTHS)
                 seen += [both, brow._replace(importance=_BROW_IMPORTANCE * brow.importance)]

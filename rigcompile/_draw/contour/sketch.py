@@ -52,6 +52,7 @@ _MAX_POINTS = 16_000  # in one pose; a figure usually has two or three thousand
 _OUTLINE_WIDTH = 1.5  # line widths
 _MAX_HOLE_POINTS = 40
 _SURFACES_KEPT = 8
+_DETAIL_STEPS = 12  # in an octave of size on screen
 _MIN_CLEARANCES_ACROSS = 20  # the figure, so that a tiny one keeps some inner lines
 
 
@@ -156,10 +157,11 @@ class Sketcher:
         vertices_stage = self._skinner.skin(which)
         faces_shown = np.ascontiguousarray(poses.shown[which][:, self._analysis.mesh.face_parts])
         first = 0
-        for look, run in groupby(looks):
+        steps = np.rint(_DETAIL_STEPS * np.log2(line_widths))
+        for (look, step), run in groupby(zip(looks, steps.tolist(), strict=True)):
             end = first + len(list(run))
             _sketch_poses(
-                subject=self._subject(look, look.line_width),
+                subject=self._subject(look, 2 ** (step / _DETAIL_STEPS)),
                 vertices_stage=vertices_stage,
                 faces_shown=faces_shown,
                 planes=poses.planes[which],

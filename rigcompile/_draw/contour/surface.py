@@ -62,6 +62,7 @@ class MeshAnalysis:
     area: float  # in model units
     in_head: Bools  # (T,)
     in_features: Bools  # (T,): about the eyes, the nose and the mouth
+    in_hair: Bools  # (T,)
     in_hands: Bools  # (T,)
 
 
@@ -102,6 +103,7 @@ def analyse_mesh(figure: Figure) -> MeshAnalysis:
         area=float(_areas(figure.rest_vertices[mesh.faces]).sum()),
         in_head=in_head,
         in_features=face.feature_faces if face else nowhere,
+        in_hair=face.hair_faces if face else nowhere,
         in_hands=model.skeleton.subtree(hands)[mesh.vertices.main_joints[mesh.faces[:, 0]]],
     )
 
@@ -148,6 +150,10 @@ def build_surface(
     is_painted = draws_paint(analysis, options, line_width)
     colours = np.full_like(analysis.colours, VARIED) if is_painted else analysis.colours.copy()
     parts = _border_parts(mesh) if is_painted else mesh.face_parts
+    if is_painted:
+        # Pale hair that lies flat on pale skin has neither colour nor depth to show its edge.
+        colours[analysis.in_head] = 1
+        colours[analysis.in_hair] = 0
     if has_face_lines:
         relief[analysis.in_head | analysis.in_hands] = _FINE_RELIEF
         importance[analysis.in_head] = _HEAD_IMPORTANCE
