@@ -21,6 +21,7 @@ MARGIN = 4
 PICTURE_HEIGHT = 330
 CAPTION_HEIGHT = 26
 CELL_HEIGHT = PICTURE_HEIGHT + CAPTION_HEIGHT
+SHOT_HEIGHT = 300
 
 # Each table gives the build options of its cells, by caption.
 STYLES = {
@@ -85,11 +86,29 @@ def draw_sheet(table, shared_options, *, time, columns, scratch):
     return sheet.quantize(64)  # A small palette keeps the file small.
 
 
+def draw_shots(scratch):
+    """Set Mia's true look beside her drawing, in each shot."""
+    options = {"clip": "Wave", "scheme": "pens", "trace_color": "#FFFFFFFF", "yaw": 12, "time": 300}
+    pairs = []
+    for shot in ("full", "waist", "face"):
+        path = rigcompile.compare(ASSETS / "mia.glb", scratch / "pair.png", shot=shot, **options)
+        with Image.open(path) as pair:
+            pairs.append(
+                ImageOps.contain(pair, (pair.width, SHOT_HEIGHT), Image.Resampling.LANCZOS)
+            )
+    sheet = Image.new("RGB", (sum(pair.width for pair in pairs), SHOT_HEIGHT))
+    for index, pair in enumerate(pairs):
+        sheet.paste(pair, (sum(earlier.width for earlier in pairs[:index]), 0))
+    return sheet
+
+
 def main(scratch):
     """Write every picture, with the charts that they show going to a scratch folder."""
     for name, options in (("demo", {}), ("pens", PENS_OPTIONS)):
         chart = rigcompile.build(ASSETS / "demo.toml", **options).write(scratch / f"{name}.aff")
         rigcompile.preview(chart, IMAGES / f"{name}.gif", width=560)
+
+    draw_shots(scratch).save(IMAGES / "shots.png", optimize=True)
 
     waving = {"clip": "Wave", "yaw": 12, "fps": 8}
     styles = draw_sheet(STYLES, waving, time=300, columns=6, scratch=scratch)

@@ -85,6 +85,10 @@ def _film(
         up = model.to_y_up[1]
         floor = (sweep.figure.rest_vertices @ up).min()
         head_height = model.skeleton.rest_world[bust.head_joint, :3, 3] @ up - floor
+        if not model.rest_is_pose:  # A capture's skeleton may rest anywhere.
+            joints = model.skeleton.world(sweep.motion.samples)[..., :3, 3] @ up
+            floor = joints[:, model.skeleton.figure_joints].min()
+            head_height = np.median(joints[:, bust.head_joint]) - floor
         scale = staging.camera.head_height / max(head_height, bust.head_size, TINY)
         to_set = transforms.affine(scale * np.eye(3), (0, -scale * floor, 0))
 
