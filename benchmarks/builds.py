@@ -26,7 +26,7 @@ MAXRSS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3  # macOS counts bytes, 
 # The functions whose time makes up each stage, as (file name, function name).
 STAGES = {
     "reading the model": [("table.py", "read_input")],
-    "posing and fitting": [("place.py", "place_actor"), ("sample.py", "sample_actor")],
+    "posing and fitting": [("place.py", "place_actors"), ("sample.py", "sample_actor")],
     "colours and the face": [("surface.py", "analyse_mesh")],
     "skinning": [("skinning.py", "skin")],
     "sketching": [("sketch.py", "_sketch_block")],
