@@ -19,7 +19,7 @@ from rigcompile._chart.pen_playback import PenPlayback
 from rigcompile._chart.playback import Playback
 from rigcompile._draw.strokes import StagePoses
 from rigcompile._draw.true_look import TrueLook, compose
-from rigcompile._errors import RigError, in_range, unknown
+from rigcompile._errors import RigError, in_range
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
 from rigcompile._pipeline.cache import Cache
@@ -27,7 +27,7 @@ from rigcompile._pipeline.compile import Compilation, compile_scene
 from rigcompile._pipeline.frames import frame_at
 from rigcompile._pipeline.save import save_compilation
 from rigcompile._preview.pictures import View
-from rigcompile._preview.skin import TRACKS
+from rigcompile._preview.skin import TrackColours, find_track
 from rigcompile._scene.scene import Scene
 
 _INSTANTS = 6
@@ -56,8 +56,7 @@ def compare(
     """
     path = check_output(output, ".png")
     in_range("--width", width, 64, _MAX_WIDTH)
-    if track not in TRACKS:
-        raise RigError(f"--track: {unknown('track', track, TRACKS)}")
+    track_colours = find_track(track)
     scene = open_input(source, options)
     compilation = compile_scene(scene, cache=Cache())
     for warning in compilation.report["warnings"]:
@@ -65,7 +64,7 @@ def compare(
     looks = {
         name: TrueLook(actor.figure)
         for name, actor in compilation.staged.items()
-        if actor.figure.mesh and len(actor.figure.mesh.faces)
+        if actor.figure.has_faces
     }
     if not looks:
         raise RigError("there is no surface to compare the drawing with. Use `rigcompile preview`.")
@@ -77,13 +76,13 @@ def compare(
         ]
         return compose(pictures, size)
 
-    view = _play_back(scene, compilation, width=int(width), track=track)
+    view = _play_back(scene, compilation, width=int(width), track=track_colours)
     picture = view.comparison(_choose_times(compilation, time), true_look)
     save([sealed_file(path, lambda file: picture.save(file, "PNG"))], inputs=compilation.inputs)
     return path
 
 
-def _play_back(scene: Scene, compilation: Compilation, *, width: int, track: str) -> View:
+def _play_back(scene: Scene, compilation: Compilation, *, width: int, track: TrackColours) -> View:
     """Write the chart aside and read it again, so that the drawings are what the files give."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "chart.aff")
@@ -95,7 +94,7 @@ def _play_back(scene: Scene, compilation: Compilation, *, width: int, track: str
         playback=Playback(chart, compilation.output.base_bpm, note_speed),
         pens=PenPlayback(pens.pens, PlayerContext(note_speed, _ASPECT)),
         cameras=CameraTrack(chart),
-        track=TRACKS[track],
+        track=track,
         trace_colour=scene.song.trace_color,
         aspect=_ASPECT,
         width=width,

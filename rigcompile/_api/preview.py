@@ -14,13 +14,13 @@ from rigcompile._chart.pen_loading import ChartPens, load_pens
 from rigcompile._chart.pen_playback import PenPlayback
 from rigcompile._chart.playback import Playback
 from rigcompile._chart.reader import Chart
-from rigcompile._errors import RigError, in_range, unknown
+from rigcompile._errors import RigError, in_range
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
 from rigcompile._limits import DEFAULT_TRACE_COLOUR
 from rigcompile._preview.page import standalone_page
 from rigcompile._preview.pictures import View
-from rigcompile._preview.skin import HEX_COLOUR, TRACKS
+from rigcompile._preview.skin import HEX_COLOUR, find_track
 from rigcompile._preview.sound import click_grids, song_from_file, song_from_package
 
 _DEFAULT_GIF_LENGTH = 20_000  # ms
@@ -71,8 +71,7 @@ def preview(
     in_range("--duration", duration, 1, _MAX_TIME)
     check_player_settings(note_speed, base_bpm)
     in_range("--width", width, 64, 7680)
-    if track not in TRACKS:
-        raise RigError(f"--track: {unknown('track', track, TRACKS)}")
+    track_colours = find_track(track)
     _check_sound(path, has_audio=bool(audio), mute=mute, click=click)
     parsed = open_chart(Path(chart))
     pens = load_pens(parsed)
@@ -107,7 +106,7 @@ def preview(
         playback=Playback(parsed, base_bpm, note_speed),
         pens=PenPlayback(pens.pens, PlayerContext(note_speed, ratio)),
         cameras=CameraTrack(parsed),
-        track=TRACKS[track],
+        track=track_colours,
         trace_colour=trace_colour,
         aspect=ratio,
         width=int(width or _DEFAULT_WIDTHS[kind]),

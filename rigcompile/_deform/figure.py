@@ -20,6 +20,11 @@ class Figure:
     mesh: Mesh | None = field(compare=False)  # the other parts; None if the model has no mesh
     rest_vertices: Floats = field(compare=False)  # (V, 3) in model space; without a mesh, joints
 
+    @property
+    def has_faces(self) -> bool:
+        """Whether it has a surface, and not only lines or a skeleton."""
+        return self.mesh is not None and len(self.mesh.faces) > 0
+
 
 def make_figure(model: Model, hidden: tuple[bool, ...], *, dual_quaternions: bool) -> Figure:
     """Leave the hidden parts out of a model, and skin the others in the rest pose."""

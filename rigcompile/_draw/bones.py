@@ -48,8 +48,7 @@ def _body_joints(figure: Figure) -> Bools:
     if figure.mesh is None:
         from_bones_down = skeleton.subtree(np.flatnonzero(skeleton.bones))
         return skeleton.figure_joints & from_bones_down
-    vertices = figure.mesh.vertices
-    deforming = vertices.bound_joints[vertices.bindings[vertices.weights > 0]]
+    deforming = figure.mesh.vertices.influencing_joints
 
     deforming_in_subtree = np.zeros(len(skeleton), int)
     deforming_in_subtree[deforming] = 1

@@ -19,7 +19,7 @@ def choose_style(figure: Figure, wanted: str, budget: int) -> str:
     draws_from = "faces" if wanted == "auto" else load_style(wanted).draws_from
     if mesh is None:
         return wanted if draws_from == "skeleton" else "bones"
-    if not len(mesh.faces) and draws_from == "faces":
+    if not figure.has_faces and draws_from == "faces":
         return "wire"
     if wanted != "auto":
         return wanted

@@ -44,6 +44,8 @@ class _Solid:
         opacities = np.array([part.material.colour[3] or 1 for part in mesh.parts], float)
         no_morphs = np.zeros(occluder.poses.morphs.shape[1])
         self._paint = repaint(lay_out_paint(mesh), mesh, no_morphs, opacities)
+        self._is_solid = least_alphas(self._paint) >= MIN_SOLID_ALPHA
+        self._faces = mesh.faces.astype(np.int32)
 
     def hides(self, which: Ints, points_stage: Floats, counts: Ints) -> Bools:
         planes = self._viewed.planes[which]
@@ -51,9 +53,9 @@ class _Solid:
             points=to_projected(points_stage.astype(float), np.repeat(planes, counts)),
             starts=offsets(counts),
             vertices_stage=self._skinner.skin(which),
-            faces=self._mesh.faces.astype(np.int32),
+            faces=self._faces,
             faces_shown=np.ascontiguousarray(self._poses.shown[which][:, self._mesh.face_parts]),
-            is_solid=least_alphas(self._paint) >= MIN_SOLID_ALPHA,
+            is_solid=self._is_solid,
             paint=self._paint,
             planes=planes,
             windows=self._viewed.windows[which],

@@ -6,13 +6,12 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._jit.kernel import inlined
-from rigcompile._rig.material import Wrap
+from rigcompile._rig.material import GAMMA, Wrap
 from rigcompile._rig.mesh import Mesh
 
 ALPHA = 3  # after red, green and blue
 MIN_SOLID_ALPHA = 0.5  # With less, a surface has no outline and hides no line.
 
-_GAMMA = 2.2  # near enough to sRGB for telling colours apart
 _FULL_ALPHA = 250  # of 255
 _MAX_UV = 1e4  # keeps a texel's number within the range of an integer
 _BLENDS = -1.0  # in place of a cutoff
@@ -38,14 +37,12 @@ class Paint(NamedTuple):
 def lay_out_paint(mesh: Mesh) -> Paint:
     """Decode the textures that a mesh's faces use, and lay them end to end."""
     is_used = np.bincount(mesh.face_parts, minlength=len(mesh.parts)) > 0
-    slides = np.isin(np.arange(len(mesh.faces)), mesh.uv_deltas.corners // 3)
     images = []
     first_texels: dict[int, int] = {}  # by the identity of an image, which parts may share
     textures = []
-    texture_alphas = np.ones(len(mesh.faces))
     texel_count = 0
-    for index, part in enumerate(mesh.parts):
-        image = part.material.texture() if is_used[index] else None
+    for part, used in zip(mesh.parts, is_used, strict=True):
+        image = part.material.texture() if used else None
         image = _WHITE if image is None else image
         height, width = image.shape[:2]
         if id(image) not in first_texels:
@@ -53,8 +50,13 @@ def lay_out_paint(mesh: Mesh) -> Paint:
             images.append(image)
             texel_count += height * width
         textures.append((first_texels[id(image)], width, height, *part.material.wraps))
+
+    slides = np.isin(np.arange(len(mesh.faces)), mesh.uv_deltas.corners // 3)
+    face_first_texels = np.array(textures, np.int64)[mesh.face_parts, _FIRST_TEXEL]
+    texture_alphas = np.ones(len(mesh.faces))
+    for image in images:
         if image[..., ALPHA].min() < _FULL_ALPHA:
-            faces = mesh.face_parts == index
+            faces = face_first_texels == first_texels[id(image)]
             texture_alphas[faces] = _is_all_opaque(image, mesh.corner_uvs[faces]) & ~slides[faces]
 
     corner_colours = np.ones((len(mesh.faces), 3, 4), np.float32)
@@ -112,7 +114,7 @@ def _is_all_opaque(image: Ints, uvs: Floats) -> Bools:
 
 
 def _to_srgb(linear: Floats) -> Floats:
-    return np.asarray(np.nan_to_num(linear).clip(0, 1) ** (1 / _GAMMA))
+    return np.asarray(np.nan_to_num(linear).clip(0, 1) ** (1 / GAMMA))
 
 
 def _bounded(uvs: Floats) -> Floats:

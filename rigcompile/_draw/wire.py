@@ -138,14 +138,15 @@ class VisibleWire:
 def _draw_pieces(
     wireframe: Wireframe, pieces: Pieces, pose_count: int, options: StyleOptions
 ) -> Strokes:
+    """Make strokes of pieces. Another actor may have cut edges in two, and so passed the budget."""
     ends = pieces.points_at(pieces.fractions)
     counts = np.bincount(pieces.poses, minlength=pose_count)
-    if (
-        options.budget is not None and counts.max() > options.budget
-    ):  # An actor has cut some in two.
-        lengths = length(ends[:, 1] - ends[:, 0])
-        pieces = pieces.take(_longest(pieces.poses, lengths, options.budget))
-        return _draw_pieces(wireframe, pieces, pose_count, options)
+    budget = options.budget
+    if budget is not None and counts.max() > budget:
+        kept = _longest(pieces.poses, length(ends[:, 1] - ends[:, 0]), budget)
+        pieces = pieces.take(kept)
+        ends = ends[kept]
+        counts = counts.clip(max=budget)
     if not options.medium.needs_anchors:
         return Strokes(ends, counts)
     return Strokes(ends, counts, wireframe.anchor(pieces.edges, pieces.fractions))

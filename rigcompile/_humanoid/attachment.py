@@ -53,9 +53,8 @@ def weighted_joints(model: Model) -> Bools:
     """Mark the (J,) bones that move some vertex. Without a mesh, any bone may."""
     if not model.mesh:
         return model.skeleton.bones
-    vertices = model.mesh.vertices
     weighted = np.zeros(len(model.skeleton), bool)
-    weighted[vertices.bound_joints[vertices.bindings[vertices.weights > 0]]] = True
+    weighted[model.mesh.vertices.influencing_joints] = True
     return np.asarray(weighted & model.skeleton.bones)
 
 

@@ -42,7 +42,7 @@ def find_bust(model: Model, vertices: Floats, main_joints: Ints) -> Bust:
     floor = points[:, 1].min()
     height = float(np.ptp(points[:, 1])) or float(np.ptp(points, axis=0).max()) or 1.0
 
-    head_joint = roles.get("head", _named_head(model, main_joints))
+    head_joint = roles["head"] if "head" in roles else _named_head(model, main_joints)
     if head_joint is None:
         top = points[:, 1].max()
         is_top = points[:, 1] >= top - _HEADLESS_TOP * height

@@ -46,8 +46,7 @@ def _subtree_influences(model: Model) -> Floats:
     skeleton = model.skeleton
     counts: Floats = np.ones(len(skeleton))
     if model.mesh:
-        vertices = model.mesh.vertices
-        joints = vertices.bound_joints[vertices.bindings[vertices.weights > 0]]
+        joints = model.mesh.vertices.influencing_joints
         counts = np.bincount(joints, minlength=len(skeleton)).astype(float)
     for level in reversed(skeleton.levels[1:]):
         np.add.at(counts, skeleton.parents[level], counts[level])

@@ -26,6 +26,13 @@ _MIN_SIDEWAYS_FRACTION = 0.12
 _SKIP_PENALTY = 0.7
 
 
+def mean_leg_length(roles: dict[str, int], positions: Floats) -> float:
+    """Measure both legs of (J, 3) joints along their bones, from hip joint to ankle."""
+    legs = [[roles[side + bone] for bone in LEG] for side in SIDES]
+    bones = np.diff(positions[legs], axis=1)
+    return float(length(bones).sum(axis=1).mean())
+
+
 def limbs_by_shape(skeleton: Skeleton, positions: Floats) -> dict[str, int]:
     """Find the hips, arms and legs of a figure that stands.
 

@@ -114,7 +114,7 @@ class _Figure:
         self._joints = vertices.bound_joints[vertices.bindings]
         self._weights = vertices.weights
         self._swung = swung
-        heaviest = vertices.bindings[np.arange(len(vertices)), vertices.weights.argmax(axis=1)]
+        heaviest = vertices.main_bindings
         matrices = vertices.palette(skeleton.rest_world)[heaviest]
         self._points = transforms.apply(matrices, vertices.positions.astype(float))
 

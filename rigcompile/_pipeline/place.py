@@ -70,6 +70,9 @@ def _place_company(
 ) -> dict[str, Placement]:
     """Fit some actors to one place. The first that has shots or a camera frames them all."""
     lead = next((actor for actor in company if actor.staging.is_framed), company[0])
+    if lead.staging.place == "stage":
+        return {lead.name: cache(_place_unfitted)(lead.staging, lead.figure, lead.motion)}
+
     viewing = Viewing()
     if scene.song.uses_pens:
         budget = lead.spec.budget or pen_budget(scene)
@@ -83,9 +86,6 @@ def _place_company(
         )
         for actor in company
     }
-    if lead.staging.place == "stage":
-        return {lead.name: cache(_place_unfitted)(lead.staging, lead.figure, lead.motion)}
-
     follows = scene.song.uses_pens and len(company) == 1
     rooms = [cache(_find_room)(actor.staging, sweeps[actor.name], follows) for actor in company]
     wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing), strict=True))

@@ -82,9 +82,7 @@ def stage_actors(
                 placement=placements[name],
                 window=Interval(float(frames.seconds[0]), schedules[name].window.end),
             )
-    solid = [
-        name for name, each in alone.items() if each.figure.mesh and len(each.figure.mesh.faces)
-    ]
+    solid = [name for name, each in alone.items() if each.figure.has_faces]
     staged = {}
     for name, actor_alone in alone.items():
         others = [
@@ -108,9 +106,11 @@ def sample_actor(actor: StagedActor, frames: Frames) -> SampledPoses:
     """
     hashes = np.zeros(0, np.int64)
     new_poses = []
-    first = actor.poses(frames.seconds[:1])
+    first = None
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
         poses = actor.poses(frames.seconds[block])
+        if first is None:
+            first = poses
         block_hashes = _hash_rows(_comparable(poses, first))
         new_poses.append(poses.take(_first_appearances(block_hashes, hashes)))
         hashes = np.concatenate([hashes, block_hashes])

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._errors import RigError, unknown
 from rigcompile._stage.space import TRACE_TEXTURE
 
 Rgb: TypeAlias = tuple[int, int, int]
@@ -39,6 +40,13 @@ TRACKS = {
         caption=(190, 184, 210),
     ),
 }
+
+
+def find_track(name: str) -> TrackColours:
+    """Look up the side that `--track` names."""
+    if name not in TRACKS:
+        raise RigError(f"--track: {unknown('track', name, TRACKS)}")
+    return TRACKS[name]
 
 
 def pen_colours(tints: Floats, trace_colour: str) -> Floats:

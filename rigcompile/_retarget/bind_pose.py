@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._humanoid.shape import LEG, SIDES
+from rigcompile._humanoid.shape import SIDES, mean_leg_length
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.model import Model
@@ -44,15 +44,13 @@ def bind_skeleton(
     top_model = sizes[0] / max(sizes[1], TINY) * mesh_to_model @ binds[top][:3, 3]
     up = model.upright[1]
     rise = (top_model - posed.rest_world[top, :3, 3]) @ up
-    legs = [[roles[side + bone] for bone in LEG] for side in SIDES]
-    positions = posed.rest_world[legs, :3, 3]
-    ankle_height = (positions[:, -1] @ up).min()
-    lowest, highest = length(np.diff(positions, axis=1)).sum(axis=1).mean() * np.array(
-        _ANKLE_HEIGHTS
-    )
+    ankles = [roles[side + "Foot"] for side in SIDES]
+    positions = posed.rest_world[:, :3, 3]
+    ankle_height = (positions[ankles] @ up).min()
+    lowest, highest = mean_leg_length(roles, positions) * np.array(_ANKLE_HEIGHTS)
     if not lowest < ankle_height + rise < highest:
         # The mesh has an origin of its own too, so the stored feet must show the floor.
-        rise = (skeleton.rest_world[legs, :3, 3][:, -1] @ up).min() - ankle_height
+        rise = (skeleton.rest_world[ankles, :3, 3] @ up).min() - ankle_height
     return _moved(posed, hips, rise * up)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._humanoid.evidence import sample_matrices
-from rigcompile._humanoid.shape import LEG, SIDES
+from rigcompile._humanoid.shape import SIDES, mean_leg_length
 from rigcompile._maths import quaternions, transforms
-from rigcompile._maths.vectors import dot, length, unit
+from rigcompile._maths.vectors import dot, unit
 from rigcompile._retarget.bind_pose import bind_skeleton, with_orientations
 from rigcompile._retarget.neutral import neutral_orientations
 from rigcompile._retarget.stance import STANCE_ROLES, Stance
@@ -63,9 +63,7 @@ class ReferencePose:
     @cached_property
     def leg_length(self) -> float:
         """From hip joint to ankle along the bones, as the mean of both legs, which it must have."""
-        legs = [[self.roles[side + bone] for bone in LEG] for side in SIDES]
-        bones = np.diff(self.positions[legs], axis=1)
-        return float(length(bones).sum(axis=1).mean())
+        return mean_leg_length(self.roles, self.positions)
 
 
 def reference_pose(

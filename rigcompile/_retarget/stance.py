@@ -7,7 +7,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._humanoid.evidence import foot_tip
-from rigcompile._humanoid.shape import ARM, LEG, SIDES
+from rigcompile._humanoid.shape import ARM, LEG, SIDES, mean_leg_length
 from rigcompile._maths.vectors import TINY, dot, length, reject, unit
 from rigcompile._rig.skeleton import Skeleton
 
@@ -123,5 +123,5 @@ class Stance:
         pelvis = self._pair("UpperLeg").mean(axis=0)
         pairs = np.array([self._pair(bone) for bone in (*ARM, *LEG)])
         left, right = ((pairs - pelvis) @ self.to_upright.T).swapaxes(0, 1)
-        leg_length = length(self._bones(LEG)).sum(axis=0).mean()
+        leg_length = mean_leg_length(self.roles, self.positions)
         return float(length(left - right * (-1, 1, 1)).max() / max(leg_length, TINY))

@@ -9,6 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 
+GAMMA = 2.2  # between linear colours and sRGB: near enough for telling colours apart
 MIN_OPACITY = 0.05  # A material with less alpha is not seen, so it has no outline.
 
 

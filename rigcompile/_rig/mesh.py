@@ -126,16 +126,24 @@ class SkinnedVertices:
         return np.asarray(joint_matrices @ self.inverse_binds)
 
     @property
+    def main_bindings(self) -> Ints:
+        """The (V,) binding with the most weight on each vertex."""
+        heaviest = self.weights.argmax(axis=1)
+        return np.asarray(self.bindings[np.arange(len(self)), heaviest])
+
+    @property
     def main_joints(self) -> Ints:
         """The (V,) joint with the most weight on each vertex."""
-        heaviest = self.weights.argmax(axis=1)
-        main_bindings = self.bindings[np.arange(len(self)), heaviest]
-        return np.asarray(self.bound_joints[main_bindings])
+        return np.asarray(self.bound_joints[self.main_bindings])
+
+    @property
+    def influencing_joints(self) -> Ints:
+        """The joint of every influence that has weight, once for each vertex that it moves."""
+        return np.asarray(self.bound_joints[self.bindings[self.weights > 0]])
 
     def rigidly_posed(self, world: Floats, vertices: Ints) -> Floats:
         """Place N vertices by their main joints alone, from (J, 4, 4) joint matrices: (N, 3)."""
-        heaviest = self.weights[vertices].argmax(axis=1)
-        matrices = self.palette(world)[self.bindings[vertices, heaviest]]
+        matrices = self.palette(world)[self.main_bindings[vertices]]
         return transforms.apply(matrices, self.positions[vertices])
 
     def subset(self, vertices: Ints) -> "SkinnedVertices":

@@ -6,7 +6,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions
-from rigcompile._maths.vectors import unit
+from rigcompile._maths.vectors import reject, unit
 
 _LOOK_AT = np.array([0.0, -5.5, -20.0])
 _EYE_HEIGHT = 9.0
@@ -92,6 +92,12 @@ class Camera:
         distance = np.maximum(-rays[..., 2], _MIN_DISTANCE)
         stretch = (self.eye[2] + depth) / distance
         return np.asarray(self.eye + rays * stretch[..., None])
+
+    def billboard(self, points: Floats) -> Floats:
+        """Find (..., 3, 3) rotations that face the eye from (..., 3) points, upright on screen."""
+        front = unit(self.eye - points)
+        up = unit(reject(self.axes[1], front))
+        return np.stack([np.cross(up, front), up, front], axis=-1)
 
     def frustum_normal(self, axis: int, coordinate: float) -> Floats:
         """Find the outward normal of the plane through the eye that projects to a line on screen.

@@ -13,7 +13,6 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions
-from rigcompile._maths.vectors import reject, unit
 from rigcompile._stage.camera import PHONE, TABLET
 from rigcompile._stage.space import TRACK_HALF_WIDTH, scale_depth
 from rigcompile._stage.visibility import screen_extent
@@ -219,9 +218,5 @@ def _tilt_towards_eye(middle_stage: Floats, elevation: float) -> Floats:
         middle_stage: (3,) the middle of the figure.
         elevation: The angle above its own level from which it is to be seen, in radians.
     """
-    front = unit(PHONE.eye - middle_stage)
-    up = unit(reject(PHONE.axes[1], front))
-    right = np.cross(up, front)
-    billboard = np.column_stack([right, up, front])
     pitch = quaternions.from_axis_angle((1, 0, 0), elevation)
-    return np.asarray(billboard @ quaternions.to_matrix(pitch))
+    return np.asarray(PHONE.billboard(middle_stage) @ quaternions.to_matrix(pitch))

@@ -9,7 +9,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.curves import Curve
-from rigcompile._maths.vectors import TINY, length, reject, unit
+from rigcompile._maths.vectors import TINY, length
 from rigcompile._rig.camera import CameraMotion
 from rigcompile._stage.camera import PHONE
 from rigcompile._stage.following import Path
@@ -58,7 +58,7 @@ class ShotPlacement:
         tilts = quaternions.from_matrix(
             np.array([self.whole.tilt, self.frame.tilt, self.frame.tilt])
         )
-        tilts *= np.sign(tilts[:, 3:])
+        tilts = quaternions.aligned(tilts, tilts[0])
         tilt = quaternions.to_matrix(quaternions.normalize(weights @ tilts))
         linear = self.scales(seconds)[:, None, None] * tilt @ facing[:, :3, :3]
         return transforms.affine(linear, face_stage - transforms.apply_linear(linear, face_model))
@@ -108,10 +108,9 @@ class CameraPlacement:
     def matrices(self, seconds: Floats) -> Floats:
         """Give the (F, 4, 4) matrices from model space to stage space."""
         to_view, stretches = self._view(seconds)
-        back = unit(PHONE.eye - self.frame.middles(seconds))
-        up = unit(reject(PHONE.axes[1], back))
-        right = np.cross(back, up) if self.mirror else np.cross(up, back)
-        axes = np.stack([right, up, back], axis=-1)
+        axes = PHONE.billboard(self.frame.middles(seconds))
+        if self.mirror:
+            axes[..., 0] *= -1
         return np.asarray(transforms.affine(axes * stretches[:, None], PHONE.eye) @ to_view)
 
     def scales(self, seconds: Floats) -> Floats:

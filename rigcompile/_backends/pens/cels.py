@@ -14,8 +14,8 @@ from rigcompile._maths.vectors import length
 from rigcompile._stage.camera import PHONE
 
 _FRAMES_A_BLOCK = 32
-_CALM = 0.03  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
 _MAX_FLOW = 2.0  # of the figure's size, in one frame
+_CALM = 0.03  # of the figure's size. A frame that deforms less keeps every stroke, such as an eye.
 _BLUR = 3.0  # the length that a stroke needs for each unit past that
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigcompile._arrays import Bools
+from rigcompile._arrays import Bools, Ints
 from rigcompile._backends.interface import ChartSettings
 from rigcompile._backends.pens.allocation import allocate_pens
 from rigcompile._backends.pens.cels import (
@@ -34,6 +34,7 @@ from rigcompile._stage.visibility import is_on_screen
 _PENS_A_LINE = 1.5
 _MAX_KEYS_A_SECOND = 11.8  # on average, in each moving channel of a line
 _MAX_SQUEEZE = 0.75  # of those, if that keeps a long song quick to load
+_QUICK_KEYS = 0.97 * MANY_KEYS
 _FULL_FRAME = 0.985  # the quantile of the frames whose lines are counted, which no freak one sways
 _MIN_LINES_CHARGED = 40  # Fewer lines cost too little to be worth saving on.
 # How far a line may be from its stroke, as a fraction of the figure's size. The first is taken that
@@ -201,13 +202,7 @@ def _key(
     keyer = Keyer(
         tracks=tracks, pens=track_pens, frame_times=timeline.times, space=space, width=width
     )
-    # A flat pen moves in x and y, turns and stretches. A second angle comes with a third axis.
-    moving_channels = 2 + 2 * len(space.angle_channels)
-    lines_charged = max(float(np.quantile(line_counts, _FULL_FRAME)), _MIN_LINES_CHARGED)
-    max_keys = _MAX_KEYS_A_SECOND * moving_channels * lines_charged * timeline.seconds
-    share_of_many = _RATE_MARGIN * MANY_KEYS * performance.settings.pens_an_actor / MAX_PENS
-    if _MAX_SQUEEZE * max_keys < share_of_many < max_keys:
-        max_keys = share_of_many
+    max_keys = _max_keys(line_counts, timeline, space, performance.settings)
     stroke_tolerances = _THRIFTY_TOLERANCES if thrift >= 1 else _STROKE_TOLERANCES
     for tolerance in stroke_tolerances if is_traced else _WIRE_TOLERANCES:
         all_channels = keyer.key(tolerance * cels.figure_size)
@@ -216,5 +211,20 @@ def _key(
             break
     tints = palette.tints[pen_inks].tolist()
     widths = (width * palette.widths[pen_inks]).tolist()
-    pens = map(Pen, map(tuple, tints), widths, all_channels)
+    pens = [
+        Pen(tuple(tint), pen_width, channels)
+        for tint, pen_width, channels in zip(tints, widths, all_channels, strict=True)
+    ]
     return _Keyed(tuple(pens), lines, key_count / max_keys)
+
+
+def _max_keys(
+    line_counts: Ints, timeline: Timeline, space: PenSpace, settings: ChartSettings
+) -> float:
+    """Give the most keys that an actor should have, from how many lines each frame has."""
+    # A flat pen moves in x and y, turns and stretches. A second angle comes with a third axis.
+    moving_channels = 2 + 2 * len(space.angle_channels)
+    lines_charged = max(float(np.quantile(line_counts, _FULL_FRAME)), _MIN_LINES_CHARGED)
+    fair = _MAX_KEYS_A_SECOND * moving_channels * lines_charged * timeline.seconds
+    quick = _QUICK_KEYS * settings.pens_an_actor / MAX_PENS
+    return quick if _MAX_SQUEEZE * fair < quick < fair else fair

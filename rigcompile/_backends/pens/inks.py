@@ -11,6 +11,7 @@ from PIL import Image, ImageColor
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.strokes import Anchors
+from rigcompile._rig.material import GAMMA
 from rigcompile._stage.space import TRACE_TEXTURE
 
 _WIDTHS = np.array([0.75, 1, 1.5, 2.3])  # in line widths: a small eye, plain, outline, a large lash
@@ -21,7 +22,6 @@ _MAX_SAMPLE_WEIGHT = 4.0  # An iris is small, but must get a colour.
 
 _GREY_FLOOR = 0.08  # is added to a colour, so that the hue of a nearly black one counts for little
 _SATURATION = 1.8  # an exponent. A thin line looks paler than a patch of its colour.
-_GAMMA = 2.2
 _LUMINANCE_WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
 # The luminance of the ink of a black surface and of a white one. Any darker is lost on the dark
 # track, and any lighter on the light one.
@@ -88,22 +88,22 @@ def _as_ink(surfaces: Floats) -> Floats:
     """Give (S, 3) sRGB surfaces a deeper hue, and a luminance that shows on both tracks."""
     surfaces = surfaces.clip(0, 1)
     hues = (surfaces + _GREY_FLOOR) / (surfaces.max(axis=1, keepdims=True) + _GREY_FLOOR)
-    linear = hues ** (_SATURATION * _GAMMA)
-    wanted = np.interp(surfaces**_GAMMA @ _LUMINANCE_WEIGHTS, (0, 1), _LUMINANCES)
+    linear = hues ** (_SATURATION * GAMMA)
+    wanted = np.interp(surfaces**GAMMA @ _LUMINANCE_WEIGHTS, (0, 1), _LUMINANCES)
     brightness = np.minimum(wanted / (linear @ _LUMINANCE_WEIGHTS), 1)
-    return np.asarray((brightness[:, None] * linear) ** (1 / _GAMMA))
+    return np.asarray((brightness[:, None] * linear) ** (1 / GAMMA))
 
 
 def _within_reach(inks: Floats, brightest: Floats) -> Floats:
     """Dim (I, 3) sRGB inks to what a tint can give, and pale those that are then too dark."""
-    limit = brightest**_GAMMA
-    linear = inks**_GAMMA
+    limit = brightest**GAMMA
+    linear = inks**GAMMA
     linear /= np.maximum(linear / limit, 1).max(axis=1, keepdims=True)
     palest = np.maximum(linear, limit.min())
     luminances = linear @ _LUMINANCE_WEIGHTS
     room = np.maximum(palest @ _LUMINANCE_WEIGHTS - luminances, np.finfo(float).eps)
     paling = ((_LUMINANCES[0] - luminances) / room).clip(0, 1)
-    return np.asarray((linear + paling[:, None] * (palest - linear)) ** (1 / _GAMMA))
+    return np.asarray((linear + paling[:, None] * (palest - linear)) ** (1 / GAMMA))
 
 
 def _quantise(colours: Floats, importance: Floats | None) -> tuple[Floats, Ints]:

@@ -51,7 +51,7 @@ class Sitter:
         model = figure.model
         skinned = mesh.vertices
         linear = model.upright @ skinned.palette(model.skeleton.rest_world)[:, :3, :3]
-        bindings = skinned.bindings[np.arange(len(skinned)), skinned.weights.argmax(axis=1)]
+        bindings = skinned.main_bindings
         deltas = skinned.deltas
         offsets = apply_linear(linear[bindings[deltas.vertices]], deltas.offsets)
 

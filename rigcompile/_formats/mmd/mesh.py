@@ -12,13 +12,12 @@ from rigcompile._formats.images import decode_image
 from rigcompile._formats.mmd.cursor import check_indices, damaged
 from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
 from rigcompile._maths import transforms
-from rigcompile._rig.material import Material, OpacityChange, UvDeltas
+from rigcompile._rig.material import GAMMA, Material, OpacityChange, UvDeltas
 from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
 from rigcompile._rig.weights import normalized
 from rigcompile._rig.weld import weld
 
 _LIGHT = 0.6  # MMD shows a material as its ambient colour plus this much of its diffuse colour.
-_GAMMA = 2.2
 _MAX_UV = 1e6
 _VERTICES_AN_OFFSET = 10  # Searching the mesh for a UV morph's corners counts against the limit.
 _PICTURE_FORMATS = ("PNG", "JPEG", "BMP", "DDS", "GIF", "WEBP", "TGA")
@@ -140,6 +139,6 @@ def _uv_deltas(morphs: list[Morph], faces: Ints, vertex_count: int) -> UvDeltas:
 
 def _material(surface: Surface, texture: Callable[[], Ints | None] | None) -> Material:
     shown = (surface.ambient + _LIGHT * surface.diffuse[:3]).clip(0, 1)
-    colour = np.append(shown**_GAMMA, surface.diffuse[3].clip(0, 1))
+    colour = np.append(shown**GAMMA, surface.diffuse[3].clip(0, 1))
     material = Material(surface.name, tuple(colour.tolist()), double_sided=surface.double_sided)
     return replace(material, texture=texture) if texture else material
