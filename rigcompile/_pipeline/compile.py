@@ -116,6 +116,7 @@ def compile_scene(
         scene,
         output,
         actors,
+        cast=cast,
         target_chart=target_chart,
         drawings=drawings,
         frames=frames,

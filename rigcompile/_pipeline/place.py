@@ -53,8 +53,15 @@ def place_actors(
     for name in names:
         if name not in placements:
             company = _company_of(cast[name], cast, scene)
-            placements |= _place_company(company, schedules, scene, cache)
+            follows = may_be_followed(cast[name], cast, scene)
+            placements |= _place_company(company, schedules, scene, cache, follows=follows)
     return placements
+
+
+def may_be_followed(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) -> bool:
+    """Tell whether an actor is followed if it roams. Those that share a place keep their paths."""
+    is_alone = len(_company_of(actor, cast, scene)) == 1
+    return scene.song.uses_pens and actor.staging.may_follow and is_alone
 
 
 def _company_of(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) -> list[BoundActor]:
@@ -66,7 +73,12 @@ def _company_of(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) ->
 
 
 def _place_company(
-    company: list[BoundActor], schedules: dict[str, Schedule], scene: Scene, cache: Cache
+    company: list[BoundActor],
+    schedules: dict[str, Schedule],
+    scene: Scene,
+    cache: Cache,
+    *,
+    follows: bool,
 ) -> dict[str, Placement]:
     """Fit some actors to one place. The first that has shots or a camera frames them all."""
     lead = next((actor for actor in company if actor.staging.is_framed), company[0])
@@ -86,7 +98,6 @@ def _place_company(
         )
         for actor in company
     }
-    follows = scene.song.uses_pens and len(company) == 1
     rooms = [cache(_find_room)(actor.staging, sweeps[actor.name], follows) for actor in company]
     wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing), strict=True))
     if not lead.staging.is_framed:
@@ -110,7 +121,7 @@ def _place_unfitted(staging: Staging, figure: Figure, motion: Motion) -> WholePl
 def _find_room(staging: Staging, sweep: Sweep, follows: bool) -> _Room:
     """Turn an actor to face the viewer, and find all the space that it then passes through."""
     facing = _initial_facing(staging, sweep.figure, sweep.motion)
-    if follows and staging.may_follow and roams(sweep.figure, sweep.motion) > _FOLLOWED_ROAMING:
+    if follows and roams(sweep.figure, sweep.motion) > _FOLLOWED_ROAMING:
         facing = replace(facing, roaming=follow_body(sweep))
     if facing.yaw.varies and not staging.camera:  # It spins about the middle of its own footprint.
         footprint = sweep.hull(facing.tumble, stride=_PIVOT_STRIDE)

@@ -13,6 +13,7 @@ from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.framing import roams
 from rigcompile._pipeline.key_frames import KeyFrames
 from rigcompile._pipeline.load_cost import estimate_output_load
+from rigcompile._pipeline.place import may_be_followed
 from rigcompile._pipeline.timing_warnings import timing_warnings
 from rigcompile._reports import ActorReport, BuildReport
 from rigcompile._scene.scene import Scene
@@ -25,6 +26,7 @@ def report_build(
     output: Output,
     actors: dict[str, BoundActor],
     *,
+    cast: dict[str, BoundActor],
     target_chart: TargetChart,
     drawings: dict[str, Drawings],
     frames: dict[str, Frames],
@@ -53,7 +55,7 @@ def report_build(
             misses=[miss.copy() for miss in review.misses],
         )
         warnings += actor.figure.model.warnings
-        warnings += _motion_warnings(actor, scene)
+        warnings += _motion_warnings(actor, cast, scene)
         warnings += dance_warnings(actor)
         warnings += _unused_option_warnings(actor, scene)
         warnings += [*review.warnings, *cost.warnings]
@@ -90,10 +92,10 @@ def review_frames(stack: ConstraintStack, frames: Frames) -> Review:
     return stack.review(frames.seconds)
 
 
-def _motion_warnings(actor: BoundActor, scene: Scene) -> list[str]:
+def _motion_warnings(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) -> list[str]:
     model = actor.figure.model
     warnings = [warning for match in actor.matches.values() for warning in match.warnings]
-    if _is_drawn_small_for_roaming(actor, scene):
+    if _is_drawn_small_for_roaming(actor, cast, scene):
         warnings.append(
             f"{actor.name} roams far, so it is drawn small to stay on screen. To keep it on one "
             'spot at full size, give --root-motion stay, or root_motion = "stay".'
@@ -116,9 +118,11 @@ def _unused_option_warnings(actor: BoundActor, scene: Scene) -> list[str]:
     ]
 
 
-def _is_drawn_small_for_roaming(actor: BoundActor, scene: Scene) -> bool:
+def _is_drawn_small_for_roaming(
+    actor: BoundActor, cast: dict[str, BoundActor], scene: Scene
+) -> bool:
     staging = actor.staging
-    is_followed = staging.is_framed or (scene.song.uses_pens and staging.may_follow)
+    is_followed = staging.is_framed or may_be_followed(actor, cast, scene)
     if actor.spec.root_motion != "pin" or staging.place == "stage" or is_followed:
         return False
     return roams(actor.figure, actor.motion) > _FAR_ROAMING

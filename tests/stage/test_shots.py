@@ -106,17 +106,33 @@ def test_a_figure_with_no_head_shows_its_top(cube):
     assert 0 < on_screen(vertices[np.argsort(vertices[:, 1])[4:]].mean(axis=0))[1] < 1
 
 
-def test_pens_follow_a_dancer_who_roams(tmp_path):
+@pytest.fixture
+def walker(tmp_path):
     doc = Document()
     hips = doc.node("Hips", mesh=doc.mesh(trimesh.creation.box().triangles.reshape(-1, 3)))
     doc.clip("Pace", (hips, "translation", [0, 5, 10], [[0, 0, 0], [20, 0, 0], [0, 0, 0]]))
-    walker = doc.save(tmp_path / "walker.glb")
+    return doc.save(tmp_path / "walker.glb")
+
+
+def test_pens_follow_a_dancer_who_roams(walker):
     followed, fitted = (
         scales(walker, scheme="pens", **more)[0] for more in ({}, {"root_motion": "pin"})
     )
     assert followed > 2 * fitted
     assert rigcompile.build(walker, scheme="pens").report["warnings"] == []
     assert "roams far" in rigcompile.build(walker).report["warnings"][0]
+
+
+@pytest.mark.parametrize(("place", "warned"), [("left", ["a", "b"]), ("right", [])])
+def test_dancers_who_share_a_place_are_not_followed_and_are_warned_of(walker, place, warned):
+    scene = walker.with_name("scene.toml")
+    scene.write_text(
+        'actor.a = {model = "walker.glb", place = "left"}\n'
+        f'actor.b = {{model = "walker.glb", place = "{place}"}}',
+        encoding="utf-8",
+    )
+    warnings = rigcompile.build(scene, scheme="pens", shared_stage=True).report["warnings"]
+    assert [warning.split()[0] for warning in warnings if "roams far" in warning] == warned
 
 
 @pytest.mark.parametrize("flat", [True, False])
