@@ -1,10 +1,15 @@
 """Mia's face in a close shot, held against the numbers that she is modelled with."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
 import rigcompile
+from rigcompile._deform.figure import make_figure
+from rigcompile._draw.contour.surface import CREASE, analyse_mesh, build_surface
+from rigcompile._formats.table import read_model
 from tests.player import ink, on_screen
 
 WIDE = (16 / 9, 1)
@@ -82,3 +87,18 @@ def test_more_budget_follows_her_outline_more_closely(mia, pens):
         for budget in (60, 120, 250)
     ]
     assert errors[0] > 1.2 * errors[1] > 1.44 * errors[2]
+
+
+def test_a_face_has_no_creases_but_the_hair_round_it_keeps_them(mia):
+    model = read_model(mia, allow_outside=False)
+    shown = (False,) * len(model.mesh.parts)
+    analysis = analyse_mesh(make_figure(model, shown, dual_quaternions=False))
+    medium = SimpleNamespace(is_thin=True)
+    options = SimpleNamespace(budget=250, detail=1, favoured=shown, medium=medium)
+    details = np.ones((len(analysis.mesh.faces), 2))
+
+    surface = build_surface(analysis, options, details, line_width=0.002, has_face_lines=True)
+
+    creases = surface.detail[:, CREASE]
+    assert set(creases[analysis.in_head & analysis.in_hair]) == {1}
+    assert set(creases[analysis.in_head & ~analysis.in_hair]) == {0}

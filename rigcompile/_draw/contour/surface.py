@@ -162,7 +162,7 @@ def build_surface(
         relief[analysis.in_features] = _FEATURE_RELIEF
         colours[analysis.in_features] = VARIED
         details = details.copy()
-        details[analysis.in_head, CREASE] = 0
+        details[analysis.in_head & ~analysis.in_hair, CREASE] = 0
 
     rest_vertices = analysis.rest_vertices
     gain = saliency_gain(options, analysis.length / line_width)
