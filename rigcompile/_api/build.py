@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from rigcompile._api.inputs import Input, open_input
+from rigcompile._cache import Cache
 from rigcompile._draw.drawings import Progress, no_progress
 from rigcompile._io.saving import ChangedError, check_output
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import compile_scene
 from rigcompile._pipeline.save import is_out_of_date, save_compilation
 from rigcompile._reports import BuildReport

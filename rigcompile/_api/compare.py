@@ -11,6 +11,7 @@ from PIL import Image
 
 from rigcompile._api.inputs import Input, open_input
 from rigcompile._arrays import Floats
+from rigcompile._cache import Cache
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.channels import PlayerContext
 from rigcompile._chart.packages import open_chart
@@ -22,7 +23,6 @@ from rigcompile._draw.true_look import TrueLook, compose
 from rigcompile._errors import RigError, in_range
 from rigcompile._io.saving import check_output, save
 from rigcompile._io.seals import sealed_file
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import Compilation, compile_scene
 from rigcompile._pipeline.frames import frame_at
 from rigcompile._pipeline.save import save_compilation

@@ -14,6 +14,7 @@ from rigcompile._bind.models import Models
 from rigcompile._bind.motion import bind_motion
 from rigcompile._bind.scope import ChartNotes, Scope
 from rigcompile._bind.staging import Parent, bind_parent, bind_staging
+from rigcompile._cache import Cache
 from rigcompile._deform.figure import Figure, make_figure
 from rigcompile._errors import RigError
 from rigcompile._graph.motion import Motion
@@ -82,7 +83,13 @@ class Mistakes:
 
 
 def bind_actor(
-    entry: ActorEntry, models: Models, tempo: Tempo, origin: Origin, *, notes: ChartNotes | None
+    entry: ActorEntry,
+    models: Models,
+    tempo: Tempo,
+    origin: Origin,
+    *,
+    notes: ChartNotes | None,
+    cache: Cache,
 ) -> BoundActor | Mistakes:
     """Resolve every name in an actor's tables against its model."""
     diagnostics = Diagnostics(origin)
@@ -100,12 +107,13 @@ def bind_actor(
         tempo=tempo,
         origin=origin,
         diagnostics=diagnostics,
+        cache=cache,
         notes=notes,
     )
     favoured = scope.parts(entry.spec.favor, "favor")
     visibility = _bind_visibility(scope, len(favoured))
     whole_figure = _bind_figure(scope, visibility)
-    figure = _without_clear_parts(whole_figure, visibility)
+    figure = _without_clear_parts(whole_figure, visibility, cache)
     staging = bind_staging(scope)
     parent = bind_parent(scope)
     clips = ClipFinder(scope)
@@ -187,18 +195,22 @@ def _bind_figure(scope: Scope, visibility: Visibility) -> Figure:
     dual_quaternions = scope.spec.skinning == "dual_quaternion"
     if scope.spec.skinning == "model":
         dual_quaternions = scope.model.dual_quaternions
-    return make_figure(scope.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)
+    return scope.cache(make_figure)(
+        scope.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions
+    )
 
 
-def _without_clear_parts(figure: Figure, visibility: Visibility) -> Figure:
+def _without_clear_parts(figure: Figure, visibility: Visibility, cache: Cache) -> Figure:
     """Leave out what cannot be seen, unless the scene shows it, or it is all that there is."""
     if not figure.mesh:
         return figure
-    clear = find_clear_parts(figure.mesh) & ~np.array(figure.hidden)
+    clear = cache(find_clear_parts)(figure.mesh) & ~np.array(figure.hidden)
     for parts, _ in visibility.toggles:
         clear &= ~parts
     hidden = clear | figure.hidden
     if not clear.any() or hidden.all():
         return figure
     dual_quaternions = figure.dual_quaternions
-    return make_figure(figure.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions)
+    return cache(make_figure)(
+        figure.model, tuple(hidden.tolist()), dual_quaternions=dual_quaternions
+    )

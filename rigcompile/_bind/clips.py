@@ -94,17 +94,14 @@ class ClipFinder:
     def _play_together(self, files: list[str]) -> Model:
         """Give the actor's model with the first file's clips, and the others laid over each."""
         scope = self._scope
-        motions = [scope.models.of_motion_file(file) for file in files]
-        sources = join_motions(motions)
+        motions = tuple(scope.models.of_motion_file(file) for file in files)
+        sources = scope.cache(join_motions)(motions)
         first, *others = [self._retarget(source, scope.spec) for source in sources]
-        clips = first.clips
-        for other in others:
-            upper = other.clips[other.keyed_clips[0]]
-            clips = tuple(overlay(clip, upper, first.skeleton.rest) for clip in clips)
+        together = scope.cache(_overlay_all)(first, tuple(others))
         laid_over = [(motion, motion.clips[motion.keyed_clips[0]]) for motion in motions[1:]]
-        for ours, source in zip(clips, motions[0].clips, strict=False):
+        for ours, source in zip(together.clips, motions[0].clips, strict=False):
             self._sources[ours] = [(motions[0], source), *laid_over]
-        return replace(first, clips=clips)
+        return together
 
     def _retarget(self, theirs: Model, table: RetargetSpec, *path: str) -> Model:
         """Give the actor's model with a file's clips in place of its own."""
@@ -116,24 +113,19 @@ class ClipFinder:
         # What a clip's table leaves out comes from the actor's.
         gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
         hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
-        played = ours.controls.play(theirs, gain) if ours.controls and not table.map else None
-        if played:
-            return replace(ours, name=theirs.name, clips=(played,))
+        if not table.map and (played := scope.cache(_play_on_controls)(ours, theirs, gain)):
+            return played
         if not theirs.moves_body:
-            faces = [face_clip(ours, theirs, clip, gain) for clip in theirs.clips]
-            empty_clips = theirs.empty_clips
-            return replace(ours, name=theirs.name, clips=tuple(faces), empty_clips=empty_clips)
+            return scope.cache(_transfer_faces)(ours, theirs, gain)
 
         given_pairs = {}
         for our_joint, their_joint in table.map.items():
             with scope.at(*path, "map", our_joint):
                 given_pairs[scope.joint(our_joint)] = find_joint(theirs, their_joint)
-        matched = match_skeletons(ours, theirs, given_pairs)
-
-        retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
-        self.matches[theirs.name] = review_match(retargeter)
-        clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
-        return replace(ours, name=theirs.name, clips=clips, empty_clips=theirs.empty_clips)
+        pairs = tuple(given_pairs.items())
+        model, review = scope.cache(_transfer_bodies)(ours, theirs, pairs, gain=gain, hands=hands)
+        self.matches[theirs.name] = review
+        return model
 
     def _unknown(self, name: str) -> RigError:
         scope = self._scope
@@ -147,6 +139,35 @@ class ClipFinder:
         kind = "clip, blend or machine" if scope.origin.is_scene_file else "clip"
         owner = self.model.name if tables <= labels else f"actor {scope.name}"
         return unknown(kind, name, labels | tables, owner)
+
+
+def _play_on_controls(ours: Model, theirs: Model, gain: float) -> Model | None:
+    """Play a motion on the model's own control rig, if it was keyed for such a one."""
+    played = ours.controls.play(theirs, gain) if ours.controls else None
+    return replace(ours, name=theirs.name, clips=(played,)) if played else None
+
+
+def _transfer_faces(ours: Model, theirs: Model, gain: float) -> Model:
+    faces = tuple(face_clip(ours, theirs, clip, gain) for clip in theirs.clips)
+    return replace(ours, name=theirs.name, clips=faces, empty_clips=theirs.empty_clips)
+
+
+def _transfer_bodies(
+    ours: Model, theirs: Model, pairs: tuple[tuple[int, int], ...], *, gain: float, hands: bool
+) -> tuple[Model, MatchReview]:
+    matched = match_skeletons(ours, theirs, dict(pairs))
+    retargeter = Retargeter(ours=ours, theirs=theirs, match=matched, gain=gain, hands=hands)
+    review = review_match(retargeter)
+    clips = tuple(retargeter.clip(clip) for clip in theirs.clips)
+    return replace(ours, name=theirs.name, clips=clips, empty_clips=theirs.empty_clips), review
+
+
+def _overlay_all(first: Model, others: tuple[Model, ...]) -> Model:
+    clips = first.clips
+    for other in others:
+        upper = other.clips[other.keyed_clips[0]]
+        clips = tuple(overlay(clip, upper, first.skeleton.rest) for clip in clips)
+    return replace(first, clips=clips)
 
 
 def _trim(clip: Clip, first: float, last: float) -> Clip:

@@ -85,7 +85,7 @@ def _choose_beat(
         found = find_first_beat(bounce, bpm)
         return DanceBeat(bpm, bounce.seconds[0] if found is None else found, found is not None)
 
-    beat = _beat_of_part(bounce, clip)
+    beat = scope.cache(_beat_of_part)(bounce, clip.start, clip.end)
     if not beat:
         raise RigError(
             f'the hips do not bounce in "{name}", so its tempo cannot be found. '
@@ -94,12 +94,12 @@ def _choose_beat(
     return beat if given_beat is None else replace(beat, first_beat=given_beat)
 
 
-def _beat_of_part(bounce: Bounce, part: Clip) -> DanceBeat | None:
+def _beat_of_part(bounce: Bounce, start: float, end: float) -> DanceBeat | None:
     """Find the beat of a range. The whole clip tells it more exactly, unless it is a medley."""
     whole = find_beat(bounce)
-    if part.duration >= bounce.duration:
+    if end - start >= bounce.duration:
         return whole
-    own = find_beat(bounce.between(part.start, part.end))
+    own = find_beat(bounce.between(start, end))
     if not (whole and own and own.sure):
         return whole or own
     octaves = log2(own.bpm / whole.bpm)

@@ -12,6 +12,7 @@ import numpy as np
 from rigcompile._arrays import Bools
 from rigcompile._bind.joints import find_joint
 from rigcompile._bind.models import Models
+from rigcompile._cache import Cache
 from rigcompile._chart.notes import PlayedNote
 from rigcompile._errors import RigError, unknown
 from rigcompile._maths.curves import Curve, Trigger
@@ -47,6 +48,7 @@ class Scope:
     tempo: Tempo
     origin: Origin
     diagnostics: Diagnostics
+    cache: Cache  # for the slow steps, which most changes to an actor leave as they are
     notes: ChartNotes | None = None  # None without a chart, or if no goal asks for notes
     # Every beat at which something changes. They tell how long a scene without a span runs.
     key_beats: list[float] = field(default_factory=list)

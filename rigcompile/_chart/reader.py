@@ -6,6 +6,7 @@ from functools import cached_property
 from math import isnan, nan
 from pathlib import Path
 
+from rigcompile._cache import NO_CACHE, Cache
 from rigcompile._chart.folders import ChartFolder, DiskFolder
 from rigcompile._chart.includes import REFERENCE_KINDS, Includes
 from rigcompile._chart.parser import NEWLINE, HeaderEntry, ParsedText
@@ -149,7 +150,7 @@ class Chart:
         return max((time for time in end_times if not isnan(time)), default=0)
 
 
-def read_chart(path: Path) -> Chart:
+def read_chart(path: Path, cache: Cache = NO_CACHE) -> Chart:
     """Read a chart that may be written back, and refuse a package or a file that is no chart."""
     with located(str(path)):
         data = read_bytes(path)
@@ -158,16 +159,18 @@ def read_chart(path: Path) -> Chart:
                 "this is a package or an archive. "
                 "Give the .aff chart: unzip it, or build with -o OUT.aff."
             )
-        chart = parse_chart(data, DiskFolder(path.parent), path.name)
+        chart = parse_chart(data, DiskFolder(path.parent), path.name, cache)
         if not chart.first_timing:
             raise RigError("this is not a chart: it has no timing(...) line. Give an .aff file.")
         return chart
 
 
-def parse_chart(data: bytes, folder: ChartFolder | None = None, name: str = "") -> Chart:
+def parse_chart(
+    data: bytes, folder: ChartFolder | None = None, name: str = "", cache: Cache = NO_CACHE
+) -> Chart:
     """Parse any text as a chart. With its folder and its name there, follow what it includes."""
-    decoded = decode(data)
-    parsed = ParsedText(decoded.text)
+    decoded = cache(decode)(data)
+    parsed = cache(ParsedText)(decoded.text)
     return Chart(
         data=data,
         text=decoded.text,

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from rigcompile._arrays import Ints
 from rigcompile._draw.strokes import Drawer, Medium, StagePoses, Strokes
 from rigcompile._errors import RigError
+from rigcompile._interruption import checkpoint
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # an actor's name, poses drawn, poses in all
 
@@ -37,6 +38,7 @@ class Drawings:
     style: str
     drawer: Drawer
     sampled: SampledPoses
+    budget: int | None = None  # the most segments in one
     medium: Medium
     flat: bool  # whether each drawing lies on its pose's plane
     is_close: bool  # whether it has close shots, whose faces must stay finely drawn
@@ -49,6 +51,7 @@ class Drawings:
         done = 0
         progress(self.actor, done, len(poses))
         for block in self.drawer.draw(poses, threads):
+            checkpoint()
             yield block
             done += len(block.counts)
             progress(self.actor, done, len(poses))

@@ -8,7 +8,7 @@ import numpy as np
 from rigcompile._arrays import Floats, in_blocks
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.constraints import Goal
-from rigcompile._ik.misses import describe_misses, find_misses, measure_goal
+from rigcompile._ik.misses import describe_misses, find_misses, is_missed, measure_goal
 from rigcompile._ik.modifiers import Marker, Modifier, ModifierContext, Review
 from rigcompile._ik.note_plan import NotePlan, plan_notes
 from rigcompile._ik.sight import touching_points
@@ -64,19 +64,20 @@ class GoalSolver(Modifier):
         return Review(tuple(misses), tuple(warnings))
 
     def markers(self, second: float) -> list[Marker]:
-        """List the goals that have any weight at one instant."""
-        solved, pulls = self._solve(np.array([second]))
-        misses = self.review(solved.seconds).misses
-        missed = {miss["ik"] for miss in misses if miss["kind"] != "pole"}
+        """List the goals at one instant. Whether each can be met does not depend on its weight."""
+        seconds = np.array([second])
+        solved, pulls = self._solve(seconds)
+        in_full, _ = self._solve(seconds, in_full=True)
         return [
             Marker(
+                index=goal.index,
                 tip=goal.tip,
                 target=pulls[goal].targets[0],
                 pole=goal.pole.at(solved)[0] if goal.pole else None,
-                missed=goal.index in missed,
+                weight=float(pulls[goal].weights[0]),
+                missed=bool(is_missed(goal, measure_goal(goal, pulls[goal].targets, in_full))[0]),
             )
             for goal in self._goals
-            if pulls[goal].weights[0] > 0
         ]
 
     @cached_property
@@ -92,13 +93,21 @@ class GoalSolver(Modifier):
             surroundings=self.context.surroundings,
         )
 
-    def _solve(self, seconds: Floats) -> tuple[Moments, dict[Goal, _Pull]]:
-        """Give the instants with their solved pose, and what each goal asked for."""
+    def _solve(
+        self, seconds: Floats, *, in_full: bool = False
+    ) -> tuple[Moments, dict[Goal, _Pull]]:
+        """Give the instants with their solved pose, and what each goal asked for.
+
+        With `in_full`, a goal that has any weight has all of it.
+        """
         moments = self._animated(seconds)
         pulls: dict[Goal, _Pull] = {}
         for goals in self._batches:
             pulls |= {goal: self._pull(goal, moments) for goal in goals}
-            self._solve_batch(goals, [pulls[goal] for goal in goals], moments)
+            batch = [pulls[goal] for goal in goals]
+            if in_full:
+                batch = [replace(pull, weights=np.ceil(pull.weights)) for pull in batch]
+            self._solve_batch(goals, batch, moments)
         return moments, pulls
 
     def _pull(self, goal: Goal, moments: Moments) -> _Pull:

@@ -55,6 +55,16 @@ def measure_goal(goal: Goal, targets: Floats, solved: Moments) -> Floats:
     return np.stack(np.broadcast_arrays(error, chain.length(), pole_sine), 1)
 
 
+def is_missed(goal: Goal, measures: Floats) -> Bools:
+    """Tell from the rows of `measure_goal` where a goal is not met."""
+    error = measures[:, 0]
+    chain_length = measures[:, 1]
+    if not goal.aims:
+        return np.asarray(error > chain_length * (_REACH_TOLERANCE + goal.soften))
+    # An aim with a largest angle is meant to fall short.
+    return np.asarray((error > _AIM_TOLERANCE) & (goal.max_angle is None))
+
+
 def find_misses(goal: Goal, tip_label: str, beats: Floats, measures: Floats) -> list[IkMiss]:
     """Find the stretches of (F,) beats in which a goal at full weight goes wrong.
 
@@ -64,7 +74,7 @@ def find_misses(goal: Goal, tip_label: str, beats: Floats, measures: Floats) -> 
         beats: The frames' times.
         measures: What `measure_goal` gave for them, and then the goal's weight: (F, 4).
     """
-    error, chain_length, pole_sine, weights = measures.T
+    error, _, pole_sine, weights = measures.T
     full_weight = weights > _FULL_WEIGHT
 
     def stretches(kind: Literal["miss", "aim", "pole"], wrong: Bools) -> list[IkMiss]:
@@ -80,11 +90,10 @@ def find_misses(goal: Goal, tip_label: str, beats: Floats, measures: Floats) -> 
             for first, end in runs(wrong & full_weight)
         ]
 
-    if not goal.aims:
-        missed = error > chain_length * (_REACH_TOLERANCE + goal.soften)
-        return stretches("miss", missed) + stretches("pole", pole_sine < 2 * POLE_IN_LINE)
-    # An aim with a largest angle is meant to fall short.
-    return stretches("aim", error > _AIM_TOLERANCE) if goal.max_angle is None else []
+    missed = is_missed(goal, measures)
+    if goal.aims:
+        return stretches("aim", missed)
+    return stretches("miss", missed) + stretches("pole", pole_sine < 2 * POLE_IN_LINE)
 
 
 def describe_misses(goal: Goal, misses: list[IkMiss]) -> list[str]:

@@ -28,6 +28,7 @@ class ModifierContext:
     body: int  # the joint that carries the whole figure
     samples: Pose  # a few poses of every clip that is played
     pinned_travel: Callable[[Floats], Floats]  # (F,) seconds to the (F, 2) x and z left out
+    is_rough: bool = False  # whether it is for a draft of one instant
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,12 @@ class Review:
 class Marker:
     """A goal at one instant, for the studio to show. Its points are in model space."""
 
+    index: int  # among its actor's goals
     tip: int
     target: Floats
     pole: Floats | None
-    missed: bool
+    weight: float
+    missed: bool  # whether it would not be met at full weight
 
 
 class Modifier(ABC):
@@ -70,7 +73,7 @@ class Modifier(ABC):
         return Review()
 
     def markers(self, second: float) -> list[Marker]:
-        """List the goals that are active at one instant."""
+        """List its goals at one instant."""
         return []
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
+from rigcompile._interruption import checkpoint
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length, unit
 from rigcompile._rig.model import Model
@@ -23,6 +24,7 @@ from rigcompile._rig.pose import Pose, PoseSource
 _STEPS_A_SAMPLE = 2
 _WINDOW = 384  # samples; whole bars at most tempos, so that a passage that repeats is drawn once
 _FADE = 24  # samples at the end of a window
+_ROUGH_WINDOW = 4  # samples; a lone instant then costs only the warm-up before it
 _WARM_UP = 3.0  # seconds
 _MAX_WARM_UP = 4 * _WINDOW  # samples, for a tempo far above the song's slowest
 _WINDOWS_KEPT = 4
@@ -43,12 +45,12 @@ class PhysicsSimulator(Modifier):
         self._grid = context.grid
         # On a loop, the grid's beat is one cycle.
         self._samples_a_beat = ceil(self._grid.steps_a_beat / _STEPS_A_SAMPLE)
-        self._window_size = _WINDOW
-        self._windows_a_cycle = ceil(self._samples_a_beat / _WINDOW)
+        self._window_size = _ROUGH_WINDOW if context.is_rough else _WINDOW
+        self._windows_a_cycle = ceil(self._samples_a_beat / self._window_size)
         if self._grid.loops:
             self._window_size = ceil(self._samples_a_beat / self._windows_a_cycle)
             self._samples_a_beat = self._window_size * self._windows_a_cycle
-        self._fade = min(_FADE, self._window_size)
+        self._fade = 0 if context.is_rough else min(_FADE, self._window_size)
         self._followers = _find_followers(context.model, self._rig.bone_joints)
         self._run = lru_cache(_WINDOWS_KEPT)(self._simulate)
 
@@ -97,6 +99,7 @@ class PhysicsSimulator(Modifier):
 
     def _simulate(self, window: int) -> Floats:
         """Give a window's (N, B, 4) swings, from the start of the fade into it to its end."""
+        checkpoint()
         clock = self._grid.clock
         start = window * self._window_size
         warm_up_second = clock.seconds(start / self._samples_a_beat) - _WARM_UP

@@ -69,7 +69,9 @@ class ConstraintStack:
         )
 
     def markers(self, second: float) -> list[Marker]:
-        """List the goals that are active at one instant."""
+        """List the goals at one instant."""
+        if self.loop:
+            second = float(self.loop.wrap(np.array(second)))
         return [marker for modifier in self.modifiers for marker in modifier.markers(second)]
 
 

@@ -127,19 +127,29 @@ def _source_checksum(package: str) -> int:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once, when a kernel is not in the cache."""
+    """Explains the wait, once, when a kernel is not in the cache, and counts what is compiled."""
 
     shown = False
+    started = 0
+    finished = 0
 
     def on_start(self, _: object) -> None:
         """Log the notice if this is the first compilation."""
+        self.started += 1
         if not self.shown:
             self.shown = True
             logger = logging.getLogger("rigcompile")
             logger.info("Compiling kernels for this computer. Later runs skip this.")
 
     def on_end(self, _: object) -> None:
-        """Do nothing. Numba requires the method."""
+        """Count one more function."""
+        self.finished += 1
 
 
-event.register("numba:compile", _CompileNotice())
+_notice = _CompileNotice()
+event.register("numba:compile", _notice)
+
+
+def functions_compiled() -> int | None:
+    """Count the functions that this process has compiled, or give None if it is compiling none."""
+    return _notice.finished if _notice.started > _notice.finished else None

@@ -7,9 +7,9 @@ from rigcompile import _limits
 from rigcompile._bind.actors import BoundActor, Mistakes, bind_actor, find_circles
 from rigcompile._bind.models import Models
 from rigcompile._bind.notes import notes_to_touch
+from rigcompile._cache import Cache
 from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError
-from rigcompile._pipeline.cache import Cache
 from rigcompile._scene.diagnostics import raise_if_any
 from rigcompile._scene.scene import Scene
 from rigcompile._tempo import Tempo
@@ -50,7 +50,7 @@ def bind_actors(
     mistakes: list[str] = []
     for entry in scene.actors:
         notes = notes_to_touch(entry, scene.song, chart, tempo)
-        result = cache(bind_actor)(entry, models, tempo, scene.origin, notes=notes)
+        result = cache(bind_actor)(entry, models, tempo, scene.origin, notes=notes, cache=cache)
         if isinstance(result, Mistakes):
             mistakes += result.messages
         else:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import Cache
 from rigcompile._draw.choice import max_segments
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._errors import RigError
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.key_frames import uses_key_poses
 from rigcompile._scene.schema import SongSpec
 

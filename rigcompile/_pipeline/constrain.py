@@ -8,11 +8,11 @@ import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import Cache
 from rigcompile._ik.fixed_step import FixedStep
 from rigcompile._ik.modifiers import ModifierContext
 from rigcompile._ik.stack import ConstraintStack, SettledLoop, stack_modifiers
 from rigcompile._maths import transforms
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.schedule import Schedule
 from rigcompile._rig.model import Model
@@ -65,6 +65,7 @@ def constrain_actors(
     placements: dict[str, Placement],
     *,
     cache: Cache,
+    is_rough: bool = False,
 ) -> tuple[dict[str, ConstraintStack], dict[str, Placement]]:
     """Give each of these actors its final motion, after those that it follows.
 
@@ -74,6 +75,7 @@ def constrain_actors(
         frames: Those that will be asked for. Springs and feet are worked out that far at first.
         placements: At least those of the actors that follow, are followed or watch the camera.
         cache: For each actor's result.
+        is_rough: Whether one instant is wanted quickly, and hair may swing a little otherwise.
 
     Returns:
         The motions, and the placements with each prop now on its joint.
@@ -102,7 +104,7 @@ def constrain_actors(
             surroundings = _StageSurroundings(placements[name], followed)
         last_second = float(frames[name].seconds[-1]) if name in frames else 0.0
         stacks[name] = cache(constrain_actor)(
-            actors[name], schedules[name], surroundings, last_second
+            actors[name], schedules[name], surroundings, last_second, is_rough=is_rough
         )
     return stacks, placements
 
@@ -126,6 +128,8 @@ def constrain_actor(
     schedule: Schedule,
     surroundings: _StageSurroundings | None,
     last_second: float,
+    *,
+    is_rough: bool,
 ) -> ConstraintStack:
     """Stack one actor's modifiers. The result holds at any time, also after `last_second`."""
     motion = actor.motion
@@ -151,5 +155,6 @@ def constrain_actor(
         body=motion.body,
         samples=motion.samples,
         pinned_travel=motion.pinned_travel,
+        is_rough=is_rough,
     )
     return stack_modifiers(motion.pose, context, loop)

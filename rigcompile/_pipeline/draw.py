@@ -4,12 +4,12 @@ from typing import Any
 
 from rigcompile._backends.interface import Backend
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import Cache
 from rigcompile._draw.choice import choose_style
 from rigcompile._draw.drawings import Drawings, SampledPoses
 from rigcompile._draw.flatten import Flattened
 from rigcompile._draw.strokes import StyleOptions
 from rigcompile._draw.styles import DEFAULT_BUDGET, load_style
-from rigcompile._pipeline.cache import Cache
 
 
 def draw_actors(
@@ -68,6 +68,7 @@ def draw_actor(
         style=name,
         drawer=Flattened(drawer) if flat else drawer,
         sampled=poses,
+        budget=budget,
         medium=medium,
         flat=flat,
         is_close=actor.staging.is_framed,

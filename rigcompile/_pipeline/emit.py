@@ -5,10 +5,10 @@ from typing import Any
 from rigcompile._backends.interface import Backend, ChartSettings, Output
 from rigcompile._backends.table import load_backend
 from rigcompile._backends.target_chart import TargetChart
+from rigcompile._cache import Cache
 from rigcompile._draw.drawings import Drawings, Progress
 from rigcompile._jit.threads import available_cores
 from rigcompile._pipeline.bind import first_bpm
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.pen_budgets import pen_share
 from rigcompile._scene.scene import Scene
 from rigcompile._tempo import Tempo

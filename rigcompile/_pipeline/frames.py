@@ -65,8 +65,15 @@ def frames_over(
 
 def frame_at(frames: Frames, time: float) -> Frames | None:
     """Pick the one frame that is shown at a chart millisecond, if any is."""
-    index = int(np.searchsorted(frames.edges, time, side="right")) - 1
-    if not 0 <= index < len(frames):
+    return frames_between(frames, time, time)
+
+
+def frames_between(frames: Frames, start: float, end: float) -> Frames | None:
+    """Pick the frames that are shown from one chart millisecond to another, if any are."""
+    after_start, after_end = np.searchsorted(frames.edges, [start, end], side="right").tolist()
+    first = max(after_start - 1, 0)
+    stop = min(after_end, len(frames))
+    if first >= stop:
         return None
-    seconds = frames.seconds[index : index + 1]
-    return Frames(seconds, frames.edges[index : index + 2], frames.rate, closes_loop=False)
+    edges = frames.edges[first : stop + 1]
+    return Frames(frames.seconds[first:stop], edges, frames.rate, closes_loop=False)

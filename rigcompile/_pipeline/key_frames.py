@@ -13,11 +13,11 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Ints
 from rigcompile._bind.actors import BoundActor, carrier_of
+from rigcompile._cache import Cache
 from rigcompile._draw.choice import max_segments
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._draw.styles import DEFAULT_BUDGET
 from rigcompile._errors import RigError
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._reports import KeyPoseFacts
 from rigcompile._sample.features import pose_features

@@ -3,23 +3,24 @@
 Props are only given their grip here. They are put on their joints once those are constrained.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import Cache
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
 from rigcompile._maths import transforms
 from rigcompile._maths.curves import Curve
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.draw import is_flat
 from rigcompile._pipeline.framing import follow_body, frame_actor, roams
 from rigcompile._pipeline.pen_budgets import pen_budget
 from rigcompile._pipeline.schedule import Schedule
-from rigcompile._pipeline.sweep import Sweep
+from rigcompile._pipeline.sweep import Glance, Hull, Sweep
 from rigcompile._scene.scene import Scene
 from rigcompile._stage.fitting import Fit, Viewing, fit
 from rigcompile._stage.placement import Facing, Placement, Staging, WholePlacement
@@ -37,7 +38,14 @@ class _Room:
 
     staging: Staging
     facing: Facing
-    hull: Floats  # (N, 3) its outermost points, as it faces
+    hull: Hull  # as it faces
+
+
+class Placed(NamedTuple):
+    """Some actors' places, by name."""
+
+    placements: dict[str, Placement]
+    wholes: dict[str, WholePlacement]  # as they are fitted, before any close shot
 
 
 def place_actors(
@@ -47,15 +55,22 @@ def place_actors(
     scene: Scene,
     *,
     cache: Cache,
-) -> dict[str, Placement]:
-    """Place the named actors, and with them all that share their stage."""
-    placements: dict[str, Placement] = {}
+    glances: Mapping[str, Glance] | None = None,
+) -> Placed:
+    """Place the named actors, and all that share their stage. With glances, it is done roughly."""
+    placed = Placed({}, {})
     for name in names:
-        if name not in placements:
+        if name not in placed.placements:
             company = _company_of(cast[name], cast, scene)
             follows = may_be_followed(cast[name], cast, scene)
-            placements |= _place_company(company, schedules, scene, cache, follows=follows)
-    return placements
+            sweeps = {
+                actor.name: _sweep(actor, schedules[actor.name], (glances or {}).get(actor.name))
+                for actor in company
+            }
+            placements, wholes = _place_company(company, sweeps, scene, cache, follows=follows)
+            placed.placements.update(placements)
+            placed.wholes.update(wholes)
+    return placed
 
 
 def may_be_followed(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) -> bool:
@@ -72,44 +87,41 @@ def _company_of(actor: BoundActor, cast: dict[str, BoundActor], scene: Scene) ->
     return [other for other in cast.values() if other.staging.place == place]
 
 
+def _sweep(actor: BoundActor, schedule: Schedule, glance: Glance | None) -> Sweep:
+    return Sweep(actor.figure, actor.motion, schedule.fit_window, schedule.period, glance)
+
+
 def _place_company(
     company: list[BoundActor],
-    schedules: dict[str, Schedule],
+    sweeps: dict[str, Sweep],
     scene: Scene,
     cache: Cache,
     *,
     follows: bool,
-) -> dict[str, Placement]:
+) -> Placed:
     """Fit some actors to one place. The first that has shots or a camera frames them all."""
     lead = next((actor for actor in company if actor.staging.is_framed), company[0])
     if lead.staging.place == "stage":
-        return {lead.name: cache(_place_unfitted)(lead.staging, lead.figure, lead.motion)}
+        unfitted = cache(_place_unfitted)(lead.staging, lead.figure, lead.motion)
+        return Placed({lead.name: unfitted}, {lead.name: unfitted})
 
     viewing = Viewing()
     if scene.song.uses_pens:
         budget = lead.spec.budget or pen_budget(scene)
         viewing = Viewing(depth_follows_speed=False, level=is_flat(lead, budget, cache))
-    sweeps = {
-        actor.name: Sweep(
-            actor.figure,
-            actor.motion,
-            schedules[actor.name].fit_window,
-            schedules[actor.name].period,
-        )
-        for actor in company
-    }
     rooms = [cache(_find_room)(actor.staging, sweeps[actor.name], follows) for actor in company]
     wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing), strict=True))
     if not lead.staging.is_framed:
-        return dict(wholes)
+        return Placed(dict(wholes), wholes)
 
-    lead_whole = wholes.pop(lead.name)
+    lead_whole = wholes[lead.name]
     framed = cache(frame_actor)(lead.staging, sweeps[lead.name], lead_whole, viewing)
     bystanders = {
         name: BystanderPlacement(whole=whole, lead_whole=lead_whole, lead=framed)
         for name, whole in wholes.items()
+        if name != lead.name
     }
-    return {lead.name: framed, **bystanders}
+    return Placed({lead.name: framed, **bystanders}, wholes)
 
 
 def _place_unfitted(staging: Staging, figure: Figure, motion: Motion) -> WholePlacement:
@@ -125,18 +137,20 @@ def _find_room(staging: Staging, sweep: Sweep, follows: bool) -> _Room:
         facing = replace(facing, roaming=follow_body(sweep))
     if facing.yaw.varies and not staging.camera:  # It spins about the middle of its own footprint.
         footprint = sweep.hull(facing.tumble, stride=_PIVOT_STRIDE)
-        facing = replace(facing, to_pivot=_move_to_feet(footprint))
+        facing = replace(facing, to_pivot=_move_to_feet(footprint.points))
     return _Room(staging, facing, sweep.hull(facing.matrices))
 
 
 def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacement]:
     """Fit actors at one scale. Those without a `position` stay as they are to each other."""
-    together = [room.hull for room in rooms if not room.staging.position]
+    together = [room.hull.points for room in rooms if not room.staging.position]
     moves = [
-        _move_to_feet(room.hull if room.staging.position else np.concatenate(together))
+        _move_to_feet(room.hull.points if room.staging.position else np.concatenate(together))
         for room in rooms
     ]
-    hulls = [transforms.apply(move, room.hull) for move, room in zip(moves, rooms, strict=True)]
+    hulls = [
+        transforms.apply(move, room.hull.points) for move, room in zip(moves, rooms, strict=True)
+    ]
     first = rooms[0].staging
     assert first.place != "stage"
     size = _max_size(first)
@@ -151,7 +165,8 @@ def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacemen
             scale=fitted.scale * (_max_size(staging) / size),
             tilt=fitted.tilt,
         )
-        placements.append(_place(staging, room.facing, move, own))
+        placement = _place(staging, room.facing, move, own)
+        placements.append(replace(placement, extreme_times=room.hull.extreme_times))
     return placements
 
 

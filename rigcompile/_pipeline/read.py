@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.models import Models, Unreadable
+from rigcompile._cache import NO_CACHE, Cache
 from rigcompile._chart.companions import Companions, read_companions
 from rigcompile._chart.reader import Chart, read_chart
 from rigcompile._chart.statements import read_number
@@ -12,7 +13,6 @@ from rigcompile._formats.rigid import box
 from rigcompile._formats.table import read_model
 from rigcompile._io.audio import audio_length
 from rigcompile._io.files import stamp
-from rigcompile._pipeline.cache import Cache
 from rigcompile._rig.camera import CameraMotion
 from rigcompile._rig.model import Model
 from rigcompile._scene.scene import Scene
@@ -22,8 +22,6 @@ from rigcompile._scene.schema import BoxSpec
 def read_models(scene: Scene, cache: Cache) -> Models:
     """Read each model and motion once. A file that cannot be read is reported by binding."""
     by_source: dict[tuple[Path, bool], Model | Unreadable] = {}
-    read_version = cache(_read_version)
-    allow_outside = scene.song.allow_outside
     if scene.model:
         by_source[scene.origin.path, False] = scene.model
 
@@ -31,12 +29,12 @@ def read_models(scene: Scene, cache: Cache) -> Models:
         if isinstance(name, BoxSpec):
             return cache(_make_box)(name)
         path = scene.path_of(name)
-        # Only a zip can stand for one file as a model, and for another as a motion.
-        as_motion = is_motion and path.suffix.lower() == ".zip"
-        source = (path, as_motion)
+        source = (path, _means_motion(path, is_motion))
         if source not in by_source:
             try:
-                by_source[source] = read_version(path, stamp(path), allow_outside, as_motion)
+                by_source[source] = read_file(
+                    path, cache, scene.song.allow_outside, is_motion=is_motion
+                )
             except RigError as error:
                 by_source[source] = Unreadable(str(error))
         return by_source[source]
@@ -53,24 +51,34 @@ def read_models(scene: Scene, cache: Cache) -> Models:
     )
 
 
-def read_target_chart(scene: Scene) -> TargetChart:
+def read_file(path: Path, cache: Cache, allow_outside: bool, *, is_motion: bool) -> Model:
+    """Read one model or motion, unless it has not changed since the cache saw it."""
+    return cache(_read_version)(path, stamp(path), allow_outside, _means_motion(path, is_motion))
+
+
+def _means_motion(path: Path, is_motion: bool) -> bool:
+    """Only a zip can stand for one file as a model, and for another as a motion."""
+    return is_motion and path.suffix.lower() == ".zip"
+
+
+def read_target_chart(scene: Scene, cache: Cache = NO_CACHE) -> TargetChart:
     """Read the author's chart and the length of their song, where the scene gives them."""
-    chart = read_authors_chart(scene)
+    chart = read_authors_chart(scene, cache)
     audio_end = None
     if scene.audio_path:
         with located(scene.origin.describe(("song", "audio"))), located(str(scene.audio_path)):
-            audio_end = 1000 * audio_length(scene.audio_path) - _audio_offset(chart)
+            audio_end = 1000 * audio_length(scene.audio_path) - audio_offset(chart)
     companions = read_companions(scene.chart_path) if scene.chart_path else Companions()
     path = scene.chart_path.absolute() if scene.chart_path else None
     return TargetChart(chart, path, audio_end, companions)
 
 
-def read_authors_chart(scene: Scene) -> Chart | None:
+def read_authors_chart(scene: Scene, cache: Cache = NO_CACHE) -> Chart | None:
     """Read the chart that the animation goes into, if there is one."""
     if not scene.chart_path:
         return None
     try:
-        return read_chart(scene.chart_path)
+        return read_chart(scene.chart_path, cache)
     except RigError as error:
         raise RigError(f"{scene.origin.describe(('song', 'chart'))}: {error}") from None
 
@@ -93,7 +101,8 @@ def _make_box(spec: BoxSpec) -> Model:
     return box("the box", list(spec.box))
 
 
-def _audio_offset(chart: Chart | None) -> int:
+def audio_offset(chart: Chart | None) -> int:
+    """Find the song's millisecond at which a chart's time is 0."""
     if not chart or "AudioOffset" not in chart.header:
         return 0
     text, line = chart.header["AudioOffset"]

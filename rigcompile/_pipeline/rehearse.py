@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import NO_CACHE, Cache
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.bind import bind_actors, song_tempo, with_followed
-from rigcompile._pipeline.cache import NO_CACHE, Cache
 from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_authors_chart, read_models
@@ -27,7 +27,7 @@ def read_cast(scene: Scene, cache: Cache = NO_CACHE) -> dict[str, BoundActor]:
     """Read and bind a scene's actors. The chart is read only for its tempo or its notes."""
     models = read_models(scene, cache)
     touches_notes = any(goal.touches_notes for actor in scene.actors for goal in actor.spec.ik)
-    chart = read_authors_chart(scene) if touches_notes or not scene.song.bpm else None
+    chart = read_authors_chart(scene, cache) if touches_notes or not scene.song.bpm else None
     return bind_actors(scene, models, song_tempo(scene, chart, cache), cache, chart=chart)
 
 
@@ -43,6 +43,8 @@ def rehearse(
     schedules = schedule_actors(cast, scene.song, tempo, NO_CACHE)
     frames = {name: each.frames for name, each in schedules.items() if each.frames}
     staged = [name for name, actor in actors.items() if on_stage or actor.constraints.needs_stage]
-    placements = place_actors(with_followed(cast, staged), cast, schedules, scene, cache=NO_CACHE)
+    placements, _ = place_actors(
+        with_followed(cast, staged), cast, schedules, scene, cache=NO_CACHE
+    )
     stacks, placements = constrain_actors(actors, schedules, frames, placements, cache=NO_CACHE)
     return Rehearsal(schedules, placements, stacks)

@@ -3,12 +3,12 @@
 from rigcompile._backends.interface import Output
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.actors import BoundActor
+from rigcompile._cache import Cache
 from rigcompile._chart.load_time import load_warnings
 from rigcompile._draw.drawings import Drawings
 from rigcompile._ik.modifiers import Review
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.beat_report import dance_warnings, review_beat
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames
 from rigcompile._pipeline.framing import roams
 from rigcompile._pipeline.key_frames import KeyFrames

@@ -6,12 +6,13 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks, distinct_rows
 from rigcompile._bind.actors import BoundActor, Visibility, carrier_of
+from rigcompile._cache import Cache
 from rigcompile._deform.figure import Figure
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._draw.strokes import Occluder, StagePoses
 from rigcompile._ik.stack import ConstraintStack
+from rigcompile._interruption import checkpoint
 from rigcompile._maths.curves import SAME_INSTANT
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.frames import Frames, Interval
 from rigcompile._pipeline.schedule import Schedule
 from rigcompile._stage.placement import Placement
@@ -108,6 +109,7 @@ def sample_actor(actor: StagedActor, frames: Frames) -> SampledPoses:
     new_poses = []
     first = None
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
+        checkpoint()
         poses = actor.poses(frames.seconds[block])
         if first is None:
             first = poses

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from math import ceil, inf
 
 from rigcompile._bind.actors import BoundActor, carrier_of
+from rigcompile._cache import Cache
 from rigcompile._errors import RigError
 from rigcompile._graph.clips import ClipNode
 from rigcompile._graph.clock import time_of
 from rigcompile._graph.motion import MotionTrack
 from rigcompile._graph.nodes import Span
 from rigcompile._pipeline.bind import with_followed
-from rigcompile._pipeline.cache import Cache
-from rigcompile._pipeline.frames import Frames, Interval, frame_at, frames_over
+from rigcompile._pipeline.frames import Frames, Interval, frames_between, frames_over
 from rigcompile._scene.schema import SongSpec
 from rigcompile._tempo import Tempo
 
@@ -102,14 +102,14 @@ def shown_actors(
 
 
 def choose_frames(
-    schedules: dict[str, Schedule], instant: float | None, cache: Cache
+    schedules: dict[str, Schedule], excerpt: tuple[float, float] | None, cache: Cache
 ) -> dict[str, Frames]:
-    """Choose the frames to draw: all of them, or those shown at one chart millisecond."""
+    """Choose the frames to draw: all of them, or those shown between two chart milliseconds."""
     chosen = {}
     for name, schedule in schedules.items():
         frames = schedule.frames
-        if frames and instant is not None:
-            frames = cache(frame_at)(frames, instant)
+        if frames and excerpt:
+            frames = cache(frames_between)(frames, *excerpt)
         if frames:
             chosen[name] = frames
     if not chosen:

@@ -6,6 +6,7 @@ The times are a fixed grid, so nothing here depends on the frame rate or on the 
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, floor
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from rigcompile._arrays import Floats, chunks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
+from rigcompile._interruption import checkpoint
 from rigcompile._maths import transforms
 from rigcompile._pipeline.frames import Interval
 from rigcompile._stage.following import Path
@@ -25,6 +27,25 @@ _MAX_SAMPLES = 20_000
 _JUST_SHORT = 1e-7  # of a stretch, whose very end belongs to what comes next
 _POSES_A_BLOCK = 256
 
+# A rough sweep looks at so many times, spread evenly, and closely at the seconds round its instant.
+_ROUGH_HULL_SAMPLES = 24
+_ROUGH_PATH_SAMPLES = 100
+_ROUGH_PATH_REACH = 1.0
+
+
+class Hull(NamedTuple):
+    """The room that a moving figure takes."""
+
+    points: Floats  # (N, 3) the outermost that it reaches
+    extreme_times: tuple[float, ...]  # the seconds at which it does
+
+
+class Glance(NamedTuple):
+    """What makes a sweep rough, for a draft of one instant."""
+
+    second: float
+    extreme_times: tuple[float, ...]  # those of an earlier hull, which gives the same hull again
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -34,6 +55,7 @@ class Sweep:
     motion: Motion
     window: Interval
     period: float | None
+    glance: Glance | None = None
 
     @property
     def times(self) -> Floats:
@@ -47,8 +69,8 @@ class Sweep:
         times = steps[::stride] / _SAMPLES_A_SECOND
         return np.asarray(times.clip(start, end - _JUST_SHORT * (end - start)))
 
-    def hull(self, transform: Callable[[Floats], Floats], stride: int = 1) -> Floats:
-        """Find the (N, 3) outermost points that the figure reaches, at every so many times.
+    def hull(self, transform: Callable[[Floats], Floats], stride: int = 1) -> Hull:
+        """Find the outermost points that the figure reaches, at every so many times.
 
         `transform` takes (F,) seconds to the (F, 4, 4) matrices that it is moved by first. Only
         each joint's outermost vertices are skinned.
@@ -60,29 +82,55 @@ class Sweep:
             proxy = vertices.subset(outermost(vertices.positions, vertices.main_joints))
 
         times = self.times[::stride]
+        if self.glance:
+            times = np.union1d(_thinned(times, _ROUGH_HULL_SAMPLES), self.glance.extreme_times)
         hulls = []
+        hull_times = []
         for block in chunks(len(times), _POSES_A_BLOCK):
+            checkpoint()
             pose = self.motion.pose(times[block])
             world = transform(times[block])[:, None] @ skeleton.world(pose)
             if proxy:
                 points = Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs)
             else:
                 points = world[:, skeleton.figure_joints, :3, 3]
+            points_a_pose = points.shape[1]
             points = _limits.check_bounded(points).reshape(-1, 3)
-            hulls.append(points[outermost(points)])
+            kept = outermost(points)
+            hulls.append(points[kept])
+            hull_times.append(times[block][kept // points_a_pose])
         points = np.concatenate(hulls).astype(float)
-        return np.asarray(points[outermost(points)])
+        kept = outermost(points)
+        extreme_times = np.unique(np.concatenate(hull_times)[kept])
+        return Hull(points[kept], tuple(extreme_times.tolist()))
 
     def paths(self, *points_at_rest: tuple[int, Floats]) -> list[Path]:
         """Follow some (3,) points of model space, each given after the joint that carries it."""
         skeleton = self.figure.model.skeleton
-        times = self.times
+        times = self._path_times()
         paths = np.empty((len(points_at_rest), len(times), 3))
         for block in chunks(len(times), _POSES_A_BLOCK):
+            checkpoint()
             pose = self.motion.pose(times[block])
             for path, (joint, point) in zip(paths, points_at_rest, strict=True):
                 from_rest = skeleton.world_of(pose, joint) @ transforms.inverse(
                     skeleton.rest_world[joint]
                 )
                 path[block] = transforms.apply(from_rest, point)
-        return [Path(times, path, self.period) for path in paths]
+        found = [Path(times, path, self.period) for path in paths]
+        if self.glance:  # Smoothing needs even steps.
+            return [Path(self.times, path(self.times), self.period) for path in found]
+        return found
+
+    def _path_times(self) -> Floats:
+        times = self.times
+        if not self.glance:
+            return times
+        second = self.glance.second % self.period if self.period else self.glance.second
+        nearby = times[np.abs(times - second) < _ROUGH_PATH_REACH]
+        return np.union1d(_thinned(times, _ROUGH_PATH_SAMPLES), nearby[::2])
+
+
+def _thinned(times: Floats, count: int) -> Floats:
+    """Keep about so many times, with the first and the last."""
+    return np.asarray(times[np.linspace(0, len(times) - 1, count).astype(int)])

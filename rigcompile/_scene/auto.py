@@ -1,5 +1,6 @@
 """Taking the song's start and tempo from its chart, where a scene gives them as "auto"."""
 
+from rigcompile._cache import Cache
 from rigcompile._chart.beat import find_chart_beat
 from rigcompile._chart.reader import read_chart
 from rigcompile._errors import RigError, located
@@ -20,7 +21,7 @@ def split_auto_keys(tree: Tree) -> tuple[Tree, tuple[str, ...]]:
     return {**tree, "song": {key: song[key] for key in song if key not in keys}}, keys
 
 
-def fill_auto_keys(song: SongSpec, keys: tuple[str, ...], origin: Origin) -> SongSpec:
+def fill_auto_keys(song: SongSpec, keys: tuple[str, ...], origin: Origin, cache: Cache) -> SongSpec:
     """Set those keys from the beat of the song's chart."""
     if not keys:
         return song
@@ -31,7 +32,7 @@ def fill_auto_keys(song: SongSpec, keys: tuple[str, ...], origin: Origin) -> Son
             "Give one with --into CHART.aff or `song.chart`, or give a number."
         )
     with located(origin.describe(("song", "chart"))):
-        chart = read_chart(origin.path.parent / song.chart)
+        chart = read_chart(origin.path.parent / song.chart, cache)
     beat = find_chart_beat(chart)
     if not beat:
         raise RigError(

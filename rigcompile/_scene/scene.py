@@ -1,10 +1,11 @@
 """From a file and options to a checked scene. A model on its own is a scene of one actor."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from rigcompile._cache import NO_CACHE, Cache
 from rigcompile._errors import located
 from rigcompile._formats.arc_script import Script
 from rigcompile._formats.table import holds_scene, read_input
@@ -37,8 +38,8 @@ class Scene:
     auto_keys: tuple[str, ...]  # those of the song that were found from its chart
     actors: tuple[ActorEntry, ...]
     tree: Tree  # the same as plain tables, which the studio makes its controls from
-    model: Model | None  # the one that was given in place of a scene file
-    script_duration: float | None  # in milliseconds, if that was a script, which times itself
+    model: Model | None = None  # the one that was given in place of a scene file
+    script_duration: float | None = None  # ms, if that was a script, which times itself
 
     @property
     def name(self) -> str:
@@ -98,6 +99,19 @@ def open_scene(path: Path, options: Mapping[str, Any], model: Model | None = Non
     respell(tree)
 
     origin = Origin(path, tuple(flags.items()), is_scene_file)
+    return replace(_checked(tree, origin, NO_CACHE), model=model, script_duration=script_duration)
+
+
+def scene_of_text(path: Path, text: str, cache: Cache) -> Scene:
+    """Check a scene that is not saved yet, as if it were the file at a path."""
+    with located(str(path)):
+        tree = parse_toml(text)
+        refuse_synonyms(tree)
+    respell(tree)
+    return _checked(tree, Origin(path, (), is_scene_file=True), cache)
+
+
+def _checked(tree: Tree, origin: Origin, cache: Cache) -> Scene:
     given, auto_keys = split_auto_keys(tree)
     spec = validate(given, origin)
     actors = tuple(
@@ -105,12 +119,10 @@ def open_scene(path: Path, options: Mapping[str, Any], model: Model | None = Non
     )
     return Scene(
         origin=origin,
-        song=fill_auto_keys(spec.song, auto_keys, origin),
+        song=fill_auto_keys(spec.song, auto_keys, origin, cache),
         auto_keys=auto_keys,
         actors=actors,
         tree=tree,
-        model=model,
-        script_duration=script_duration,
     )
 
 

@@ -100,6 +100,7 @@ class WholePlacement:
     tilt: Floats  # (3, 3): towards the camera
     position: Curve
     fitted: bool  # False where model space is stage space
+    extreme_times: tuple[float, ...] = ()  # the seconds at which it fills its place
 
     @property
     def is_cropped(self) -> bool:

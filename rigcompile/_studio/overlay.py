@@ -44,7 +44,9 @@ def overlay(
         shaded = _shade(mesh, vertices, actor.visibility.shown(seconds, pose.morphs)[0])
     return {
         "bones": _bones(skeleton, positions).tolist(),
-        "goals": [_goal(marker, positions, to_stage) for marker in stack.markers(second)],
+        "goals": [
+            _goal(marker, positions, to_stage) for marker in stack.markers(second) if marker.weight
+        ],
         **shaded,
     }
 

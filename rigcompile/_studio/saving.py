@@ -1,49 +1,23 @@
-"""Writing values back into a scene file, with its comments, layout and encoding kept."""
+"""Reading a scene file's text, and writing it back with its encoding and its line ends."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import tomlkit
-
-from rigcompile._errors import RigError
 from rigcompile._io.saving import plain_file, save
 from rigcompile._io.text import decode
-from rigcompile._scene.overrides import apply_settings
-from rigcompile._scene.toml import KeyPath, parse_toml
-from rigcompile._studio.messages import Value
 
 
-def save_values(path: Path, seen: bytes, values: dict[KeyPath, Value]) -> None:
-    """Set some values in a scene file.
+def scene_text(data: bytes) -> str:
+    """Read a scene file's bytes as text whose lines end in LF."""
+    return decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
 
-    `seen` is the content that they were checked against. If the file has changed since, nothing
-    is written.
-    """
+
+def save_text(path: Path, seen: bytes, text: str) -> bytes:
+    """Replace a scene file, unless it is no longer as it was seen. Gives what was written."""
     decoded = decode(seen)
-    edited = _edit(decoded.text.replace("\r\n", "\n"), values)
-
-    # tomlkit can put a new key under the wrong header, so its result is read back and compared.
-    expected = parse_toml(decoded.text)
-    apply_settings(expected, values)
-    if parse_toml(edited) != expected:
-        raise RigError(
-            f"these values cannot be saved without rearranging {path.name}. "
-            "Type them into it instead."
-        )
-
-    newline = "\r\n" if "\r\n" in decoded.text else "\n"
-    content = decoded.encode(edited.replace("\n", newline))
+    newline = next((end for end in ("\r\n", "\r") if end in decoded.text), "\n")
+    content = decoded.encode(text.replace("\n", newline))
     # All that the old version held is in the new one, but for the values that were to change.
     file = replace(plain_file(path, content, edits=seen), is_disposable=lambda old: True)
     save([file])
-
-
-def _edit(text: str, values: dict[KeyPath, Value]) -> str:
-    document = tomlkit.parse(text)
-    for (*parents, key), value in values.items():
-        table: Any = document
-        for parent in parents:
-            table = table[parent]
-        table[key] = value
-    return tomlkit.dumps(document)
+    return content

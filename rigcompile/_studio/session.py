@@ -4,11 +4,11 @@ from pathlib import Path
 from threading import Lock
 
 from rigcompile._api.build import Build
+from rigcompile._cache import Cache
 from rigcompile._errors import RigError
 from rigcompile._io.files import read_bytes, stamp
 from rigcompile._io.saving import chart_path_for
 from rigcompile._io.text import decode_text
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import Compilation, compile_scene
 from rigcompile._pipeline.frames import frame_at
 from rigcompile._pipeline.rehearse import read_cast
@@ -27,7 +27,9 @@ from rigcompile._studio.messages import (
     Value,
 )
 from rigcompile._studio.overlay import overlay
-from rigcompile._studio.saving import save_values
+from rigcompile._studio.operations import Edit as SetValue
+from rigcompile._studio.saving import save_text, scene_text
+from rigcompile._studio.toml_editing import edit_text
 from rigcompile._studio.timeline import beat_marks, timeline_rows
 
 _CACHE_SIZE = 160  # results of stages; a build or a draft uses about ten for each actor
@@ -53,7 +55,7 @@ class Session:
         """Compile just the frame that is shown at a chart millisecond."""
         scene = self._open(edits)
         try:
-            compilation = compile_scene(scene, cache=self._cache, instant=time)
+            compilation = compile_scene(scene, cache=self._cache, excerpt=(time, time))
         except NothingShownError:
             self._on_screen = None
             return _EMPTY_DRAFT
@@ -111,7 +113,10 @@ class Session:
                     "was saved. Revert to take the file's values, then make your change again."
                 )
             read_cast(self._open(edits), self._cache)  # A scene with a mistake is not saved.
-            save_values(self.path, seen, self._values(edits))
+            text = scene_text(seen)
+            for path, value in self._values(edits).items():
+                text = edit_text(text, SetValue(path, value))
+            save_text(self.path, seen, text)
         return {}
 
     def _find_controls(self) -> dict[str, Control]:

@@ -8,10 +8,10 @@ import pytest
 import rigcompile
 from rigcompile._backends.interface import ActorCost, Output
 from rigcompile._backends.table import BACKENDS
+from rigcompile._cache import Cache
 from rigcompile._draw.strokes import Medium, Strokes, Style
 from rigcompile._draw.styles import STYLES
 from rigcompile._pipeline import sample
-from rigcompile._pipeline.cache import Cache
 from rigcompile._pipeline.compile import compile_scene
 from rigcompile._scene.options import COMMAND_OPTIONS
 from rigcompile._scene.scene import open_scene

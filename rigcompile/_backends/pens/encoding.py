@@ -27,6 +27,7 @@ from rigcompile._backends.pens.tracks import find_tracks
 from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_screen_warnings
 from rigcompile._draw.strokes import Strokes
 from rigcompile._errors import RigError
+from rigcompile._interruption import checkpoint
 from rigcompile._stage.hull import outermost
 from rigcompile._stage.visibility import is_on_screen
 
@@ -145,7 +146,8 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     # A wire's edges cost no more in more frames, a short loop's keys are few, and an author who
     # gave a rate is taken at it.
     is_short_loop = timeline.loop is not None and timeline.seconds <= _SHORT_LOOP_SECONDS
-    if strokes.anchors.nodes is not None or is_short_loop or settings.rate_is_given:
+    is_one_frame = len(performance.drawings.sampled.sequence) == 1
+    if strokes.anchors.nodes is not None or is_short_loop or is_one_frame or settings.rate_is_given:
         return _key(performance, timeline, cuts=pacing.cuts)
 
     # Fine corners are given up first, and then frames. A close shot gives up only frames.
@@ -172,6 +174,7 @@ def _key(
     performance: _Performance, timeline: Timeline, *, cuts: Bools, thrift: float = _LOW_THRIFT
 ) -> _Keyed:
     """Follow the lines through some frames, share them out between pens, and key those."""
+    checkpoint()
     drawings = performance.drawings
     palette = performance.palette
     cels = make_cels(
@@ -189,6 +192,7 @@ def _key(
     elif is_traced:
         cels = without_blurred(cels, thrift)
         cels = hand_over(recut(cels, min(thrift, 1)))
+    checkpoint()
     cels = without_last_frame(cels)
     tracks = find_tracks(cels, nodes_slide=is_traced)
 

@@ -116,13 +116,18 @@ def draws_paint(analysis: MeshAnalysis, options: StyleOptions, line_width: float
     return options.medium.is_thin or np.sqrt(analysis.area) > _MIN_PAINTED_SIZE * line_width
 
 
+def default_detail(analysis: MeshAnalysis, line_width: float) -> float:
+    """Find the detail that a figure has room for, with a line of some width in model units."""
+    size = np.sqrt(analysis.area) / line_width
+    return float(np.interp(size, _FIGURE_SIZES, _DEFAULT_DETAILS))
+
+
 def choose_details(analysis: MeshAnalysis, options: StyleOptions, line_width: float) -> Floats:
     """Give each face its (T, 2) detail, for a line of some width in model units."""
     mesh = analysis.mesh
     if options.detail is not None:
         return np.full((len(mesh.faces), 2), options.detail)
-    size = np.sqrt(analysis.area) / line_width
-    details = np.full((len(mesh.faces), 2), np.interp(size, _FIGURE_SIZES, _DEFAULT_DETAILS))
+    details = np.full((len(mesh.faces), 2), default_detail(analysis, line_width))
     if draws_paint(analysis, options, line_width):
         afforded = np.interp(options.budget or 0, _BUDGETS, _AFFORDED_DETAILS)
         details[:, PAINT] *= afforded / _DEFAULT_DETAILS[-1]

@@ -1,5 +1,6 @@
 """Reading MMD's files as models. A motion becomes a clip on the standard skeleton."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -141,7 +142,7 @@ def _motion(name: str, motion: KeyedMotion) -> Model:
     )
 
 
-def join_motions(sources: list[Model]) -> list[Model]:
+def join_motions(sources: Sequence[Model]) -> list[Model]:
     """Make one motion of all the VMDs and VPDs among these, in the place of the first.
 
     One file may key the feet's goals and another the body, so they must be solved together.
