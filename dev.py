@@ -2,7 +2,7 @@
 
     python dev.py demo [DIR]     build and preview the bundled scene
     python dev.py test [ARGS]    run the tests
-    python dev.py lint           run ruff, mypy and the import layers
+    python dev.py lint           run ruff, mypy and the import layers; with npm, Biome and tsc
     python dev.py wheel          build a wheel, and run the demo from it outside the checkout
     python dev.py run ARGS       run Python in the environment
 
@@ -10,6 +10,7 @@ The first use makes .venv and installs the project into it.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,12 @@ def lint(python):
     run(python, "-m", "ruff", "format", "--check", ".", folder=ROOT)
     run(python, "-m", "mypy", folder=ROOT)
     run(python.with_name("lint-imports"), folder=ROOT)
+    npm = shutil.which("npm")
+    if not npm:
+        sys.exit("The Python is clean. To check the JavaScript too, install Node.js.")
+    if not (ROOT / "node_modules").exists():
+        run(npm, "ci", "--silent", folder=ROOT)
+    run(npm, "run", "--silent", "lint", folder=ROOT)
 
 
 def wheel(python):

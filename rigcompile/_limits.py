@@ -56,6 +56,8 @@ SECONDS = 10_000  # from beat 0
 BAKED_BYTES = 4 << 30
 PREVIEW_PIXELS = 1_000_000_000
 PAGE_AUDIO_BYTES = 64 << 20  # of the song in a one-file player
+UPLOADED_BYTES = FILE_BYTES  # of all that is dropped on the studio at once
+UPLOADED_FILES = 5000
 
 # The largest coordinate of a posed joint or vertex. Its square still fits a float32.
 COORDINATE = 1e18

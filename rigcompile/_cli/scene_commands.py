@@ -144,11 +144,13 @@ def schema() -> None:
 
 
 def studio(
-    scene: Annotated[Path, argument("SCENE.toml")],
+    scene: Annotated[
+        Path | None, argument("[INPUT]", "A scene, a model or a folder. Default: this folder.")
+    ] = None,
     port: Annotated[int, option("N", "0 takes any free one.", min=0, max=65535)] = 0,
     browser: Annotated[bool, typer.Option(help="Whether to open the page.")] = True,
 ) -> None:
-    """Tune a scene live in the browser."""
+    """Make a chart in the browser: drop a model, a dance, a chart and a song."""
     from rigcompile._studio.server import serve
 
     serve(scene, port, browser)

@@ -33,10 +33,11 @@ _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 
-def page(title: str, head: str, data: Mapping[str, object]) -> str:
-    """Fill in the player's page.
+def page(template: str, title: str, head: str, data: Mapping[str, object]) -> str:
+    """Fill in the player's page, or the studio's.
 
     Args:
+        template: Its HTML. {{player}} stands for the screen and the transport.
         title: Plain text.
         head: Trusted HTML that brings in the styles and the script.
         data: What the script reads, as JSON, from the element "data".
@@ -44,9 +45,9 @@ def page(title: str, head: str, data: Mapping[str, object]) -> str:
     # With every "<" escaped, no text from a chart or a model can close the element that holds it.
     data_json = json.dumps(data).replace("<", "\\u003c")
     values = {"title": html.escape(title), "head": head, "data": data_json}
+    values["player"] = _read_web_file("player.html")
 
     # One pass, so that a value that looks like a placeholder is left as it is.
-    template = _read_web_file("page.html")
     text = _PLACEHOLDER.sub(lambda match: values[match[1]], template)
 
     # A file's name can hold lone surrogates, which UTF-8 cannot.
@@ -65,7 +66,7 @@ def standalone_page(title: str, chart: str, settings: Mapping[str, object]) -> s
     script = _IMPORT_OR_EXPORT.sub("", modules)
     style = _read_web_file("style.css")
     head = f'<style>{style}</style><script type="module">{script}</script>'
-    return page(title, head, {"chart": chart, **settings})
+    return page(_read_web_file("page.html"), title, head, {"chart": chart, **settings})
 
 
 def _read_web_file(name: str) -> str:

@@ -30,6 +30,7 @@ from rigcompile._scene.schema_graph import (
 )
 from rigcompile._scene.schema_ik import FloorSpec, IkSpec, LimitSpec, SpringSpec
 from rigcompile._scene.tables import (
+    Choices,
     Flag,
     Joint,
     Joints,
@@ -150,7 +151,9 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """How many frames each picture stays. More than 1 leaves a trail."""
     line_width: Annotated[LineWidth | None, Flag(Panel.DRAWING, float, "W")] = None
     """For pens, in stage units. Default: about 3 pixels at 1080p, at the figure's depth."""
-    ink: Annotated[Ink | None, Flag(Panel.DRAWING, str, "model|trace|#RRGGBB")] = None
+    ink: Annotated[
+        Ink | None, Flag(Panel.DRAWING, str, "model|trace|#RRGGBB"), Choices(("model", "trace"))
+    ] = None
     """For pens, the lines' colour: the model's own (the default), the project's traces', or one."""
     skinning: Annotated[Literal["model", "linear", "dual_quaternion"], Flag(Panel.DRAWING, str)] = (
         "model"
@@ -161,7 +164,9 @@ class ActorSpec(FadeSpec, RetargetSpec):
         Literal["center", "left", "right", "stage"], Flag(Panel.PLACING, str), Menu()
     ] = "center"
     """Where it is fitted. With "stage" it is not: model space is stage space."""
-    shot: Annotated[Shots, Flag(Panel.PLACING, str, "full|waist|face")] = constant("full")
+    shot: Annotated[Shots, Flag(Panel.PLACING, str, "full|waist|face"), Choices(values.SHOTS)] = (
+        constant("full")
+    )
     """What fills its place, following the body."""
     camera: Annotated[File | None, Flag(Panel.PLACING, Path, "FILE.vmd")] = None
     """See it as this MMD camera does. The chart's own camera stays still."""
@@ -173,7 +178,7 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """Stage units behind the judgement line."""
     rotation: Point | None = None
     """Degrees about x, then y, then z, round the middle of the figure."""
-    mirror: Annotated[bool, Flag(Panel.PLACING, bool)] = False
+    mirror: Annotated[bool, Flag(Panel.PLACING, bool), Choices()] = False
     """Flip the figure left to right."""
     position: Annotated[Point | None, Flag(Panel.PLACING, tuple, "X,Y,Z")] = None
     """Where its feet stand, in stage space."""
@@ -191,12 +196,14 @@ class ActorSpec(FadeSpec, RetargetSpec):
     """Named mixes of morph targets."""
 
     limit: dict[str, LimitSpec] = {}
-    plant_feet: Annotated[bool | Joints, Flag(Panel.MOTION, bool, opposite="no_plant_feet")] = False
+    plant_feet: Annotated[
+        bool | Joints, Flag(Panel.MOTION, bool, opposite="no_plant_feet"), Choices()
+    ] = False
     """Hold the feet still while they are on the ground. In a scene, a list names the ankles."""
     floor: FloorSpec = Field(default_factory=FloorSpec)
     ik: list[IkSpec] = []
     spring: list[SpringSpec] = []
-    physics: Annotated[bool, Flag(Panel.MOTION, bool, opposite="no_physics")] = True
+    physics: Annotated[bool, Flag(Panel.MOTION, bool, opposite="no_physics"), Choices()] = True
     """Swing hair and clothes by the model's own springs and colliders."""
 
     @model_validator(mode="after")
@@ -255,11 +262,11 @@ class SongSpec(Table):
     """The project's base bpm. Default: the chart's first timing, else the tempo."""
     note_speed: Annotated[NoteSpeed, Flag(Panel.CHART, float, "S")] = _limits.DEFAULT_NOTE_SPEED
     """The note speed at which depth is true."""
-    scheme: Annotated[str, OneOf(BACKENDS), Flag(Panel.CHART, str)] = "parked"
+    scheme: Annotated[str, OneOf(BACKENDS), Flag(Panel.CHART, str), Menu()] = "parked"
     """A flipbook ("parked" works in every player), or "pens": a few moving arcs, for ArcCreate."""
     tween: Annotated[bool, Flag(Panel.CHART, bool, opposite="no_tween")] = True
     """Let pens move between drawings. Without it, they jump at `fps`."""
-    shared_stage: Annotated[bool, Flag(Panel.PLACING, bool)] = False
+    shared_stage: Annotated[bool, Flag(Panel.PLACING, bool), Choices()] = False
     """Let the actors in one place share one scale, and hide each other."""
     total_budget: Annotated[Count | None, Flag(Panel.CHART, int, "N")] = None
     """The most arcs in all. Without a frame rate, it keeps drawings readable and draws fewer."""

@@ -122,6 +122,13 @@ class Menu:
     """Marks a choice as a control of the studio."""
 
 
+@dataclass(frozen=True)
+class Choices:
+    """Marks any other key as a menu of the studio, which offers these values."""
+
+    values: tuple[str | bool, ...] = (False, True)
+
+
 class OneOf:
     """Allows only these names. Unlike a `Literal`, they can come from a table."""
 

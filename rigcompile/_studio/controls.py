@@ -1,4 +1,4 @@
-"""The values of a scene that the studio offers as controls."""
+"""The values of a scene that the routes under /api can set."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

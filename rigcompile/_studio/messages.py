@@ -1,4 +1,7 @@
-"""What the page and the server send each other. Times are chart milliseconds."""
+"""What the routes under /api take and give. Times are chart milliseconds.
+
+Programs rely on these keys, so a key may be added but never renamed or removed.
+"""
 
 from typing import NotRequired, TypeAlias, TypedDict
 
@@ -83,10 +86,12 @@ class Exported(TypedDict):
 class GoalOverlay(TypedDict):
     """An IK goal, in stage space."""
 
+    index: int  # among its actor's
+    weight: float
     tip: list[float]
     target: list[float]
     pole: list[float] | None
-    missed: bool
+    missed: bool  # whether it would not be met at full weight
 
 
 class MeshOverlay(TypedDict):

@@ -28,6 +28,7 @@ def overlay(
     second: float,
     *,
     with_mesh: bool,
+    with_idle_goals: bool = False,
 ) -> ActorOverlay:
     """Pose one actor for the page. The mesh is large, so it is sent only if it is wanted."""
     seconds = np.array([second])
@@ -42,11 +43,10 @@ def overlay(
     if with_mesh and mesh:
         vertices = skin_one_pose(mesh.vertices, joints_stage, pose.morphs)
         shaded = _shade(mesh, vertices, actor.visibility.shown(seconds, pose.morphs)[0])
+    markers = [marker for marker in stack.markers(second) if marker.weight or with_idle_goals]
     return {
         "bones": _bones(skeleton, positions).tolist(),
-        "goals": [
-            _goal(marker, positions, to_stage) for marker in stack.markers(second) if marker.weight
-        ],
+        "goals": [_goal(marker, positions, to_stage) for marker in markers],
         **shaded,
     }
 
@@ -61,6 +61,8 @@ def _bones(skeleton: Skeleton, positions: Floats) -> Floats:
 def _goal(marker: Marker, positions: Floats, to_stage: Floats) -> GoalOverlay:
     pole = None if marker.pole is None else transforms.apply(to_stage, marker.pole).tolist()
     return GoalOverlay(
+        index=marker.index,
+        weight=marker.weight,
         tip=positions[marker.tip].tolist(),
         target=transforms.apply(to_stage, marker.target).tolist(),
         pole=pole,

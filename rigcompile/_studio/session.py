@@ -1,4 +1,4 @@
-"""One scene in the studio. Each request reads the file afresh, and lays its edits over it."""
+"""The routes under /api, for programs. Each reads the scene file, and lays its edits over it."""
 
 from pathlib import Path
 from threading import Lock
@@ -6,7 +6,7 @@ from threading import Lock
 from rigcompile._api.build import Build
 from rigcompile._cache import Cache
 from rigcompile._errors import RigError
-from rigcompile._io.files import read_bytes, stamp
+from rigcompile._io.files import read_bytes
 from rigcompile._io.saving import chart_path_for
 from rigcompile._io.text import decode_text
 from rigcompile._pipeline.compile import Compilation, compile_scene
@@ -15,6 +15,7 @@ from rigcompile._pipeline.rehearse import read_cast
 from rigcompile._pipeline.schedule import NothingShownError
 from rigcompile._scene.scene import Scene, open_scene
 from rigcompile._scene.toml import KeyPath
+from rigcompile._studio.builder import pen_sources
 from rigcompile._studio.controls import Control, find_controls
 from rigcompile._studio.messages import (
     ActorOverlay,
@@ -23,21 +24,21 @@ from rigcompile._studio.messages import (
     Draft,
     Edits,
     Exported,
-    PenSources,
     Value,
 )
-from rigcompile._studio.overlay import overlay
 from rigcompile._studio.operations import Edit as SetValue
+from rigcompile._studio.overlay import overlay
 from rigcompile._studio.saving import save_text, scene_text
-from rigcompile._studio.toml_editing import edit_text
+from rigcompile._studio.song import audio_address
 from rigcompile._studio.timeline import beat_marks, timeline_rows
+from rigcompile._studio.toml_editing import edit_text
 
 _CACHE_SIZE = 160  # results of stages; a build or a draft uses about ten for each actor
 _EMPTY_DRAFT = Draft(chart="", baseBpm=120)
 
 
 class Session:
-    """Answers the page's requests. Models and unchanged actors are remembered between them."""
+    """Answers those requests. Models and unchanged actors are remembered between them."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -61,7 +62,7 @@ class Session:
             return _EMPTY_DRAFT
         self._on_screen = compilation
         output = compilation.output
-        pens = _pen_sources(scene, compilation)
+        pens = pen_sources(scene, compilation)
         return Draft(chart=decode_text(output.chart), baseBpm=output.base_bpm, pens=pens)
 
     def build(self, edits: Edits) -> Built:
@@ -70,15 +71,13 @@ class Session:
         compilation = compile_scene(scene, cache=self._cache)
         self._on_screen = compilation
         self.audio = scene.audio_path
-        # The address changes with the file, so that the page loads a new song.
-        audio = f"/audio?{hash((self.audio, stamp(self.audio)))}" if self.audio else None
         return Built(
             chart=decode_text(compilation.output.chart),
-            pens=_pen_sources(scene, compilation),
+            pens=pen_sources(scene, compilation),
             report=compilation.report,
             tracks=timeline_rows(compilation, scene.song.start),
             beats=beat_marks(compilation, scene.song.start),
-            audio=audio,
+            audio=audio_address(self.audio),
         )
 
     def overlay(self, time: float, with_mesh: bool) -> list[ActorOverlay]:
@@ -136,11 +135,6 @@ class Session:
                 raise RigError(f"{name} cannot be set to that. Revert, or reload the page.")
             values[controls[name].setting.path] = edit["value"]
         return values
-
-
-def _pen_sources(scene: Scene, compilation: Compilation) -> PenSources:
-    units = compilation.output.companions.scenecontrol or b"[]"
-    return PenSources(scenecontrol=decode_text(units), traceColour=scene.song.trace_color)
 
 
 def _clashes(edits: Edits, controls: dict[str, Control]) -> list[str]:

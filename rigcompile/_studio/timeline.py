@@ -1,4 +1,4 @@
-"""What the page's timeline shows of a compiled scene: states, IK misses and beats."""
+"""What /api/build tells of a compiled scene: states, IK misses and beats."""
 
 from math import ceil, floor
 

@@ -29,6 +29,11 @@ class Watcher:
                 await asyncio.wait_for(self._changed.wait(), _LONGEST_WAIT)
         return self.version
 
+    def count_change(self) -> None:
+        """Go to the next version."""
+        self.version += 1
+        self.wake()
+
     def wake(self) -> None:
         """Answer all who are waiting."""
         self._changed.set()
@@ -55,8 +60,7 @@ class Watcher:
                 before = stamps
                 stamps = {path: stamp(path) for path in self._files()}
                 if any(before[path] != stamps[path] for path in before.keys() & stamps.keys()):
-                    self.version += 1
-                    self.wake()
+                    self.count_change()
                 if self._folders() != folders:
                     break
 

@@ -63,6 +63,13 @@ actor.a.param.x = [[0, 0], [4, 1]]  # first
 actor.a.layer = [{ play = "Up" }]
 """,
 }
+
+
+def drop_first_layer(actor):
+    if later := actor.pop("layer")[1:]:
+        actor["layer"] = later
+
+
 A = ("actor", "a")
 CHANGES = [
     (Edit(("song", "scheme"), "pens"), lambda t: t["song"].update(scheme="pens")),
@@ -86,7 +93,7 @@ CHANGES = [
         Edit((*A, "layer", 1), {"play": "Down"}, inserts=True),
         lambda t: t["actor"]["a"]["layer"].append({"play": "Down"}),
     ),
-    (Edit((*A, "layer", 0)), lambda t: t["actor"]["a"].pop("layer")),
+    (Edit((*A, "layer", 0)), lambda t: drop_first_layer(t["actor"]["a"])),
     (
         Edit((*A, "ik", 0), {"tip": "h", "target": [0, 1, 2]}, inserts=True),
         lambda t: t["actor"]["a"].update(ik=[{"tip": "h", "target": [0, 1, 2]}]),
@@ -184,7 +191,9 @@ def test_work_outlasts_a_typo(path, right, wrong):
 def test_edits_stay_with_their_rule_and_their_key(path):
     document = Document(path)
     do(document, Edit((*RULES, 0, "fade"), 2), Edit((*MIA, "yaw", 1), [6, 50]))
-    retype(document, "transitions = [\n", 'transitions = [\n{ from = "A", to = "B", fade = 0.25 },\n')
+    retype(
+        document, "transitions = [\n", 'transitions = [\n{ from = "A", to = "B", fade = 0.25 },\n'
+    )
     retype(document, "yaw = [[0, 35],", "yaw = [[0, 35], [3, 35],")
     retype(document, 'mode = "inertial"', 'mode = "frozen"')
     save(document)

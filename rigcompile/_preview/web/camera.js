@@ -190,6 +190,22 @@ export class Camera {
     return pointView.ahead < NEAR_PLANE ? null : this.#toPixel(pointView);
   }
 
+  /** Find the stage point that is seen at a pixel, on the upright plane with this z. */
+  unproject(pixel, z) {
+    const right = (pixel.x - this.#centre.x) / this.#focalLength;
+    const up = (this.#centre.y - pixel.y) / this.#focalLength;
+
+    // A rotation's inverse is its transpose: the ray's part along each of the stage's axes.
+    const along = (axis) => {
+      const view = this.#toView(translate(this.#eye, axis));
+      return view.right * right + view.up * up + view.ahead;
+    };
+    const distance = (z - this.#eye.z) / along({ z: 1 });
+    const x = this.#eye.x + distance * along({ x: 1 });
+    const y = this.#eye.y + distance * along({ y: 1 });
+    return { x, y, z };
+  }
+
   /** Project a polygon of stage points to pixels, less the part that is behind the camera. */
   projectPolygon(points) {
     const cornersView = points.map((point) => this.#toView(point));

@@ -6,6 +6,7 @@ import { parseChart } from "./reader.js";
 import { depthRate } from "./space.js";
 
 const MIN_CHART_DURATION = 1000; // ms
+const MIN_LEAD_IN = 10; // ms
 
 /** A chart's notes, pens and camera events. Times are chart milliseconds. */
 export class Chart {
@@ -29,15 +30,29 @@ export class Chart {
    */
   span;
 
+  /**
+   * All that the playhead can reach: that span, the notes and the song's start.
+   *
+   * @type {{start: number, end: number}}
+   */
+  extent;
+
   /** The project's colour of traces, if it is known. */
   traceColour;
 
-  #groups;
+  #noteGroups;
+  #drawingGroups;
   #pens;
   #penShowings;
   #baseBpm;
 
-  /** Read a chart. Pens also need the text of its .sc.json, and the project's #RRGGBBAA. */
+  /**
+   * Read a chart. Pens also need the text of its .sc.json, and the project's #RRGGBBAA.
+   *
+   * @param {string} text
+   * @param {number} baseBpm
+   * @param {{scenecontrol?: string, traceColour?: string}} pens
+   */
   constructor(text, baseBpm, { scenecontrol = "[]", traceColour } = {}) {
     const parsed = parseChart(text);
     const groups = parsed.groups.map((statements) => new GroupPlayback(statements));
@@ -47,7 +62,9 @@ export class Chart {
       const flags = parsed.flags[number];
       if (playsAsPen(statements, flags, timings[number])) penGroups.set(number, statements);
     }
-    this.#groups = groups.filter((group, number) => group.pieceCount > 0 && !penGroups.has(number));
+    const shown = groups.filter((group, number) => group.pieceCount > 0 && !penGroups.has(number));
+    this.#noteGroups = shown.filter((group) => !group.showings().length);
+    this.#drawingGroups = shown.filter((group) => group.showings().length);
     this.#pens = new PenPlayback(penGroups, scenecontrol, timings);
     this.#penShowings = this.#pens.showings();
     this.#baseBpm = baseBpm;
@@ -55,8 +72,15 @@ export class Chart {
     this.traceColour = traceColour;
     this.audioOffset = parsed.audioOffset;
     this.cameras = new CameraTrack(parsed.groups);
-    this.frames = findFrames(this.#groups, this.#penShowings);
-    this.span = findSpan(this.#groups, this.frames);
+    this.frames = findFrames(this.#drawingGroups, this.#penShowings);
+    this.span = findSpan(this.#noteGroups, this.frames);
+    const notesEnd = this.#noteGroups.reduce((end, group) => Math.max(end, group.endTime), 0);
+    // A bare animation has no lead-in, nor the 2 ms before its first frame.
+    const isBare = !this.#noteGroups.length && this.span.start < MIN_LEAD_IN;
+    this.extent = {
+      start: isBare ? this.span.start : Math.min(0, this.span.start),
+      end: Math.max(notesEnd, this.span.end),
+    };
   }
 
   /**
@@ -64,13 +88,17 @@ export class Chart {
    *
    * @returns {VisiblePiece[]}
    */
-  visiblePieces(time, noteSpeed) {
-    // Players count whole milliseconds. Between two, a frame is in mid-jump.
-    const wholeTime = Math.floor(time);
-    const depthPerScroll = depthRate(noteSpeed) / this.#baseBpm / 1000;
-    const visible = [];
-    for (const group of this.#groups) group.addVisiblePieces(wholeTime, depthPerScroll, visible);
-    return visible;
+  visibleNotes(time, noteSpeed) {
+    return this.#visiblePieces(this.#noteGroups, time, noteSpeed);
+  }
+
+  /**
+   * Find the pieces of generated drawings that are on the track at a time.
+   *
+   * @returns {VisiblePiece[]}
+   */
+  visibleDrawings(time, noteSpeed) {
+    return this.#visiblePieces(this.#drawingGroups, time, noteSpeed);
   }
 
   /**
@@ -85,6 +113,15 @@ export class Chart {
   /** Tell whether pens are switched on at a time, so that the picture changes between `frames`. */
   hasPensAt(time) {
     return this.#penShowings.some(({ start, end }) => start <= time && time < end);
+  }
+
+  #visiblePieces(groups, time, noteSpeed) {
+    // Players count whole milliseconds. Between two, a frame is in mid-jump.
+    const wholeTime = Math.floor(time);
+    const depthPerScroll = depthRate(noteSpeed) / this.#baseBpm / 1000;
+    const visible = [];
+    for (const group of groups) group.addVisiblePieces(wholeTime, depthPerScroll, visible);
+    return visible;
   }
 }
 
@@ -110,7 +147,7 @@ function findFrames(groups, penShowings) {
   return frames;
 }
 
-/** Find the stretch of time that the player runs over. */
+/** Find the stretch of time that the player loops over. */
 function findSpan(groups, frames) {
   if (frames.length) return { start: frames[0].time, end: frames.at(-1).time };
   let end = MIN_CHART_DURATION;

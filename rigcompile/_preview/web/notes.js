@@ -1,6 +1,6 @@
 // A group's notes as straight pieces. Its counterpart is _chart/notes.py.
 import { clamp, lerp, linear, smoothstep } from "./maths.js";
-import { Arguments, SPACE, parseNumber } from "./reader.js";
+import { Arguments, parseNumber, SPACE } from "./reader.js";
 import { CHART_ORIGIN, CHART_UNIT, LANE_WIDTH } from "./space.js";
 
 /**

@@ -193,8 +193,8 @@ function canBeSeen({ corners, tint }) {
   const area = distance(left, right) * distance(left, leftEnd);
   const depths = corners.flat().map((corner) => corner.z);
   const isInRange = Math.max(...depths) >= -FAR && Math.min(...depths) <= NEAREST_PEN_Z;
-  const isFinite = [area, ...tint].every(Number.isFinite);
-  return isFinite && isInRange && area > MIN_PEN_AREA && tint[3] > 0;
+  const isBounded = [area, ...tint].every(Number.isFinite);
+  return isBounded && isInRange && area > MIN_PEN_AREA && tint[3] > 0;
 }
 
 /** Turn a group's colour channels into RGBA, by way of HSV. Only alpha can be more than 1. */

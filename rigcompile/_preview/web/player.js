@@ -2,11 +2,12 @@
 import { clamp, indexAtTime } from "./maths.js";
 import { Painter } from "./render.js";
 import { DEFAULT_NOTE_SPEED, FASTEST_NOTE_SPEED, SLOWEST_NOTE_SPEED } from "./space.js";
-import { Timeline } from "./timeline.js";
 
 const SCROLLING_STEP = 40; // ms; one step through a chart that has no frames
 const PEN_STEP = 1000 / 60; // ms; one frame of a display
 const MAX_SONG_LAG = 50; // ms
+
+/** @typedef {{start: number, end: number}} Stretch In chart milliseconds. */
 
 const BUTTON_OF_KEY = new Map([
   [" ", "play"],
@@ -14,12 +15,12 @@ const BUTTON_OF_KEY = new Map([
   ["ArrowRight", "forward"],
 ]);
 
-/** Find an element of page.html by its id. */
+/** Find an element of the page by its id. */
 export function element(id) {
   return document.getElementById(id);
 }
 
-/** Plays a chart in the elements of page.html. */
+/** Plays a chart in the elements of player.html. */
 export class Player {
   /** The playhead, in chart milliseconds. */
   time = 0;
@@ -30,13 +31,39 @@ export class Player {
   /** @type {Metronome | null} */
   metronome = null;
 
-  /** A Chart of one frame, which stands in for the whole until that is rebuilt. */
+  /**
+   * Drawings that stand in for the chart's own over a stretch. With no chart, there are none.
+   *
+   * @type {{chart: import("./chart.js").Chart | null, span: Stretch} | null}
+   */
   draft = null;
 
-  /** Called with the Painter before the notes are painted. */
+  /**
+   * What is played round and round, in place of the chart's animation.
+   *
+   * @type {Stretch | null}
+   */
+  loop = null;
+
+  /**
+   * How far the playhead can go, where that is further than the chart.
+   *
+   * @type {Stretch | null}
+   */
+  reach = null;
+
+  /**
+   * Called before the notes are painted.
+   *
+   * @type {(painter: Painter) => void}
+   */
   underlay = () => {};
 
-  /** Called with the Painter after the notes are painted. */
+  /**
+   * Called last, with how many arcs are on screen.
+   *
+   * @type {(painter: Painter, count: number) => void}
+   */
   overlay = () => {};
 
   #chart = null;
@@ -44,10 +71,10 @@ export class Player {
   #frameRequest = 0;
 
   constructor() {
-    this.timeline = new Timeline(element("timeline"), (time) => this.seek(time));
     element("play").onclick = () => this.togglePlaying();
     element("back").onclick = () => this.step(-1);
     element("forward").onclick = () => this.step(1);
+    element("full").onclick = toggleFullScreen;
     element("aspect").onchange = () => this.draw();
     element("track").onchange = () => this.draw();
     element("speed").oninput = () => this.draw();
@@ -55,19 +82,30 @@ export class Player {
     addEventListener("keydown", clickButtonOfKey);
   }
 
-  /** Show another Chart, and keep the playhead as near to where it was as its span allows. */
+  /** Whether the playhead is moving. */
+  get isPlaying() {
+    return this.#playing;
+  }
+
+  /** The Stretch that the playhead can reach. */
+  get extent() {
+    const { start, end } = this.#chart.extent;
+    const reach = this.reach ?? { start, end };
+    return { start: Math.min(start, reach.start), end: Math.max(end, reach.end) };
+  }
+
+  /** Show another Chart, and keep the playhead as near to where it was as its extent allows. */
   show(chart) {
+    const movesSong = chart.audioOffset !== this.#chart?.audioOffset;
     this.#chart = chart;
-    this.draft = null;
-    this.time = this.#clampToSpan(this.time);
-    this.draw();
+    if (movesSong || this.time !== this.#clampToExtent(this.time)) this.seek(this.time);
+    else this.draw();
   }
 
   /** Move the playhead, and the song with it. */
   seek(time) {
     if (!this.#chart) return;
-    this.time = this.#clampToSpan(time);
-    this.draft = null;
+    this.time = this.#clampToExtent(time);
     this.metronome?.cancel();
     this.audio?.pause(); // The next frame starts it again, if it is due there.
     if (this.audio) this.audio.currentTime = Math.max(this.#songTime, 0) / 1000;
@@ -79,56 +117,64 @@ export class Player {
     if (!this.#chart) return;
     if (this.#playing) this.togglePlaying();
 
-    if (this.#chart.hasPensAt(this.time)) {
+    if (this.#drawings?.hasPensAt(this.time)) {
       this.seek(this.time + PEN_STEP * direction);
       return;
     }
-    const { frames } = this.#chart;
-    if (!frames.length) {
+    const { frames, span } = this.#chart;
+    if (!frames.length || !holds(span, this.time)) {
       this.seek(this.time + SCROLLING_STEP * direction);
       return;
     }
-    const lastShown = frames.length - 2; // The very last only marks the end.
-    const index = clamp(indexAtTime(frames, this.time) + direction, 0, lastShown);
-    this.seek(frames[index].time);
+    const index = indexAtTime(frames, this.time) + direction;
+    const next = frames[index]?.time ?? span.start - SCROLLING_STEP;
+    if (next < this.extent.end) this.seek(next);
   }
 
   /** Pause or play. From the end, playing starts over. */
   togglePlaying() {
     if (!this.#chart) return;
     this.#playing = !this.#playing;
-    element("play").textContent = this.#playing ? "Pause" : "Play";
+    element("play").setAttribute("aria-pressed", this.#playing);
     cancelAnimationFrame(this.#frameRequest);
     if (!this.#playing) {
       this.audio?.pause();
       this.metronome?.cancel();
+      this.draw();
       return;
     }
-    const { start, end } = this.#chart.span;
-    const isAtEnd = this.time >= end - 1;
-    this.seek(isAtEnd ? start : this.time);
+    const isAtEnd = this.time >= this.extent.end - 1;
+    this.seek(isAtEnd ? this.#lap.start : this.time);
     this.#requestFrame(performance.now());
   }
 
-  /** Paint the screen, the timeline and the clock for the playhead's time. */
+  /** Paint the screen for the playhead's time. */
   draw() {
     if (!this.#chart) return;
-    // The timeline comes first, because its height decides how much room the screen has.
-    this.timeline.draw(this.#chart, this.time);
     const aspect = Number(element("aspect").value);
     fitScreenToStage(aspect);
 
-    const showsDraft = this.draft !== null && !this.#playing;
-    const chart = showsDraft ? this.draft : this.#chart;
-    const pieces = chart.visiblePieces(this.time, chosenNoteSpeed());
-    const pens = chart.visiblePens(this.time, chosenNoteSpeed(), aspect);
+    const speed = chosenNoteSpeed();
+    const drawings = this.#drawings;
+    const notes = this.#chart.visibleNotes(this.time, speed);
+    const pieces = notes.concat(drawings?.visibleDrawings(this.time, speed) ?? []);
+    const pens = drawings?.visiblePens(this.time, speed, aspect) ?? [];
 
     const painter = new Painter(element("screen"), aspect, this.#chart.cameras.at(this.time));
     painter.paintTrack(element("track").value);
     this.underlay(painter);
-    painter.paintNotes(pieces, pens, chart.traceColour);
-    this.overlay(painter);
-    this.#showClock(pieces.length + pens.length);
+    painter.paintNotes(pieces, pens, drawings?.traceColour);
+    this.overlay(painter, pieces.length + pens.length);
+  }
+
+  /** The Chart whose drawings are shown at the playhead, if any is. */
+  get #drawings() {
+    return this.draft && holds(this.draft.span, this.time) ? this.draft.chart : this.#chart;
+  }
+
+  /** The Stretch that is looped. */
+  get #lap() {
+    return this.loop ?? this.#chart.span;
   }
 
   /** The playhead in the song's milliseconds, which is negative before the song starts. */
@@ -136,24 +182,27 @@ export class Player {
     return this.time + this.#chart.audioOffset;
   }
 
-  /** Limit a time to the chart's span. Nothing is shown at its very end, so stop 1 ms before. */
-  #clampToSpan(time) {
-    const { start, end } = this.#chart.span;
+  /** Limit a time to the extent. Nothing is shown at its very end, so stop 1 ms before. */
+  #clampToExtent(time) {
+    const { start, end } = this.extent;
     return clamp(time, start, end - 1);
   }
 
   /** Go on playing at the browser's next frame. The last was at this `performance.now()`. */
   #requestFrame(previousTimestamp) {
     this.#frameRequest = requestAnimationFrame((timestamp) => {
+      // From beyond the loop, it plays on to the very end.
+      const loops = element("loop").checked;
+      const end = loops && this.time < this.#lap.end ? this.#lap.end : this.extent.end;
+
       // A frame's timestamp can be earlier than the click that started playing.
       this.#advance(Math.max(timestamp - previousTimestamp, 0));
 
-      const { start, end } = this.#chart.span;
       if (this.time < end) {
         this.metronome?.follow(this.time, end);
         this.draw();
-      } else if (element("loop").checked) {
-        this.seek(start);
+      } else if (loops) {
+        this.seek(this.#lap.start);
       } else {
         this.togglePlaying();
         this.seek(end);
@@ -179,25 +228,28 @@ export class Player {
       audio.play().catch(() => {});
     }
   }
-
-  #showClock(pieceCount) {
-    const parts = [];
-    const beat = this.timeline.beatAt(this.time);
-    if (beat !== null) parts.push(`beat ${beat.toFixed(2)}`);
-    parts.push(`${Math.floor(this.time)} ms`);
-    parts.push(`${pieceCount} on screen`);
-    element("clock").textContent = parts.join(" · ");
-  }
 }
 
-/** Click the transport's button for a key, unless the element in focus has a use for that key. */
+/** Tell whether a time lies in a Stretch. */
+export function holds({ start, end }, time) {
+  return start <= time && time < end;
+}
+
+/** Click the transport's button for a key. Space plays even where a button has the focus. */
 function clickButtonOfKey(event) {
   const button = BUTTON_OF_KEY.get(event.key);
-  const isInField = event.target.matches("input, select, summary");
-  const clicksFocusedButton = event.key === " " && event.target.matches("button");
-  if (!button || isInField || clicksFocusedButton) return;
+  const takesSpace = "input[type=search], input[type=text], dialog *";
+  const keepsKey = event.key === " " ? takesSpace : "input, select, dialog *";
+  if (!button || event.target.matches(keepsKey)) return;
   event.preventDefault();
+  if (event.target.matches("button")) event.target.blur(); // Firefox would still click it.
   element(button).click();
+}
+
+/** Give the screen and its transport the whole display, or take that back. */
+function toggleFullScreen() {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else element("player").requestFullscreen?.();
 }
 
 /** Make the screen as large as the stage has room for. This also clears it. */

@@ -17,7 +17,7 @@ const NEWLINE = /\r\n|\r|\n/;
 const HEADER_END = /^[\ufeff \t]*-\s*$/;
 const AUDIO_OFFSET = /^\s*AudioOffset\s*:(?<value>.*)/;
 
-const KIND = String.raw`(?:(?<kind>[a-z]+)${SPACE}*)?`;
+const KIND = `(?:(?<kind>[a-z]+)${SPACE}*)?`;
 const ARGUMENTS = String.raw`\((?<inside>${balanced(MAX_BRACKET_DEPTH)}|[^);\n]*)\)${SPACE}*`;
 const ARCTAPS = String.raw`(?:\[(?<arctaps>[^\]]*)\]${SPACE}*)?`;
 const ENDING = String.raw`(?<ending>[;\{])?`;

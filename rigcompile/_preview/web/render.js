@@ -95,6 +95,11 @@ export class Painter {
     this.#enwidening = cameraMove.enwidening;
   }
 
+  /** The Camera that it paints through. */
+  get camera() {
+    return this.#camera;
+  }
+
   /** Paint the sky and the empty track, "light" or "dark", over all that was there. */
   paintTrack(side = "light") {
     const colours = TRACKS[side];

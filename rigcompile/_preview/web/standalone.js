@@ -1,7 +1,8 @@
 // The player on its own, for a chart that is in the page.
 import { Chart } from "./chart.js";
-import { Player, element } from "./player.js";
-import { Metronome, embeddedAudio } from "./sound.js";
+import { element, Player } from "./player.js";
+import { embeddedAudio, Metronome } from "./sound.js";
+import { Timeline } from "./timeline.js";
 
 /**
  * @typedef {object} Settings What page.py puts into the page.
@@ -28,7 +29,14 @@ function startPlayer(settings) {
   element("speed").value = settings.noteSpeed;
   element("track").value = settings.track;
 
-  player.show(new Chart(settings.chart, settings.baseBpm, settings));
+  const chart = new Chart(settings.chart, settings.baseBpm, settings);
+  const timeline = new Timeline(element("timeline"), (time) => player.seek(time));
+  player.overlay = (_, count) => {
+    timeline.draw(chart.frames, player.extent, player.time);
+    element("clock").textContent = `${Math.floor(player.time)} ms · ${count} on screen`;
+  };
+  player.time = chart.span.start;
+  player.show(chart);
   if (settings.song) addSong(player, settings.song);
   if (settings.grids) addClicks(player, settings.grids);
 

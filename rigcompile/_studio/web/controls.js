@@ -1,99 +1,103 @@
-// The panel of controls. Names come from the author's files, so they only ever become text.
-import { element } from "./player.js";
+// @ts-check
+// The plain inputs that the panel is made of. Each has a name, by which tests find it.
+import { button, h } from "./dom.js";
+import { label, t } from "./words.js";
+
+/** @import {Child} from "./dom.js" */
+/** @typedef {{target: HTMLInputElement}} InputEvent */
 
 /**
- * @typedef {object} Control One value of the scene, as the server describes it.
- * @property {string} id Its key path in the scene file.
- * @property {string} group The title of its section.
- * @property {string} label
- * @property {number | string | null} value What the file says, or null if it is automatic.
- * @property {string[] | null} choices Null for a number, which has `min`, `max` and `step`.
- */
-
-const SECTIONS_OPEN_AT_FIRST = 2;
-
-/** Make an element with these properties and children. A child that is a string becomes text. */
-export function createElement(tag, properties = {}, children = []) {
-  const node = document.createElement(tag);
-  Object.assign(node, properties);
-  node.append(...children);
-  return node;
-}
-
-/**
- * Fill the panel with controls. Sections that it already has stay open or closed.
+ * Describe a box that reports its number once that is typed, or null if it was emptied.
  *
- * @param {Control[]} controls
- * @param {Map<string, {value: number | string}>} edits The unsaved values, by a control's id.
- * @param {(control: Control, value: number | string | null) => void} onChange Called for each
- *   change, with null for an edit that is taken back.
+ * @param {string} name
+ * @param {number | undefined} value
+ * @param {(value: number | null) => void} onChange
+ * @param {Record<string, any>} props
  */
-export function showControls(controls, edits, onChange) {
-  const panel = element("controls");
-  const wasOpen = new Map();
-  for (const section of panel.children) {
-    const title = section.querySelector("summary").textContent;
-    wasOpen.set(title, section.open);
-  }
-
-  const sections = new Map();
-  for (const control of controls) {
-    const title = control.group;
-    if (!sections.has(title)) {
-      const open = wasOpen.get(title) ?? sections.size < SECTIONS_OPEN_AT_FIRST;
-      const summary = createElement("summary", {}, [title]);
-      sections.set(title, createElement("details", { open }, [summary]));
-    }
-    const row = createRow(control, edits.get(control.id), onChange);
-    sections.get(title).append(row);
-  }
-  panel.replaceChildren(...sections.values());
+export function numberBox(name, value, onChange, props = {}) {
+  /** @param {InputEvent} event */
+  const onchange = ({ target }) => {
+    if (!target.validity.badInput) onChange(target.value === "" ? null : target.valueAsNumber);
+  };
+  return h("input", { type: "number", step: "any", name, value: value ?? "", onchange, ...props });
 }
 
-/** Make a control's inputs: a menu of its choices, or else a slider and a box for its number. */
-function createInputs({ choices, min, max, step }) {
-  if (choices) {
-    const options = choices.map((choice) => createElement("option", {}, [choice]));
-    return [createElement("select", {}, options)];
-  }
-  const slider = createElement("input", { type: "range", min, max, step });
-  const box = createElement("input", { type: "number", step, placeholder: "auto" });
-  return [slider, box];
+/**
+ * Describe a menu. A value that is none of its choices is offered too.
+ *
+ * @template Value
+ * @param {string} name
+ * @param {Value[]} choices
+ * @param {Value} value
+ * @param {(value: Value) => void} onChange
+ * @param {(value: Value) => string} word
+ */
+export function menu(name, choices, value, onChange, word = (each) => label(String(each))) {
+  const offered = choices.includes(value) ? choices : [...choices, value];
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => {
+    onChange(offered[target.selectedIndex]);
+    target.blur(); // The arrow keys go back to stepping.
+  };
+  const options = offered.map((each) => h("option", { value: String(each) }, word(each)));
+  return h("select", { name, value: String(value), onchange }, options);
 }
 
-/** Make a control's row, which shows its unsaved edit if it has one. */
-function createRow(control, edit, onChange) {
-  const label = createElement("span", { title: control.id }, [control.label]);
-  const inputs = createInputs(control);
-  const row = createElement("div", { className: "control" }, [label, ...inputs]);
-  row.classList.toggle("edited", edit !== undefined);
-  const savedValue = control.value ?? "";
+/**
+ * Describe a menu that does something with the name that is chosen, and then shows its title again.
+ *
+ * @param {string} name
+ * @param {string} title
+ * @param {string[]} choices
+ * @param {(choice: string, index: number) => void} onChoose
+ */
+export function actionMenu(name, title, choices, onChoose) {
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => {
+    const index = target.selectedIndex - 1;
+    target.selectedIndex = 0;
+    target.blur();
+    onChoose(choices[index], index);
+  };
+  const options = choices.map((choice) => h("option", { value: choice }, choice));
+  const first = h("option", { value: "" }, title);
+  return h("select.action", { name, onchange, disabled: !choices.length }, first, options);
+}
 
-  function editFrom(input) {
-    // Setting the box that is being typed in would move its caret.
-    for (const other of inputs) {
-      if (other !== input) other.value = input.value;
-    }
-    row.classList.add("edited");
-    onChange(control, control.choices ? input.value : Number(input.value));
-  }
+/**
+ * @param {string} name
+ * @param {boolean} checked
+ * @param {(checked: boolean) => void} onChange
+ */
+export function checkbox(name, checked, onChange) {
+  const onchange = (/** @type {InputEvent} */ { target }) => onChange(target.checked);
+  return h("input", { type: "checkbox", name, checked, onchange });
+}
 
-  function takeEditBack() {
-    for (const input of inputs) input.value = savedValue;
-    row.classList.remove("edited");
-    onChange(control, null);
-  }
+/**
+ * Describe one line of the panel.
+ *
+ * @param {string} title
+ * @param {Child[]} inputs
+ * @param {Record<string, any>} props
+ */
+export function field(title, inputs, props = {}) {
+  return h("div.field", props, h("span", { title }, title), inputs);
+}
 
-  for (const input of inputs) {
-    input.value = edit?.value ?? savedValue;
-    input.setAttribute("aria-label", control.id);
-    input.oninput = () => {
-      if (input.value !== "") editFrom(input);
-    };
-    // A box that is left empty goes back to what the file says.
-    input.onchange = () => {
-      if (input.value === "") takeEditBack();
-    };
-  }
-  return row;
+/**
+ * Describe some lines under a heading.
+ *
+ * @param {string} title
+ * @param {Child[]} content
+ * @param {(() => void) | null} remove
+ */
+export function group(title, content, remove = null) {
+  const removal = remove && button(t("Remove"), remove, { class: "remove" });
+  return h(
+    "section.group",
+    { "data-title": title },
+    h("h3", {}, h("span", {}, title), removal),
+    content,
+  );
 }

@@ -1,206 +1,165 @@
-// The studio: unsaved edits live here, and go to the server with every request.
+// @ts-check
+// The studio's page: it wires the parts together, and draws them from the state.
+import { arranger, movePlayhead } from "./arranger.js";
+import { banners } from "./banners.js";
+import { beatAtTime } from "./beats.js";
+import { animatedStretch, followPlayhead, showFrame } from "./building.js";
 import { Chart } from "./chart.js";
-import { createElement, showControls } from "./controls.js";
-import { Overlays } from "./overlays.js";
-import { Player, element } from "./player.js";
+import { clipList, stopTrying } from "./clips.js";
+import { byId, render } from "./dom.js";
+import { acceptFiles } from "./dropping.js";
+import { command, look, onView, settled } from "./editing.js";
+import { exportDialog } from "./exporting.js";
+import { handles } from "./handles.js";
+import { header, save } from "./header.js";
+import { noticeList } from "./notices.js";
+import { paintMeshes, paintSkeletons } from "./overlays.js";
+import { panel } from "./panel.js";
+import { loadResources } from "./resources.js";
+import { drawRuler } from "./ruler.js";
+import { deleteSelection } from "./selection.js";
+import { ask, waitForChange } from "./server.js";
+import { startPage } from "./start.js";
+import { onRedraw, player, redraw, state } from "./state.js";
+import { animateThumbnails } from "./thumbnails.js";
+import { followProgress, whileBusy } from "./waiting.js";
+import { t, translatePage } from "./words.js";
+import { wholeSong } from "./zoom.js";
 
-const BUILD_DELAY = 350; // ms without a change before the whole chart is rebuilt
+/** @import {Camera} from "./camera.js" */
+/** @import {View} from "./types.js" */
 
-const { token } = JSON.parse(element("data").textContent);
-const player = new Player();
-const overlays = new Overlays(player, (time, mesh) => post("overlay", { time, mesh }));
+const RETRY_DELAY = 1000; // ms before a studio that has stopped is tried again
 
-/** By a control's id: its unsaved `value`, and what it `was` in the file when the edit began. */
-const edits = new Map();
+const handleLayer = addLayer("handles");
+const bannerLayer = addLayer("banners");
 
-/** Counts changes and builds, so that an answer to an earlier request is known to be stale. */
-let revision = 0;
-let isDrafting = false;
-let buildTimer = 0;
+/** @type {Camera | null} That of the last picture. */
+let camera = null;
 
-/** Ask the server for an action, and return its answer. A refusal is thrown as an Error. */
-async function post(action, parameters = {}) {
-  const body = JSON.stringify({ edits: Object.fromEntries(edits), ...parameters });
-  const headers = { "X-Token": token };
-  const response = await fetch(`/api/${action}`, { method: "POST", body, headers });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+/** @param {string} id */
+function addLayer(id) {
+  return byId("stage").appendChild(Object.assign(document.createElement("div"), { id }));
 }
 
-/** Show a status in the header, and an Error over the picture if there is one. */
-function showStatus(status, error = null) {
-  element("status").textContent = status;
-  element("error").textContent = error?.message ?? "";
-  element("error").hidden = !error;
+/** Make the page match the state. */
+function drawPage() {
+  const { tree, view } = state;
+  byId("start").hidden = view !== null;
+  byId("work").hidden = view === null;
+  render(byId("header"), header());
+  render(byId("notices"), noticeList());
+  render(byId("exporting"), exportDialog());
+  render(byId("start"), view ? [] : startPage());
+  render(bannerLayer, banners());
+  if (!tree) return;
 
-  const hasEdits = edits.size > 0;
-  element("save").disabled = !hasEdits;
-  element("revert").disabled = !hasEdits;
-}
-
-function showError(error) {
-  showStatus("", error);
-}
-
-/** Record a control's new value, or take its edit back for null, and redraw. */
-function editControl(control, value) {
-  if (value === null) {
-    edits.delete(control.id);
-  } else {
-    const was = edits.has(control.id) ? edits.get(control.id).was : control.value;
-    edits.set(control.id, { value, was });
-  }
-  revision += 1;
-  clearTimeout(buildTimer);
-  draft();
+  if (!Object.hasOwn(tree.actor, state.actor)) [state.actor] = Object.keys(tree.actor);
+  render(byId("clips"), clipList());
+  render(byId("panel"), panel(tree));
+  render(byId("arranger"), arranger(tree));
+  drawRuler(/** @type {HTMLCanvasElement} */ (byId("ruler")));
+  movePlayhead();
+  handleLayer.style.cssText = byId("screen").style.cssText;
+  render(handleLayer, camera && !player.isPlaying && !state.trying ? handles(tree, camera) : []);
+  player.reach = wholeSong();
 }
 
 /**
- * Draw just the frame under the playhead, which is quick, and then schedule a whole build.
+ * Take in an answer of the server.
  *
- * Changes that arrive meanwhile are drawn next, all at once.
+ * @param {View | null} view
+ * @param {number} time
  */
-async function draft() {
-  if (isDrafting) return;
-  const draftedRevision = revision;
-  isDrafting = true;
-  try {
-    const { chart, baseBpm, pens } = await post("draft", { time: Math.floor(player.time) });
-    player.draft = new Chart(chart, baseBpm, pens);
-    overlays.invalidate();
-    player.draw();
-    showStatus("Building…");
-  } catch (error) {
-    showError(error);
+function showView(view, time) {
+  state.isStopped = false;
+  if (!view) return;
+  const before = state.outline;
+  state.outline = view.outline ?? before;
+  player.reach = wholeSong();
+  if (view.outline && view.outline.note_speed !== before?.note_speed) {
+    /** @type {HTMLInputElement} */ (byId("speed")).valueAsNumber = view.outline.note_speed;
   }
-  isDrafting = false;
-
-  // benchmarks/studio.py watches this, to time a change's way to the screen.
-  element("screen").dataset.change = draftedRevision;
-
-  if (revision === draftedRevision) buildTimer = setTimeout(build, BUILD_DELAY);
-  else draft();
+  loadResources(view);
+  showFrame(view, time);
+  // It opens on the first frame. Players show nothing before 2 ms.
+  if (view.outline && !before) player.seek(Math.max(Math.ceil(animatedStretch().start), 2));
 }
 
-/** Build the whole chart and show it, unless something has changed by then. */
-async function build() {
-  revision += 1;
-  const builtRevision = revision;
-  try {
-    const built = await post("build");
-    if (revision !== builtRevision) return;
-    showBuild(built);
-    showStatus(edits.size ? "Unsaved changes" : "Up to date");
-  } catch (error) {
-    if (revision === builtRevision) showError(error);
-  }
+/** @type {typeof player.overlay} */
+function afterPainting(painter, count) {
+  camera = painter.camera;
+  paintSkeletons(painter);
+  const beat = beatAtTime(player.time).toFixed(2);
+  const clock = t("beat {beat} · {time} ms · {count} on screen", {
+    beat,
+    time: Math.floor(player.time),
+    count,
+  });
+  byId("clock").textContent = clock;
+  followPlayhead();
+  movePlayhead();
+  if (!player.isPlaying || handleLayer.firstChild) redraw();
 }
 
-/** Show the server's answer to "build". */
-function showBuild({ chart, pens, report, beats, tracks, audio }) {
-  player.timeline.beats = beats.map(([time, number]) => ({ time, number }));
-  player.timeline.tracks = tracks.map(readTrack);
-  useNoteSpeed(report.note_speed);
-  useAudio(audio);
-  overlays.invalidate();
-  player.show(new Chart(chart, report.base_bpm, pens));
-  showReport(report);
+/** @param {KeyboardEvent} event */
+function actOnKey(event) {
+  const isTyping =
+    event.target instanceof Element &&
+    event.target.matches("[type=number], [type=search], dialog *");
+  const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
+  /** @type {Record<string, () => unknown>} */
+  const actions = {
+    "ctrl+s": save,
+    "ctrl+z": () => command(event.shiftKey ? "redo" : "undo"),
+    "ctrl+y": () => command("redo"),
+    delete: deleteSelection,
+    backspace: deleteSelection,
+    escape: () => state.trying && stopTrying(),
+  };
+  if (!state.view || !Object.hasOwn(actions, key) || (isTyping && key !== "ctrl+s")) return;
+  event.preventDefault();
+  if (isTyping && event.target instanceof HTMLElement) event.target.blur(); // It reports its value.
+  actions[key]();
 }
 
-/** Convert a track from the server, whose misses are pairs, to the timeline's Track. */
-function readTrack({ name, states, misses }) {
-  return { name, states, misses: misses.map(([start, end]) => ({ start, end })) };
-}
-
-/** Take the scene's note speed. One that the user has typed stays until the scene's changes. */
-function useNoteSpeed(sceneSpeed) {
-  const box = element("speed");
-  if (sceneSpeed !== overlays.noteSpeed || !box.value) box.value = sceneSpeed;
-  overlays.noteSpeed = sceneSpeed;
-}
-
-/** Take the song at an address, or none for null. The same song plays on undisturbed. */
-function useAudio(address) {
-  if (address === player.audio?.getAttribute("src")) return;
-  player.audio?.pause();
-  player.audio = address ? new Audio(address) : null;
-}
-
-/** Show a build's cost and its warnings. */
-function showReport(report) {
-  const arcs = report.arcs.toLocaleString();
-  const groups = report.groups.toLocaleString();
-  const size = `${arcs} arcs · ${groups} groups · base bpm ${report.base_bpm}`;
-  element("cost").textContent = `${size} · ${describeLoad(report.load_seconds)}`;
-
-  const items = report.warnings.map((warning) => createElement("li", {}, [warning]));
-  element("warnings").replaceChildren(...items);
-}
-
-/** Word the editors' estimated load times. Arcade-plus has none for pens, which it cannot play. */
-function describeLoad({ arccreate, arcade }) {
-  const seconds = (time) => `${time.toLocaleString(undefined, { maximumSignificantDigits: 2 })} s`;
-  const inArcCreate = `loads in about ${seconds(arccreate)} in ArcCreate`;
-  return arcade === null ? inArcCreate : `${inArcCreate}, ${seconds(arcade)} in Arcade-plus`;
-}
-
-/** Read the scene file's controls again, drop the edits of those that are gone, and build. */
-async function reload() {
-  // If the file is broken, the build says how.
-  const controls = await post("controls").catch(() => null);
-  if (controls) {
-    const ids = new Set(controls.map((control) => control.id));
-    for (const id of edits.keys()) {
-      if (!ids.has(id)) edits.delete(id);
-    }
-    showControls(controls, edits, editControl);
-  }
-  await build();
-}
-
-/** Write the edits into the scene file. */
-async function save() {
-  await post("save");
-  edits.clear();
-  await reload();
-}
-
-/** Drop the edits, and go back to what the scene file says. */
-async function revert() {
-  edits.clear();
-  await reload();
-}
-
-/** Write the chart, with the unsaved edits, beside the scene file. */
-async function exportChart() {
-  const { path, backup } = await post("export");
-  const kept = backup ? `. The file that was there is kept as ${backup}` : "";
-  showStatus(`Wrote ${path}${kept}`);
-}
-
-/** Load the scene, and reload it whenever its files change. This ends only by throwing. */
-async function followFiles() {
+/** Look again whenever another tab or program changes the scene or its files. */
+async function followChanges() {
   let seen = -1; // No version has this number, so the first answer comes at once.
   while (true) {
-    const { version } = await post("wait", { seen });
-    if (version !== seen) await reload();
-    seen = version;
+    try {
+      const version = await waitForChange(seen);
+      if (version !== seen || state.isStopped) await lookIfChanged();
+      seen = version;
+    } catch {
+      state.isStopped = true;
+      redraw();
+      await new Promise((resolve) => setTimeout(resolve, RETRY_DELAY));
+    }
   }
 }
 
-element("save").onclick = () => save().catch(showError);
-element("revert").onclick = () => revert().catch(showError);
-element("export").onclick = () => exportChart().catch(showError);
-addEventListener("beforeunload", (event) => {
-  // This makes the browser ask before it leaves.
-  if (edits.size) event.preventDefault();
-});
-
-document.body.classList.add("live");
-showStatus("Building…");
-try {
-  await followFiles();
-} catch {
-  const message = "The studio has stopped. Start it again, and open the address that it prints.";
-  showError(new Error(message));
+/** Look again, unless the change was this page's own. */
+async function lookIfChanged() {
+  await settled();
+  const { revision, is_saved: isSaved, held } = state.view ?? {};
+  const now = JSON.stringify(await ask("revision"));
+  if (now !== JSON.stringify([revision, isSaved, held]) || state.isStopped) await look();
 }
+
+translatePage();
+onRedraw(drawPage);
+onView(showView);
+player.underlay = paintMeshes;
+player.overlay = afterPainting;
+player.show(new Chart("", 120));
+addEventListener("keydown", actOnKey);
+addEventListener("resize", redraw);
+acceptFiles();
+animateThumbnails();
+followProgress();
+await whileBusy(t("Opening…"), async () => {
+  await look();
+  if (!state.view) state.projects = await ask("projects");
+});
+followChanges();

@@ -1,0 +1,55 @@
+// @ts-check
+// Messages that stay until they are dismissed. They lie over the page, so nothing moves for them.
+import { button, h } from "./dom.js";
+import { OPTIONS, StoppedError } from "./server.js";
+import { redraw, state } from "./state.js";
+import { label, t } from "./words.js";
+
+const MAX_NOTICES = 4;
+
+// The flags that have a control, besides the options of the schema.
+const SONG_CONTROLS = ["audio", "bpm", "start", "fps", "total_budget"];
+
+/** @type {{text: string, kind: string}[]} */
+let notices = [];
+
+/**
+ * @param {string} text
+ * @param {"news" | "error"} kind
+ */
+export function notify(text, kind = "news") {
+  notices = [...notices.filter((each) => each.text !== text), { text, kind }].slice(-MAX_NOTICES);
+  redraw();
+}
+
+/** @param {unknown} error Whatever a request has thrown. */
+export function showError(error) {
+  if (error instanceof StoppedError) state.isStopped = true;
+  else notify(withControls(error instanceof Error ? error.message : String(error)), "error");
+  redraw();
+}
+
+/**
+ * Reword a message from the server, so that it names the page's controls and not flags.
+ *
+ * @param {string} message
+ */
+export function withControls(message) {
+  const keys = [...OPTIONS.map((option) => option.key), ...SONG_CONTROLS];
+  return message.replace(/--([a-z-]+)/g, (flag, name) => {
+    const key = name.replaceAll("-", "_");
+    return keys.includes(key) ? `“${label(key)}”` : flag;
+  });
+}
+
+/** Describe the notices. */
+export function noticeList() {
+  return notices.map((notice) => {
+    const dismiss = () => {
+      notices = notices.filter((other) => other !== notice);
+      redraw();
+    };
+    const close = button("×", dismiss, { title: t("Dismiss") });
+    return h(`div.notice.${notice.kind}`, {}, h("span", {}, notice.text), close);
+  });
+}
