@@ -152,7 +152,11 @@ def _bind_physics(
     size = float(np.ptp(points, axis=0).max())
     with scope.at("physics"):
         return make_spring_rig(
-            skeleton, model.physics, taken=taken, figure_size=size, skirt=find_skirt(model)
+            skeleton,
+            model.physics,
+            taken=taken,
+            figure_size=size,
+            skirt=scope.cache(find_skirt)(model),
         )
 
 

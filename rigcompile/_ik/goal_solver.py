@@ -67,7 +67,8 @@ class GoalSolver(Modifier):
         """List the goals at one instant. Whether each can be met does not depend on its weight."""
         seconds = np.array([second])
         solved, pulls = self._solve(seconds)
-        in_full, _ = self._solve(seconds, in_full=True)
+        is_partial = any(pull.weights[0] % 1 for pull in pulls.values())
+        in_full = self._solve(seconds, in_full=True)[0] if is_partial else solved
         return [
             Marker(
                 index=goal.index,

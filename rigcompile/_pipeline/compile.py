@@ -12,7 +12,6 @@ from rigcompile._backends.interface import Output
 from rigcompile._backends.target_chart import TargetChart
 from rigcompile._bind.actors import BoundActor
 from rigcompile._cache import Cache
-from rigcompile._chart.companions import Companions
 from rigcompile._draw.drawings import Drawings, Progress, no_progress
 from rigcompile._ik.stack import ConstraintStack
 from rigcompile._pipeline.bind import bind_actors, song_tempo
@@ -21,7 +20,7 @@ from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.draw import draw_actors
 from rigcompile._pipeline.emit import emit_chart, open_backend
 from rigcompile._pipeline.frames import Frames
-from rigcompile._pipeline.key_frames import choose_key_frames, uses_key_poses
+from rigcompile._pipeline.key_frames import choose_key_frames
 from rigcompile._pipeline.pen_budgets import choose_pen_budgets
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
@@ -29,7 +28,6 @@ from rigcompile._pipeline.report import report_build
 from rigcompile._pipeline.sample import StagedActor, sample_actors, stage_actors
 from rigcompile._pipeline.schedule import Schedule, choose_frames, schedule_actors, shown_actors
 from rigcompile._pipeline.shortcuts import Shortcuts
-from rigcompile._pipeline.sweep import Glance
 from rigcompile._reports import BuildReport
 from rigcompile._sample.excerpt import excerpt_at
 from rigcompile._scene.scene import Scene
@@ -38,22 +36,28 @@ from rigcompile._tempo import Tempo
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Compilation:
-    """A compiled scene, with the values on the way that the studio shows. None is on disk yet."""
+class Drawn:
+    """A scene's drawings, with the values on the way that the studio shows, by actor's name."""
+
+    tempo: Tempo
+    actors: dict[str, BoundActor]
+    frames: dict[str, Frames]  # of the actors that were drawn
+    placements: dict[str, Placement]
+    wholes: dict[str, WholePlacement]
+    stacks: dict[str, ConstraintStack]
+    drawings: dict[str, Drawings]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Compilation(Drawn):
+    """A compiled scene. None of it is on disk yet."""
 
     output: Output
     report: BuildReport
     inputs: set[Path]  # every file that was read, which saving must not replace
     target_chart: TargetChart
-    tempo: Tempo
-    actors: dict[str, BoundActor]
     schedules: dict[str, Schedule]
-    frames: dict[str, Frames]  # of the actors that were drawn
-    placements: dict[str, Placement]
-    stacks: dict[str, ConstraintStack]
     staged: dict[str, StagedActor]
-    wholes: dict[str, WholePlacement]
-    drawings: dict[str, Drawings]
     shortcuts: Shortcuts  # for a rough frame of a scene that is nearly the same
 
 
@@ -63,7 +67,6 @@ def compile_scene(
     cache: Cache,
     progress: Progress = no_progress,
     excerpt: tuple[float, float] | None = None,
-    rough: Shortcuts | None = None,
 ) -> Compilation:
     """Compile a scene into a chart. The last stage, in `save.py`, then writes it.
 
@@ -73,7 +76,6 @@ def compile_scene(
         progress: Told how many of an actor's poses have been drawn.
         excerpt: For the studio's drafts, two chart milliseconds: only the frames shown from one to
             the other are drawn. With a total budget, the two must be the same.
-        rough: Makes an excerpt of one frame quick, and only nearly right. Its chart has no notes.
     """
     # Read: files to models, through the table of formats.
     models = read_models(scene, cache)
@@ -90,32 +92,22 @@ def compile_scene(
     actors = shown_actors(cast, schedules)  # the cast, without those whose span is not compiled
 
     # Place: before IK, so that IK can aim at the camera or at another actor.
-    glances = None
-    if rough and excerpt:
-        frames = rough.frames_at(frames, excerpt[0]) if uses_key_poses(scene.song) else frames
-        all_frames = frames
-        second = (excerpt[0] - scene.song.start) / 1000
-        glances = {name: Glance(second, rough.extreme_times.get(name, ())) for name in cast}
-    placements, wholes = place_actors(actors, cast, schedules, scene, cache=cache, glances=glances)
+    placements, wholes = place_actors(actors, cast, schedules, scene, cache=cache)
 
     # Constrain: blended poses to final poses, through the list of modifiers.
     posed_frames = all_frames if scene.song.total_budget else frames  # A total concerns them all.
-    stacks, placements = constrain_actors(
-        actors, schedules, posed_frames, placements, cache=cache, is_rough=bool(rough)
-    )
+    stacks, placements = constrain_actors(actors, schedules, posed_frames, placements, cache=cache)
 
     # Sample: frames to distinct poses, so that each is skinned and drawn once.
     staged = stage_actors(actors, schedules, placements, stacks, shared=scene.song.shared_stage)
     sample = partial(sample_actors, staged, cache=cache)
 
     # Key: if a total budget is too small for every frame, fewer frames that hold key poses.
-    keys = {} if rough else choose_key_frames(scene.song, actors, all_frames, sample, cache=cache)
+    keys = choose_key_frames(scene.song, actors, all_frames, sample, cache=cache)
     key_frames = {name: each.frames for name, each in keys.items()}
-    all_frames = all_frames | key_frames
+    all_frames |= key_frames
     if scene.song.uses_pens:
         budgets = choose_pen_budgets(scene, actors)
-    elif rough and scene.song.total_budget:
-        budgets = rough.share_budget(scene.song, actors)
     else:
         budgets = choose_budgets(scene.song, actors, lambda: sample(all_frames), cache)
     shown_frames = {name: all_frames[name] for name in frames} if keys else frames
@@ -128,8 +120,6 @@ def compile_scene(
     drawings = draw_actors(actors, poses, budgets, backend, cache=cache)
 
     # Emit: strokes to a chart, through the table of back ends, which `scheme` chooses from.
-    if rough:  # The studio shows it over the notes that it has already.
-        target_chart = TargetChart(None, None, target_chart.audio_end, Companions())
     output = emit_chart(
         backend, drawings, target_chart, threads=scene.song.threads, progress=progress, cache=cache
     )

@@ -21,8 +21,12 @@ class Shortcuts:
     key_frames: Mapping[str, Frames] = field(default_factory=dict)
     budgets: Mapping[str, int | None] = field(default_factory=dict)
 
-    def frames_at(self, frames: dict[str, Frames], instant: float) -> dict[str, Frames]:
+    def frames_at(
+        self, song: SongSpec, frames: dict[str, Frames], instant: float
+    ) -> dict[str, Frames]:
         """Put the key pose that was held at a chart millisecond in place of each even frame."""
+        if not uses_key_poses(song):
+            return frames
         held = {name: frame_at(each, instant) for name, each in self.key_frames.items()}
         return {name: held.get(name) or frame for name, frame in frames.items()}
 
@@ -31,7 +35,7 @@ class Shortcuts:
         budgets = {}
         for name, actor in actors.items():
             own = actor.spec.budget
-            had = self.budgets.get(name)
+            had = self.budgets.get(name) if song.total_budget else None
             # Key poses pay for a larger budget with fewer frames, so it counts in full.
             is_limited = own and had and not uses_key_poses(song)
             budgets[name] = min(own or 0, had or 0) if is_limited else own or had

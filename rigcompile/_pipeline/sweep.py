@@ -28,7 +28,7 @@ _JUST_SHORT = 1e-7  # of a stretch, whose very end belongs to what comes next
 _POSES_A_BLOCK = 256
 
 # A rough sweep looks at so many times, spread evenly, and closely at the seconds round its instant.
-_ROUGH_HULL_SAMPLES = 24
+_ROUGH_HULL_SAMPLES = 64
 _ROUGH_PATH_SAMPLES = 100
 _ROUGH_PATH_REACH = 1.0
 
@@ -83,7 +83,8 @@ class Sweep:
 
         times = self.times[::stride]
         if self.glance:
-            times = np.union1d(_thinned(times, _ROUGH_HULL_SAMPLES), self.glance.extreme_times)
+            times = np.array(self.glance.extreme_times or _thinned(times, _ROUGH_HULL_SAMPLES))
+            times = np.union1d(times, [self.glance.second]).clip(*self.times[[0, -1]])
         hulls = []
         hull_times = []
         for block in chunks(len(times), _POSES_A_BLOCK):

@@ -6,7 +6,8 @@ from threading import Lock
 from rigcompile._cache import Cache
 from rigcompile._interruption import checkpoint, interruptible
 from rigcompile._io.text import decode_text
-from rigcompile._pipeline.compile import Compilation, compile_scene
+from rigcompile._pipeline.compile import Compilation, Drawn, compile_scene
+from rigcompile._pipeline.rough import draw_roughly
 from rigcompile._pipeline.save import is_out_of_date
 from rigcompile._pipeline.schedule import NothingShownError
 from rigcompile._pipeline.shortcuts import Shortcuts
@@ -30,12 +31,10 @@ class Builder:
         whole = self._whole
         return whole[1] if whole and whole[0] is scene else None
 
-    def frame(self, scene: Scene, time: float) -> Compilation | None:
+    def frame(self, scene: Scene, time: float) -> Drawn | None:
         """Draw the frame at a chart millisecond roughly, or give None if nobody is shown then."""
         try:
-            return compile_scene(
-                scene, cache=self._cache, excerpt=(time, time), rough=self._shortcuts
-            )
+            return draw_roughly(scene, time, self._shortcuts, self._cache)
         except NothingShownError:
             return None
 

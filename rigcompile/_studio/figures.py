@@ -8,7 +8,7 @@ from rigcompile._arrays import Floats
 from rigcompile._cache import Cache
 from rigcompile._draw.contour.surface import analyse_mesh, default_detail
 from rigcompile._maths import transforms
-from rigcompile._pipeline.compile import Compilation
+from rigcompile._pipeline.compile import Drawn
 from rigcompile._pipeline.frames import frame_at
 from rigcompile._stage.placement import Placement, WholePlacement
 from rigcompile._stage.shots import CameraPlacement, ShotPlacement
@@ -16,38 +16,35 @@ from rigcompile._studio.overlay import overlay
 from rigcompile._studio.page_messages import Figure
 
 
-def describe_figures(
-    compilation: Compilation, time: float, cache: Cache, *, with_mesh: bool
-) -> list[Figure]:
+def describe_figures(drawn: Drawn, time: float, cache: Cache, *, with_mesh: bool) -> list[Figure]:
     """Pose the actors that are on screen at a chart millisecond."""
     figures = []
-    for name, frames in compilation.frames.items():
+    for name, frames in drawn.frames.items():
         if frame := frame_at(frames, time):
-            figures.append(_describe(compilation, name, frame.seconds, cache, with_mesh=with_mesh))
+            figures.append(_describe(drawn, name, frame.seconds, cache, with_mesh=with_mesh))
     return figures
 
 
-def _describe(
-    compilation: Compilation, name: str, seconds: Floats, cache: Cache, *, with_mesh: bool
-) -> Figure:
-    actor = compilation.actors[name]
-    placement = compilation.placements[name]
-    whole = compilation.wholes[name]
-    beats = compilation.tempo.beats(seconds)
+def _describe(drawn: Drawn, name: str, seconds: Floats, cache: Cache, *, with_mesh: bool) -> Figure:
+    actor = drawn.actors[name]
+    placement = drawn.placements[name]
+    whole = drawn.wholes[name]
+    beats = drawn.tempo.beats(seconds)
     scale = float(placement.scales(seconds)[0])
-    drawings = compilation.drawings[name]
+    drawings = drawn.drawings[name]
 
     in_effect = {
         "yaw": float(whole.facing.yaw(beats)[0]),
         "depth": float(placement.plane_depths(seconds)[0]),
         "line_width": drawings.medium.line_width,
-        "budget": drawings.budget or compilation.report["actors"][name]["arcs_per_frame"],
     }
+    if drawings.budget:
+        in_effect["budget"] = drawings.budget
     if drawings.style == "contour" and scale:
         analysis = cache(analyse_mesh)(actor.figure)
         in_effect["detail"] = default_detail(analysis, drawings.medium.line_width / scale)
 
-    stack = compilation.stacks[name]
+    stack = drawn.stacks[name]
     shown = overlay(actor, stack, placement, seconds[0], with_mesh=with_mesh, with_idle_goals=True)
     to_stage = placement.matrices(seconds)[0]
     points = np.reshape(shown["bones"], (-1, 3))

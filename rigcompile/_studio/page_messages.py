@@ -73,6 +73,14 @@ class Figure(ActorOverlay):
     in_effect: dict[str, float]  # of the options that may be left to be chosen
 
 
+class Sketch(TypedDict):
+    """A rough frame. Each row starts with the x, y and z of a line's two ends."""
+
+    traces: list[list[float]]
+    pens: list[list[float]]  # and goes on with its width and its RGBA tint
+    traceColour: str
+
+
 class Picture(TypedDict):
     """A chart of some of the frames, or of all."""
 
@@ -96,7 +104,7 @@ class View(TypedDict):
     journal_error: str | None
     error: str | None
     outline: Outline | None
-    frame: Picture | None
+    frame: Sketch | None  # None if nobody is shown then, or the whole chart is built
     figures: list[Figure]
 
 

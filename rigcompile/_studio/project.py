@@ -100,7 +100,7 @@ class Project:
 
     def check(self, text: str) -> None:
         """Refuse a scene that is wrong, or that reaches further than the author has let it."""
-        scene = scene_of_text(self.path, text, self.cache)
+        scene = self._read(text)
         folder = self.path.parent.resolve()
         for file in scene.files - self.files:
             if not file.resolve().is_relative_to(folder):
@@ -120,12 +120,15 @@ class Project:
             raise RigError(f"nothing was saved, since the scene does not build: {error}") from None
         self.change(lambda document: document.save(version))
 
+    def _read(self, text: str) -> Scene:
+        return scene_of_text(self.path, text, self.cache)
+
     def _revise(self, number: int, known_files: set[Path]) -> Revision:
         text = self.document.text
         self._texts[number] = text
         self._texts.pop(number - _REVISIONS_KEPT, None)
         try:
-            scene = scene_of_text(self.path, text, self.cache)
+            scene = self._read(text)
         except RigError as error:
             with suppress(RigError, KeyError, TypeError):  # The mistake may be in the chart.
                 known_files.add(self.path.parent / parse_toml(text)["song"]["chart"])

@@ -1,12 +1,13 @@
 """What the page is shown after each change: the document, its outline, and one frame."""
 
 from rigcompile._errors import RigError
+from rigcompile._pipeline.compile import Drawn
 from rigcompile._scene.toml import parse_toml
-from rigcompile._studio.builder import picture_of
 from rigcompile._studio.figures import describe_figures
 from rigcompile._studio.outline import outline_scene
 from rigcompile._studio.page_messages import View
 from rigcompile._studio.project import Project
+from rigcompile._studio.sketch import sketch_frame
 
 _HASH_MASK = (1 << 48) - 1  # JavaScript's numbers hold no more exactly.
 
@@ -38,13 +39,11 @@ def view_project(project: Project, time: float, *, with_mesh: bool) -> View:
     view["tree"] = parse_toml(revision.text)
     try:
         view["outline"] = outline_scene(scene, project.cache)
-        compilation = project.builder.finished(scene)
-        if not compilation and (compilation := project.builder.frame(scene, time)):
-            view["frame"] = picture_of(scene, compilation)
-        if compilation:
-            view["figures"] = describe_figures(
-                compilation, time, project.cache, with_mesh=with_mesh
-            )
+        drawn: Drawn | None = project.builder.finished(scene)
+        if not drawn and (drawn := project.builder.frame(scene, time)):
+            view["frame"] = sketch_frame(drawn, scene.song)
+        if drawn:
+            view["figures"] = describe_figures(drawn, time, project.cache, with_mesh=with_mesh)
     except RigError as error:
         view["error"] = without_path(project, error)
     return view

@@ -27,7 +27,7 @@ _LUMINANCE_WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
 # track, and any lighter on the light one.
 _LUMINANCES = (0.06, 0.24)
 _NOTICEABLE = 0.9  # of the colour that was asked for
-_UNTINTED = 255.0
+UNTINTED = 255.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,7 +42,7 @@ class Palette:
     @property
     def distances(self) -> Floats:
         """(I, I) how unlike the inks are, from 0 to about 1."""
-        colours = self.tints[:, :3] / _UNTINTED
+        colours = self.tints[:, :3] / UNTINTED
         doublings = np.abs(np.log2(self.widths[:, None] / self.widths))
         colour_distances = np.abs(colours[:, None] - colours).mean(axis=2)
         return np.asarray(colour_distances + _WIDTH_DISTANCE * doublings)
@@ -77,7 +77,7 @@ def choose_palette(ink: str, anchors: Anchors, trace_colour: str) -> Palette:
     ink_colours, ink_widths = np.divmod(used, len(_WIDTHS))
     alphas = np.full(len(used), 1 if ink == "trace" else 1 / trace[3])
     return Palette(
-        tints=_UNTINTED * np.column_stack([tints[ink_colours], alphas]),
+        tints=UNTINTED * np.column_stack([tints[ink_colours], alphas]),
         widths=_WIDTHS[ink_widths],
         inks=inks.astype(np.int32),
         warnings=warnings,

@@ -32,9 +32,10 @@ export class Player {
   metronome = null;
 
   /**
-   * Drawings that stand in for the chart's own over a stretch. With no chart, there are none.
+   * Drawings that stand in for the chart's own over a stretch. With no chart, there are none. A
+   * still one is not shown while playing.
    *
-   * @type {{chart: import("./chart.js").Chart | null, span: Stretch} | null}
+   * @type {{chart: object | null, span: Stretch, isStill?: boolean} | null}
    */
   draft = null;
 
@@ -169,7 +170,9 @@ export class Player {
 
   /** The Chart whose drawings are shown at the playhead, if any is. */
   get #drawings() {
-    return this.draft && holds(this.draft.span, this.time) ? this.draft.chart : this.#chart;
+    const { draft } = this;
+    const standsIn = draft && holds(draft.span, this.time) && !(draft.isStill && this.#playing);
+    return standsIn ? draft.chart : this.#chart;
   }
 
   /** The Stretch that is looped. */

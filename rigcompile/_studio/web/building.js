@@ -6,6 +6,7 @@ import { byId } from "./dom.js";
 import { look } from "./editing.js";
 import { holds } from "./player.js";
 import { ask, StoppedError } from "./server.js";
+import { SketchedFrame } from "./sketch.js";
 import { isBuilt, player, redraw, state } from "./state.js";
 
 /** @import {Picture, Stretch, View, Whole} from "./types.js" */
@@ -52,8 +53,9 @@ export function showFrame(view, time) {
     state.trying = null;
   }
   if (!state.trying && !view.error) {
-    const nobody = { chart: null, span: { start: time, end: time + 1 } };
-    const frame = view.frame ? readPicture(view.frame) : nobody;
+    // The frame stays while the playhead is dragged, until the next one comes.
+    const span = { start: -Infinity, end: Infinity };
+    const frame = { chart: view.frame && new SketchedFrame(view.frame), span, isStill: true };
     const isInPassage = passage !== null && holds(passage.span, time);
     player.draft = isBuilt() ? null : isInPassage ? passage : frame;
     player.loop = isInPassage && !isBuilt() ? (passage?.span ?? null) : null;

@@ -80,7 +80,7 @@ function numberInputs(spec, given, set) {
     min: Math.min(low, value ?? low),
     max: Math.max(high, value ?? high),
     step,
-    value: value ?? low,
+    value: value ?? high, // Such as a budget with no limit.
     oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => slide(path, target),
     onchange: () => {
       sliding = null;

@@ -1,11 +1,12 @@
 // @ts-check
-// Messages that stay until they are dismissed. They lie over the page, so nothing moves for them.
+// Messages. An error stays until it is dismissed. They lie over the page, so nothing moves for them.
 import { button, h } from "./dom.js";
 import { OPTIONS, StoppedError } from "./server.js";
 import { redraw, state } from "./state.js";
 import { label, t } from "./words.js";
 
 const MAX_NOTICES = 4;
+const NEWS_DURATION = 12_000; // ms
 
 // The flags that have a control, besides the options of the schema.
 const SONG_CONTROLS = ["audio", "bpm", "start", "fps", "total_budget"];
@@ -18,7 +19,15 @@ let notices = [];
  * @param {"news" | "error"} kind
  */
 export function notify(text, kind = "news") {
-  notices = [...notices.filter((each) => each.text !== text), { text, kind }].slice(-MAX_NOTICES);
+  const notice = { text, kind };
+  notices = [...notices.filter((each) => each.text !== text), notice].slice(-MAX_NOTICES);
+  if (kind === "news") setTimeout(() => dismiss(notice), NEWS_DURATION);
+  redraw();
+}
+
+/** @param {object} notice */
+function dismiss(notice) {
+  notices = notices.filter((other) => other !== notice);
   redraw();
 }
 
@@ -45,11 +54,7 @@ export function withControls(message) {
 /** Describe the notices. */
 export function noticeList() {
   return notices.map((notice) => {
-    const dismiss = () => {
-      notices = notices.filter((other) => other !== notice);
-      redraw();
-    };
-    const close = button("×", dismiss, { title: t("Dismiss") });
+    const close = button("×", () => dismiss(notice), { title: t("Dismiss") });
     return h(`div.notice.${notice.kind}`, {}, h("span", {}, notice.text), close);
   });
 }

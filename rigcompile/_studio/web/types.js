@@ -55,6 +55,8 @@
  * @property {number[]} shades
  */
 
+/** @typedef {{traces: number[][], pens: number[][], traceColour: string}} Sketch */
+
 /**
  * @typedef {object} Picture
  * @property {string} chart
@@ -76,7 +78,7 @@
  * @property {string | null} journal_error
  * @property {string | null} error
  * @property {Outline | null} outline
- * @property {Picture | null} frame
+ * @property {Sketch | null} frame
  * @property {Figure[]} figures
  */
 
