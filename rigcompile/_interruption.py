@@ -22,6 +22,6 @@ def interruptible(is_unwanted: Callable[[], bool]) -> Iterator[None]:
 
 
 def checkpoint() -> None:
-    """Raise `UnwantedError` if the work is no longer wanted. Long loops call it once a block."""
+    """Raise `UnwantedError` if the work is no longer wanted. Posing and threads call it."""
     if _is_unwanted.get()():
         raise UnwantedError

@@ -7,7 +7,6 @@ from typing import TypeAlias
 from rigcompile._arrays import Ints
 from rigcompile._draw.strokes import Drawer, Medium, StagePoses, Strokes
 from rigcompile._errors import RigError
-from rigcompile._interruption import checkpoint
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # an actor's name, poses drawn, poses in all
 
@@ -51,7 +50,6 @@ class Drawings:
         done = 0
         progress(self.actor, done, len(poses))
         for block in self.drawer.draw(poses, threads):
-            checkpoint()
             yield block
             done += len(block.counts)
             progress(self.actor, done, len(poses))

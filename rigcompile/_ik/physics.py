@@ -13,7 +13,6 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
-from rigcompile._interruption import checkpoint
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length, unit
 from rigcompile._rig.model import Model
@@ -26,6 +25,7 @@ _WINDOW = 384  # samples; whole bars at most tempos, so that a passage that repe
 _FADE = 24  # samples at the end of a window
 _ROUGH_WINDOW = 4  # samples; a lone instant then costs only the warm-up before it
 _WARM_UP = 3.0  # seconds
+_ROUGH_WARM_UP = 1.2
 _MAX_WARM_UP = 4 * _WINDOW  # samples, for a tempo far above the song's slowest
 _WINDOWS_KEPT = 4
 _POSES_A_BLOCK = 256
@@ -99,10 +99,10 @@ class PhysicsSimulator(Modifier):
 
     def _simulate(self, window: int) -> Floats:
         """Give a window's (N, B, 4) swings, from the start of the fade into it to its end."""
-        checkpoint()
         clock = self._grid.clock
         start = window * self._window_size
-        warm_up_second = clock.seconds(start / self._samples_a_beat) - _WARM_UP
+        warm_up = _ROUGH_WARM_UP if self.context.is_rough else _WARM_UP
+        warm_up_second = clock.seconds(start / self._samples_a_beat) - warm_up
         first = floor(clock.beats(warm_up_second) * self._samples_a_beat + 1e-6)
         first = min(max(first, start - _MAX_WARM_UP), start - self._fade)
         samples = np.arange(first, start + self._window_size + 1)

@@ -4,8 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from contextvars import copy_context
+from functools import cache, partial
 from typing import TypeVar
+
+from rigcompile._interruption import checkpoint
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -23,6 +26,7 @@ def available_cores() -> int:
 
 def for_each(job: Callable[[_Item], None], items: Iterable[_Item], threads: int) -> None:
     """Run short jobs in any order. The caller works too, so nothing waits for a thread to wake."""
+    checkpoint()
     queue = deque(items)
 
     def work() -> None:
@@ -57,17 +61,22 @@ def ordered_map(
 ) -> Iterator[_Result]:
     """Map on a pool of threads, only a little ahead of the reader, so that memory stays flat."""
     if threads == 1:
-        yield from map(job, items)
+        yield from map(partial(_unless_unwanted, job), items)
         return
 
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[_Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(job, item))
+            pending.append(pool.submit(copy_context().run, _unless_unwanted, job, item))
             if len(pending) > _JOBS_AHEAD_PER_THREAD * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _unless_unwanted(job: Callable[[_Item], _Result], item: _Item) -> _Result:
+    checkpoint()
+    return job(item)

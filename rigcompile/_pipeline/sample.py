@@ -11,7 +11,6 @@ from rigcompile._deform.figure import Figure
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._draw.strokes import Occluder, StagePoses
 from rigcompile._ik.stack import ConstraintStack
-from rigcompile._interruption import checkpoint
 from rigcompile._maths.curves import SAME_INSTANT
 from rigcompile._pipeline.frames import Frames, Interval
 from rigcompile._pipeline.schedule import Schedule
@@ -109,7 +108,6 @@ def sample_actor(actor: StagedActor, frames: Frames) -> SampledPoses:
     new_poses = []
     first = None
     for block in chunks(len(frames), _FRAMES_A_BLOCK):
-        checkpoint()
         poses = actor.poses(frames.seconds[block])
         if first is None:
             first = poses

@@ -15,7 +15,6 @@ from rigcompile._arrays import Floats, chunks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
-from rigcompile._interruption import checkpoint
 from rigcompile._maths import transforms
 from rigcompile._pipeline.frames import Interval
 from rigcompile._stage.following import Path
@@ -88,7 +87,6 @@ class Sweep:
         hulls = []
         hull_times = []
         for block in chunks(len(times), _POSES_A_BLOCK):
-            checkpoint()
             pose = self.motion.pose(times[block])
             world = transform(times[block])[:, None] @ skeleton.world(pose)
             if proxy:
@@ -111,7 +109,6 @@ class Sweep:
         times = self._path_times()
         paths = np.empty((len(points_at_rest), len(times), 3))
         for block in chunks(len(times), _POSES_A_BLOCK):
-            checkpoint()
             pose = self.motion.pose(times[block])
             for path, (joint, point) in zip(paths, points_at_rest, strict=True):
                 from_rest = skeleton.world_of(pose, joint) @ transforms.inverse(

@@ -10,6 +10,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats
 from rigcompile._errors import RigError, unknown
+from rigcompile._interruption import checkpoint
 from rigcompile._maths import transforms
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.face import ExpressionRules, Gaze
@@ -141,6 +142,7 @@ class Model:
 
     def evaluate(self, clip: Clip, times: Floats) -> Pose:
         """Pose the model at (F,) times on a clip's own time line, with its constraints applied."""
+        checkpoint()
         keyed = clip.sample(self.skeleton.rest, times)
         return self.constrained(keyed)
 

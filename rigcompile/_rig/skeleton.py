@@ -8,6 +8,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._errors import RigError, unknown
+from rigcompile._interruption import checkpoint
 from rigcompile._maths import transforms
 from rigcompile._rig.pose import Pose
 
@@ -47,6 +48,7 @@ class Skeleton:
 
     def world(self, pose: Pose) -> Floats:
         """Compute every joint's matrix in model space, by forward kinematics: (F, J, 4, 4)."""
+        checkpoint()
         matrices = transforms.compose(pose.translation, pose.rotation, pose.scale)
         # An overflow is refused below, with a message that a user can act on.
         with np.errstate(over="ignore", invalid="ignore"):

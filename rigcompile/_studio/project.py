@@ -55,7 +55,8 @@ class Project:
 
     def has_left(self, revision: Revision) -> bool:
         """Tell whether a build of a revision is no longer wanted."""
-        return self.latest is not revision or self.is_closing
+        with self.lock:  # It waits for an edit that is being made, and so does not slow that.
+            return self.latest is not revision or self.is_closing
 
     def refresh(self) -> Revision:
         """Take in any change to the document or to its files, and give the present revision."""
@@ -100,7 +101,7 @@ class Project:
 
     def check(self, text: str) -> None:
         """Refuse a scene that is wrong, or that reaches further than the author has let it."""
-        scene = self._read(text)
+        scene = scene_of_text(self.path, text, self.cache)
         folder = self.path.parent.resolve()
         for file in scene.files - self.files:
             if not file.resolve().is_relative_to(folder):
@@ -120,15 +121,12 @@ class Project:
             raise RigError(f"nothing was saved, since the scene does not build: {error}") from None
         self.change(lambda document: document.save(version))
 
-    def _read(self, text: str) -> Scene:
-        return scene_of_text(self.path, text, self.cache)
-
     def _revise(self, number: int, known_files: set[Path]) -> Revision:
         text = self.document.text
         self._texts[number] = text
         self._texts.pop(number - _REVISIONS_KEPT, None)
         try:
-            scene = self._read(text)
+            scene = scene_of_text(self.path, text, self.cache)
         except RigError as error:
             with suppress(RigError, KeyError, TypeError):  # The mistake may be in the chart.
                 known_files.add(self.path.parent / parse_toml(text)["song"]["chart"])

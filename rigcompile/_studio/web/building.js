@@ -85,10 +85,12 @@ export function animatedStretch() {
 }
 
 async function build() {
+  if (state.isEditing) return; // The edit's view starts it again.
   const revision = shownRevision;
   try {
     await buildPassage(revision);
-    if (revision === shownRevision && revision !== buildingRevision) await buildWhole(revision);
+    const isCurrent = revision === shownRevision && !state.isEditing;
+    if (isCurrent && revision !== buildingRevision) await buildWhole(revision);
   } catch (error) {
     const isRefusal = error instanceof Error && !(error instanceof StoppedError);
     if (isRefusal && revision === shownRevision) state.buildError = error.message;
@@ -123,6 +125,7 @@ async function buildWhole(revision) {
   buildingRevision = revision;
   /** @type {Whole | null} */
   const whole = await ask("whole");
+  if (!whole && buildingRevision === revision) buildingRevision = -1;
   if (whole?.revision !== shownRevision) return;
   state.built = { revision: whole.revision, report: whole.report };
   if (!state.trying) {

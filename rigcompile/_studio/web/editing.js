@@ -89,6 +89,8 @@ async function sendAll() {
       showView(view, time);
     } catch (error) {
       showError(error);
+      // A refused edit brings no view, but the building must go on.
+      if (gesture && !waiting.length) waiting.push({ action: "look" });
     }
     if (waiting.every((each) => each.action === "look")) {
       state.isEditing = false;
