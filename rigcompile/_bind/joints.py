@@ -30,7 +30,7 @@ def find_joint(model: Model, name: str | int) -> int:
     if name.isdecimal():  # The keys of a table are text, even where they are meant as indices.
         return skeleton.find(int(name[:_MAX_INDEX_DIGITS]), model.name)
 
-    roles = _all_roles(model)
+    roles = all_roles(model)
     if name in roles:
         return roles[name]
     try:
@@ -49,7 +49,7 @@ def _humanoid_hint(name: str, roles: dict[str, int]) -> str:
     return ""
 
 
-def _all_roles(model: Model) -> dict[str, int]:
+def all_roles(model: Model) -> dict[str, int]:
     """Add the trunk and the face to a model's roles, unless it has a table of its own."""
     roles = find_roles(model)
     if model.humanoid:

@@ -22,7 +22,7 @@ from rigcompile._pipeline.pen_budgets import pen_budget
 from rigcompile._pipeline.schedule import Schedule
 from rigcompile._pipeline.sweep import Glance, Hull, Sweep
 from rigcompile._scene.scene import Scene
-from rigcompile._stage.fitting import Fit, Viewing, fit
+from rigcompile._stage.fitting import Fit, Place, Viewing, fit
 from rigcompile._stage.placement import Facing, Placement, Staging, WholePlacement
 from rigcompile._stage.shots import BystanderPlacement
 
@@ -110,7 +110,7 @@ def _place_company(
         budget = lead.spec.budget or pen_budget(scene)
         viewing = Viewing(depth_follows_speed=False, level=is_flat(lead, budget, cache))
     rooms = [cache(_find_room)(actor.staging, sweeps[actor.name], follows) for actor in company]
-    wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing), strict=True))
+    wholes = dict(zip(sweeps, cache(_fit_rooms)(tuple(rooms), viewing, cache), strict=True))
     if not lead.staging.is_framed:
         return Placed(dict(wholes), wholes)
 
@@ -141,7 +141,7 @@ def _find_room(staging: Staging, sweep: Sweep, follows: bool) -> _Room:
     return _Room(staging, facing, sweep.hull(facing.matrices))
 
 
-def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacement]:
+def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing, cache: Cache) -> list[WholePlacement]:
     """Fit actors at one scale. Those without a `position` stay as they are to each other."""
     together = [room.hull.points for room in rooms if not room.staging.position]
     moves = [
@@ -154,7 +154,8 @@ def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacemen
     first = rooms[0].staging
     assert first.place != "stage"
     size = _max_size(first)
-    fitted = fit(np.concatenate(hulls), first.place, first.depth, size, viewing=viewing)
+    hull = np.concatenate(hulls).astype(float).tobytes()
+    fitted = cache(_fit_hull)(hull, first.place, first.depth, size, viewing=viewing)
 
     placements = []
     for room, move in zip(rooms, moves, strict=True):
@@ -168,6 +169,13 @@ def _fit_rooms(rooms: tuple[_Room, ...], viewing: Viewing) -> list[WholePlacemen
         placement = _place(staging, room.facing, move, own)
         placements.append(replace(placement, extreme_times=room.hull.extreme_times))
     return placements
+
+
+def _fit_hull(
+    hull: bytes, place: Place, depth: float | None, size: float, *, viewing: Viewing
+) -> Fit:
+    """Fit a hull that a cache can compare by value: most changes to a scene leave it as it is."""
+    return fit(np.frombuffer(hull).reshape(-1, 3), place, depth, size, viewing=viewing)
 
 
 def _place(staging: Staging, facing: Facing, to_feet: Floats, fitted: Fit) -> WholePlacement:

@@ -191,7 +191,7 @@ class Casting:
         node = motion.base
         if isinstance(node, ClipNode) and node.clip.duration > LONGEST_LOOP:
             ends.append(node.timing.beats or float(motion.tempo.beats(node.clip.duration)))
-        end = floor(min(ends, default=0))
+        end = floor(round(min(ends, default=0), 3))
         self._set_own("span", [0, end] if end > 0 else None)
 
     def _plays_one_clip(self) -> bool:

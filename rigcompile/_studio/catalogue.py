@@ -9,7 +9,7 @@ import numpy as np
 from rigcompile._bind.models import Models
 from rigcompile._errors import RigError
 from rigcompile._formats.choosing import MOTION_SUFFIXES
-from rigcompile._humanoid.roles import find_roles
+from rigcompile._bind.joints import all_roles
 from rigcompile._io.files import file_on_disk
 from rigcompile._rig.model import Model
 from rigcompile._scene.scene import Scene
@@ -27,7 +27,7 @@ def catalogue_actors(scene: Scene, models: Models) -> dict[str, Catalogue]:
         with suppress(RigError):  # The build says what is wrong.
             model = models.of_actor(actor.name, scene.name)
             parts = _name_parts(model)
-            roles = find_roles(model)
+            roles = all_roles(model)
             skeleton = model.skeleton
             joints = {skeleton.names[joint]: joint for joint in np.flatnonzero(skeleton.bones)}
             positions = skeleton.rest_world[:, :3, 3].round(_DECIMALS)

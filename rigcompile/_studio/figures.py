@@ -12,6 +12,7 @@ from rigcompile._pipeline.compile import Drawn
 from rigcompile._pipeline.frames import frame_at
 from rigcompile._stage.placement import Placement, WholePlacement
 from rigcompile._stage.shots import CameraPlacement, ShotPlacement
+from rigcompile._studio.messages import ActorOverlay
 from rigcompile._studio.overlay import overlay
 from rigcompile._studio.page_messages import Figure
 
@@ -21,11 +22,14 @@ def describe_figures(drawn: Drawn, time: float, cache: Cache, *, with_mesh: bool
     figures = []
     for name, frames in drawn.frames.items():
         if frame := frame_at(frames, time):
-            figures.append(_describe(drawn, name, frame.seconds, cache, with_mesh=with_mesh))
+            shown = overlay(drawn, name, time, with_mesh=with_mesh, with_idle_goals=True)
+            figures.append(_describe(drawn, name, frame.seconds, shown, cache=cache))
     return figures
 
 
-def _describe(drawn: Drawn, name: str, seconds: Floats, cache: Cache, *, with_mesh: bool) -> Figure:
+def _describe(
+    drawn: Drawn, name: str, seconds: Floats, shown: ActorOverlay, *, cache: Cache
+) -> Figure:
     actor = drawn.actors[name]
     placement = drawn.placements[name]
     whole = drawn.wholes[name]
@@ -44,8 +48,6 @@ def _describe(drawn: Drawn, name: str, seconds: Floats, cache: Cache, *, with_me
         analysis = cache(analyse_mesh)(actor.figure)
         in_effect["detail"] = default_detail(analysis, drawings.medium.line_width / scale)
 
-    stack = drawn.stacks[name]
-    shown = overlay(actor, stack, placement, seconds[0], with_mesh=with_mesh, with_idle_goals=True)
     to_stage = placement.matrices(seconds)[0]
     points = np.reshape(shown["bones"], (-1, 3))
     if not len(points):  # It is rigid, or only its morphs move it.

@@ -3,16 +3,15 @@
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats
-from rigcompile._bind.actors import BoundActor
 from rigcompile._deform.deformer import skin_one_pose
 from rigcompile._ik.modifiers import Marker
-from rigcompile._ik.stack import ConstraintStack
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import dot, length, unit
+from rigcompile._pipeline.compile import Drawn
+from rigcompile._pipeline.frames import frame_at
 from rigcompile._rig.mesh import Mesh
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._stage.camera import PHONE
-from rigcompile._stage.placement import Placement
 from rigcompile._studio.messages import ActorOverlay, GoalOverlay, MeshOverlay
 
 _LIGHT = np.array([0.3, 0.55, 0.78])
@@ -22,31 +21,30 @@ _DECIMALS = 3
 
 
 def overlay(
-    actor: BoundActor,
-    stack: ConstraintStack,
-    placement: Placement,
-    second: float,
-    *,
-    with_mesh: bool,
-    with_idle_goals: bool = False,
+    drawn: Drawn, name: str, time: float, *, with_mesh: bool, with_idle_goals: bool = False
 ) -> ActorOverlay:
-    """Pose one actor for the page. The mesh is large, so it is sent only if it is wanted."""
-    seconds = np.array([second])
-    skeleton = actor.figure.model.skeleton
-    pose = stack.pose(seconds)
-    to_stage = placement.matrices(seconds)[0]
-    joints_stage = to_stage @ skeleton.world(pose)[0]
-    positions = joints_stage[:, :3, 3].round(_DECIMALS)
+    """Show an actor at a chart millisecond that has a frame. A mesh is large, so it is optional."""
+    actor = drawn.actors[name]
+    sampled = drawn.drawings[name].sampled
+    frame = np.searchsorted(sampled.edges[1:-1], time, side="right")
+    pose = sampled.poses.take(sampled.sequence[[frame]])
+    positions = pose.joints[0, :, :, 3].round(_DECIMALS)
 
     shaded = MeshOverlay(vertices=[], faces=[], shades=[])
     mesh = actor.figure.mesh
     if with_mesh and mesh:
+        joints_stage = transforms.affine(pose.joints[0, :, :, :3], pose.joints[0, :, :, 3])
         vertices = skin_one_pose(mesh.vertices, joints_stage, pose.morphs)
-        shaded = _shade(mesh, vertices, actor.visibility.shown(seconds, pose.morphs)[0])
-    markers = [marker for marker in stack.markers(second) if marker.weight or with_idle_goals]
+        shaded = _shade(mesh, vertices, pose.shown[0])
+
+    shown = frame_at(drawn.frames[name], time)
+    assert shown
+    to_stage = drawn.placements[name].matrices(shown.seconds)[0]
+    markers = drawn.stacks[name].markers(shown.seconds[0])
+    goals = [_goal(each, positions, to_stage) for each in markers if each.weight or with_idle_goals]
     return {
-        "bones": _bones(skeleton, positions).tolist(),
-        "goals": [_goal(marker, positions, to_stage) for marker in markers],
+        "bones": _bones(actor.figure.model.skeleton, positions).tolist(),
+        "goals": goals,
         **shaded,
     }
 

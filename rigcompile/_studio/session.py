@@ -85,15 +85,8 @@ class Session:
         compilation = self._on_screen
         if not compilation:
             return []
-        overlays = []
-        for name, frames in compilation.frames.items():
-            if frame := frame_at(frames, time):
-                actor = compilation.actors[name]
-                stack = compilation.stacks[name]
-                placement = compilation.placements[name]
-                second = frame.seconds[0]
-                overlays.append(overlay(actor, stack, placement, second, with_mesh=with_mesh))
-        return overlays
+        shown = [name for name, frames in compilation.frames.items() if frame_at(frames, time)]
+        return [overlay(compilation, name, time, with_mesh=with_mesh) for name in shown]
 
     def export(self, edits: Edits) -> Exported:
         """Write the chart beside the scene."""

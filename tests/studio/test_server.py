@@ -1,6 +1,8 @@
 import json
 import re
 from http.client import HTTPConnection
+from urllib.parse import quote
+from urllib.request import urlopen
 
 import pytest
 
@@ -129,3 +131,56 @@ def test_a_warm_build_keeps_to_the_limit_on_all_actors_arcs(mia, tmp_path):
     assert session.build({})["report"]["arcs"] == 20
     with pytest.raises(RigError, match="the limit is 22"):
         session.build({"actor.a.budget": {"value": 15}})
+
+
+@pytest.fixture
+def post(path):
+    """Sends a request to a running studio, as its page would."""
+    with running_studio(path) as address:
+        host = address.split("/")[2]
+        page = urlopen(address).read().decode()
+        token = json.loads(re.search(r'json">(.*?)<', page)[1])["token"]
+
+        def send(url, body, **headers):
+            connection = HTTPConnection(host)
+            content = json.dumps(body) if isinstance(body, dict) else body
+            connection.request("POST", url, content, {"X-Token": token, **headers})
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+        yield send
+
+
+def test_uploads_need_the_token_a_plain_name_and_a_fair_size(post, path):
+    assert post("/upload?name=a.txt", b"x", **{"X-Token": "wrong"})[0] == 403
+    assert post("/upload?name=a.txt", b"x", Origin="http://example.invalid")[0] == 403
+    for name in ("../a.txt", "/a.txt", "a/../../b", "..\\a", "C:a", "a\0", "", "nul.txt", "a."):
+        assert post(f"/upload?name={quote(name)}", b"x")[0] == 422, name
+    status, message = post("/upload?name=a.txt", b"", **{"Content-Length": str(2**30 + 1)})
+    assert (status, "past the limit" in message) == (422, True)
+
+    (outside := path.parent.parent / f"{path.parent.name}-outside").mkdir()
+    (path.parent / "link").symlink_to(outside)
+    assert post("/upload?name=link/a.txt", b"x")[0] == 200
+    assert post("/page/add", {})[0] == 200
+    assert list(outside.iterdir()) == []
+    assert (path.parent / "added 2" / "link" / "a.txt").read_bytes() == b"x"
+
+
+def test_the_page_cannot_name_a_file_outside_the_project(post, mia):
+    edits = [
+        (["song", "audio"], "../song.ogg"),
+        (["actor", "p", "model"], str(mia)),
+        (["actor", "p", "clip", "x"], {"file": "sub/../../a.bvh"}),
+        (["song", "allow_outside"], True),
+    ]
+    for key, value in edits:
+        for action in ("edit", "passage"):
+            status, message = post(f"/page/{action}", {"edits": [{"path": key, "value": value}]})
+            assert (status, "outside" in message) == (422, True)
+
+
+def test_the_routes_for_programs_still_answer(post):
+    edits = {"actor.p.yaw": {"value": 80}}
+    for action in ("controls", "draft", "build", "overlay", "export", "save", "wait"):
+        assert post(f"/api/{action}", {"edits": edits, "time": 100, "mesh": True})[0] == 200
