@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from rigcompile._bind.joints import all_roles
 from rigcompile._bind.models import Models
 from rigcompile._errors import RigError
 from rigcompile._formats.choosing import MOTION_SUFFIXES
-from rigcompile._bind.joints import all_roles
 from rigcompile._io.files import file_on_disk
 from rigcompile._rig.model import Model
 from rigcompile._scene.scene import Scene

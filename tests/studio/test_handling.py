@@ -92,7 +92,8 @@ def test_a_point_is_moved_in_a_blend_space(studio, page):
     clips = "{ Walk = [0, 1], Run = [0, 2], StrafeL = [1, 1] }"
     studio.open(
         PLAIN.replace('"Wave"', '"b"')
-        + f'param = {{ x = 0, y = [[0, 1], [8, 1]] }}\nblend.b = {{ by = ["x", "y"], clips = {clips} }}'
+        + "param = { x = 0, y = [[0, 1], [8, 1]] }\n"
+        + f'blend.b = {{ by = ["x", "y"], clips = {clips} }}'
     )
     page.click("#tab-motion")
     studio.drag(page.locator(".blend-point"), to=middle(page.locator(".member", has_text="Run")))

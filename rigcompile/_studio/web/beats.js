@@ -1,9 +1,14 @@
 // @ts-check
 // The scene's beats as chart milliseconds, and back.
+
+import { isKeys, sourceOf } from "./keys.js";
 import { player, state } from "./state.js";
-import { rounded } from "./tree.js";
+import { rounded, valueAt } from "./tree.js";
 
 const MS_A_MINUTE = 60_000;
+
+/** @type {number | null} The last that the playhead was sent to. A key may lie off the grid. */
+let soughtBeat = null;
 
 /** List each stretch of one tempo, by the beat and the time at which it starts. */
 function sections() {
@@ -44,9 +49,22 @@ export function snapped(beat, isFree = false) {
   return step ? rounded(Math.round(beat / step) * step) : rounded(beat, 2);
 }
 
-/** The beat at which a control reads and keys its value: the playhead's, on the grid. */
+/** The beat at which a control reads its value: the playhead's, on the grid or on a key. */
 export function currentBeat() {
+  if (soughtBeat !== null && player.time === Math.ceil(timeOfBeat(soughtBeat))) return soughtBeat;
   return snapped(beatAtTime(player.time));
+}
+
+/**
+ * Give the beat at which a value is changed. If it has keys, the playhead goes there to show that.
+ *
+ * @param {import("./types.js").Path} path
+ */
+export function beatForEditing(path) {
+  const beat = currentBeat();
+  const tree = state.tree ?? {};
+  if (!player.isPlaying && isKeys(valueAt(tree, sourceOf(tree, path)))) seekBeat(beat);
+  return beat;
 }
 
 /**
@@ -55,5 +73,6 @@ export function currentBeat() {
  * @param {number} beat
  */
 export function seekBeat(beat) {
+  soughtBeat = beat;
   player.seek(Math.ceil(timeOfBeat(beat)));
 }

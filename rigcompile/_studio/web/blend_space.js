@@ -1,6 +1,6 @@
 // @ts-check
 // A blend space: its members as dots, and the point that its parameters make, to drag.
-import { currentBeat } from "./beats.js";
+import { beatForEditing, currentBeat } from "./beats.js";
 import { h } from "./dom.js";
 import { drag } from "./dragging.js";
 import { Gesture } from "./editing.js";
@@ -43,7 +43,7 @@ export function blendSpace(tree, actor, blend) {
   function onpointerdown(press) {
     const box = /** @type {Element} */ (press.currentTarget).getBoundingClientRect();
     const gesture = new Gesture();
-    const beat = currentBeat();
+    const [beat] = axes.map(beatForEditing);
     /** @param {PointerEvent} event */
     const move = ({ clientX, clientY }) => {
       const fractions = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];

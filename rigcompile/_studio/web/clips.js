@@ -81,7 +81,7 @@ function clipItem(entry) {
       "data-name": name,
       onpointerdown: (/** @type {PointerEvent} */ press) => dragClip(press, entry),
     },
-    seconds === null ? h("div.graph", {}, "⑂") : h("canvas", { ...size, "data-clip": request }),
+    seconds === null ? h("div.graph", {}, "⇄") : h("canvas", { ...size, "data-clip": request }),
     h("div.caption", {}, h("span", {}, name), h("small", {}, detail)),
     add,
   );

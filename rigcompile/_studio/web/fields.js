@@ -1,6 +1,6 @@
 // @ts-check
 // Lines of the panel that edit one value of the scene: at the playhead, if it has keys.
-import { currentBeat } from "./beats.js";
+import { beatForEditing, currentBeat } from "./beats.js";
 import { checkbox, field, menu, numberBox } from "./controls.js";
 import { button, h } from "./dom.js";
 import { edit, Gesture } from "./editing.js";
@@ -40,7 +40,7 @@ export function valueField(spec) {
   const value = given ?? spec.fallback;
   const name = spec.path.join(".");
   /** @param {any} chosen */
-  const set = (chosen) => edit(setAt(tree(), spec.path, currentBeat(), chosen));
+  const set = (chosen) => edit(setAt(tree(), spec.path, beatForEditing(spec.path), chosen));
 
   let inputs;
   if (typeof value === "boolean") inputs = [h("div.wide", {}, checkbox(name, value, set))];
@@ -97,7 +97,7 @@ function numberInputs(spec, given, set) {
  * @param {HTMLInputElement} slider
  */
 function slide(path, slider) {
-  sliding ??= { gesture: new Gesture(), beat: currentBeat() };
+  sliding ??= { gesture: new Gesture(), beat: beatForEditing(path) };
   const { gesture, beat } = sliding;
   gesture.change(setAt(gesture.tree, path, beat, slider.valueAsNumber));
 }

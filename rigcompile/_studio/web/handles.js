@@ -1,6 +1,6 @@
 // @ts-check
 // What can be dragged in the picture: each figure, its size and its turn, and its IK goals.
-import { currentBeat } from "./beats.js";
+import { beatForEditing, currentBeat } from "./beats.js";
 import { byId, h } from "./dom.js";
 import { drag } from "./dragging.js";
 import { Gesture } from "./editing.js";
@@ -104,7 +104,7 @@ function goalHandles(tree, camera, figure, goal) {
  */
 function dragValue(press, path, valueFor) {
   const gesture = new Gesture();
-  const beat = currentBeat();
+  const beat = beatForEditing(path);
   drag(press, {
     move: (event) => gesture.change(setAt(gesture.tree, path, beat, valueFor(event))),
   });
