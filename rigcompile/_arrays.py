@@ -12,6 +12,8 @@ Ints: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 
 _TIMES_PER_BLOCK = 1024
+_POSES_PER_BLOCK = 256
+_JOINTS_PER_BLOCK = 1 << 17  # summed over its poses
 
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
@@ -46,6 +48,11 @@ def runs(flags: Bools) -> Ints:
 def chunks(count: int, size: int) -> list[slice]:
     """Cut `count` items into slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def pose_blocks(count: int, joint_count: int) -> list[slice]:
+    """Cut `count` poses into blocks that are quick to work on, and small even for a huge rig."""
+    return chunks(count, min(max(_JOINTS_PER_BLOCK // max(joint_count, 1), 1), _POSES_PER_BLOCK))
 
 
 def in_blocks(function: Callable[[Floats], Floats], times: Floats) -> Floats:

@@ -252,9 +252,19 @@ class BenchResult(TypedDict):
     vertices_per_second: float
 
 
+class PosingResult(TypedDict):
+    """The speed of sampling a clip and of forward kinematics, on one thread."""
+
+    joints: int
+    poses: int
+    microseconds_per_pose: float
+
+
 class BenchReport(TypedDict):
     """What `bench` measured."""
 
     mesh: str
     processor: str
+    instruction_set: str  # that the kernels are compiled for
     results: list[BenchResult]
+    posing: PosingResult

@@ -1,4 +1,4 @@
-"""Time the skinning kernel through the public `Skinner`, into a (frames, vertices, 3) array."""
+"""Time skinning, through the public `Skinner` into a (frames, vertices, 3) array, and posing."""
 
 import time
 from collections.abc import Iterator
@@ -10,12 +10,15 @@ from llvmlite import binding
 from PIL import Image, ImageDraw, ImageFont
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._cli.bench_posing import measure_posing
 from rigcompile._deform.skinner import Skinner
 from rigcompile._errors import RigError
 from rigcompile._formats.table import read_model
+from rigcompile._jit.processor import instruction_set
 from rigcompile._jit.threads import available_cores
 from rigcompile._maths import quaternions, transforms
 from rigcompile._reports import BenchReport, BenchResult
+from rigcompile._rig.model import Model
 
 _VERTEX_FRAMES_PER_CALL = 6_000_000
 _MIN_FRAMES = 32
@@ -46,21 +49,24 @@ class _SkinInputs(NamedTuple):
 def measure(model: Path | None) -> BenchReport:
     """Time a model's mesh, or synthetic ones, by each method on one core and on all."""
     rng = np.random.default_rng(0)
-    meshes = [_read_mesh(model)] if model else _synthetic_meshes(rng)
+    loaded = read_model(model) if model else None
+    meshes = [_skin_inputs(loaded)] if loaded else _synthetic_meshes(rng)
     results: list[BenchResult] = []
     for mesh in meshes:
         results.extend(_measure_mesh(mesh, rng))
     return BenchReport(
         mesh=model.name if model else "Synthetic meshes",
         processor=binding.get_host_cpu_name(),
+        instruction_set=instruction_set(),
         results=results,
+        posing=measure_posing(loaded),
     )
 
 
-def _read_mesh(model: Path) -> _SkinInputs:
-    mesh = read_model(model).mesh
+def _skin_inputs(model: Model) -> _SkinInputs:
+    mesh = model.mesh
     if not mesh:
-        raise RigError(f"{model} has no mesh to skin. Give a character, or no model at all.")
+        raise RigError(f"{model.name} has no mesh to skin. Give a character, or no model at all.")
     vertices = mesh.vertices
     return _SkinInputs(vertices.positions, vertices.bindings, vertices.weights)
 

@@ -291,8 +291,11 @@ def bench_table(report: BenchReport) -> str:
         )
         for result in report["results"]
     ]
-    title = f"{report['mesh']}, on {report['processor']}"
-    return "\n".join([title, *_table([header, *rows])])
+    title = f"{report['mesh']}, on {report['processor']} with {report['instruction_set']}"
+    posing = report["posing"]
+    pose_time = f"{posing['microseconds_per_pose']:.1f} microseconds"
+    footer = f"Sampling and kinematics of {posing['joints']:,} joints take {pose_time} a pose."
+    return "\n".join([title, *_table([header, *rows]), footer])
 
 
 def explanation_summary(explanation: Explanation) -> str:

@@ -161,7 +161,7 @@ def bench(
     plot: Annotated[Path | None, option("OUT.png", "Also draw the results.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure skinning throughput on this computer."""
+    """Measure skinning and posing on this computer."""
     from rigcompile._cli import bench
 
     if plot:

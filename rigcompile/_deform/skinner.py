@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform.deformer import Deformer
 from rigcompile._errors import RigError
+from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import available_cores
 from rigcompile._rig.mesh import MorphDeltas
 from rigcompile._rig.weights import normalized
@@ -50,6 +51,7 @@ class Skinner:
         weights = normalized(weights)
         self._joint_count = _count_joints(joints[weights != 0])
         dual = skinning == "dual_quaternion"
+        self._is_linear = not dual
         self._deformer = Deformer(positions, joints, weights, MorphDeltas.none(), dual=dual)
 
     def skin(
@@ -82,6 +84,8 @@ class Skinner:
         elif not isinstance(threads, int | np.integer) or threads < 1:
             raise RigError(f"threads must be a whole number of 1 or more, not {threads!r}.")
 
+        if self._is_linear and frame_count < LANES:
+            return self._deformer.skin_few(matrices, out)
         no_morphs = np.zeros((frame_count, 0))
         return self._deformer(matrices, no_morphs, out=out, threads=threads)
 

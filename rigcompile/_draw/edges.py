@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._maths.vectors import dot, unit
 
 _MIN_FLAT_COSINE = np.cos(np.radians(5))  # between the normals of a flat quad's two triangles
 _MIN_CORNER_SINE = 0.05  # With a straighter corner, a quad looks like a triangle.
 _SKEW_DECIMALS = 6  # Quads that are equally square must tie, whatever the rounding errors.
+_QUADS_A_BLOCK = 50_000
 
 
 def half_edges(faces: Ints) -> Ints:
@@ -80,8 +81,16 @@ def _candidate_diagonals(vertices: Floats, faces: Ints) -> Ints:
     start, end = np.sort(sides[twins[:, 0]], axis=1).T
     opposite_vertices = np.roll(faces, -2, axis=1).ravel()
     one_apex, other_apex = opposite_vertices[twins].T
-    quads = vertices[np.stack([start, one_apex, end, other_apex], axis=1)]
+    quads = np.stack([start, one_apex, end, other_apex], axis=1)
+    skews = np.zeros(len(quads))
+    for block in chunks(len(quads), _QUADS_A_BLOCK):
+        skews[block] = _measure_skews(vertices[quads[block]])
+    is_quad = np.isfinite(skews)
+    return np.asarray(twins[is_quad][np.argsort(skews[is_quad], kind="stable")])
 
+
+def _measure_skews(quads: Floats) -> Floats:
+    """Tell how far (Q, 4, 3) quads are from square: infinitely, unless flat and convex."""
     # These are (Q, 4, 3), by corner.
     outgoing = unit(np.roll(quads, -1, axis=1) - quads)
     incoming = np.roll(outgoing, 1, axis=1)
@@ -94,9 +103,7 @@ def _candidate_diagonals(vertices: Floats, faces: Ints) -> Ints:
     is_convex = (corner_sines > _MIN_CORNER_SINE).all(axis=1)
     corner_cosines = dot(incoming, outgoing)
     skews = (corner_cosines**2).sum(axis=1).round(_SKEW_DECIMALS)
-
-    is_quad = is_flat & is_convex
-    return np.asarray(twins[is_quad][np.argsort(skews[is_quad], kind="stable")])
+    return np.where(is_flat & is_convex, skews, np.inf)
 
 
 def _twin_half_edges(sides: Ints) -> Ints:

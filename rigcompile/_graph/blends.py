@@ -3,7 +3,9 @@
 Their members share one phase, which runs at the weighted mean of their periods.
 """
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +14,7 @@ import numpy as np
 from rigcompile import _limits
 from rigcompile._arrays import Floats
 from rigcompile._graph import mixing
+from rigcompile._graph.clock import last_at_or_before
 from rigcompile._graph.nodes import Node, Phase, Playing, Span, mean_rate
 from rigcompile._maths.vectors import dot
 from rigcompile._rig.pose import Pose
@@ -62,13 +65,43 @@ class Blend(Node):
 
     def play(self, since: float, phase: Phase) -> Playing:
         """Enter every member at this time."""
-        members = []
-        for member in self.members:
-            member_phase = phase if self.sync else member.phase_from(since)
-            members.append(member.play(since, member_phase))
+        shared = _SharedPhase(phase)
         entry_time = np.array([since])
-        rotations = np.stack([member.pose(entry_time).rotation[0] for member in members])
-        return _PlayingBlend(self, members, _hemisphere_signs(rotations))
+        members = []
+        with shared.known_at(entry_time):
+            for member in self.members:
+                member_phase = shared if self.sync else member.phase_from(since)
+                members.append(member.play(since, member_phase))
+            rotations = np.stack([member.pose(entry_time).rotation[0] for member in members])
+        return _PlayingBlend(self, members, _hemisphere_signs(rotations), shared)
+
+
+class _SharedPhase(threading.local):
+    """The phase of a blend's members. It depends on them all, so it is worked out once for all."""
+
+    def __init__(self, phase: Phase) -> None:
+        self._phase = phase
+        self._seconds = np.zeros(0)  # rising
+        self._cycles: Floats | None = None
+
+    @contextmanager
+    def known_at(self, seconds: Floats) -> Iterator[None]:
+        """Remember the phase at these times during the block, on this thread."""
+        outer = self._seconds, self._cycles
+        self._seconds = np.unique(seconds)
+        self._cycles = None
+        try:
+            yield
+        finally:
+            self._seconds, self._cycles = outer
+
+    def __call__(self, seconds: Floats) -> Floats:
+        rows = last_at_or_before(self._seconds, seconds)
+        if not len(self._seconds) or not np.array_equal(self._seconds[rows], seconds):
+            return self._phase(seconds)
+        if self._cycles is None:
+            self._cycles = self._phase(self._seconds)
+        return np.asarray(self._cycles[rows])
 
 
 def _hemisphere_signs(rotations: Floats) -> Floats:
@@ -91,8 +124,13 @@ class _PlayingBlend(Playing):
     node: Blend
     members: list[Playing]
     signs: Floats  # (N, J, 1), for the members' quaternions
+    phase: _SharedPhase
 
     def pose(self, seconds: Floats) -> Pose:
+        with self.phase.known_at(seconds):
+            return self._average(seconds)
+
+    def _average(self, seconds: Floats) -> Pose:
         member_weights = self.node.weights(seconds).T
         inputs = []
         for member, weights, signs in zip(self.members, member_weights, self.signs, strict=True):
@@ -104,7 +142,8 @@ class _PlayingBlend(Playing):
         return mixing.average(len(seconds), inputs)
 
     def root_delta(self, start: Floats, end: Floats) -> Floats:
-        deltas = np.stack([member.root_delta(start, end) for member in self.members], axis=1)
+        with self.phase.known_at(np.append(start, end)):
+            deltas = np.stack([member.root_delta(start, end) for member in self.members], axis=1)
         weights = self.node.weights((start + end) / 2)
         return np.asarray(np.einsum("fn,fnk->fk", weights, deltas))
 

@@ -5,8 +5,10 @@ the states before it, so an interruption never jumps.
 """
 
 import threading
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -26,6 +28,7 @@ from rigcompile._tempo import Tempo
 # Seconds. This long before a switch gives what was on screen, even if the source's loop wraps at
 # that very instant.
 _JUST_BEFORE = 1e-7
+_START = attrgetter("state.start")
 
 
 @dataclass(frozen=True)
@@ -156,6 +159,7 @@ class Timeline(Playing):
         self._lock = threading.Lock()
         state = State(first, None, tempo)
         self._entries = [_TimelineEntry(state, signs=np.array(1.0))]
+        self._states = [state]  # scheduled, which is quick. It may be ahead of the entries.
         self._pending = next_switch(state)
 
     def pose(self, seconds: Floats) -> Pose:
@@ -196,9 +200,13 @@ class Timeline(Playing):
 
     def _active(self, seconds: Floats) -> list[tuple[_TimelineEntry, Ints]]:
         """List the entries that play at some of these times, oldest first, with those frames."""
-        entries = self._entries.copy()  # Another thread may be appending.
+        # Both starts and ends rise. The slice is a copy, as another thread may be appending.
+        first = bisect_left(self._entries, seconds.min(), key=attrgetter("hidden_from"))
+        stop = bisect_right(self._entries, seconds.max() + 2 * SAME_INSTANT, key=_START)
+        entries = self._entries[first : max(stop, first + 1)]
         intervals = [(entry.state.start, entry.hidden_from) for entry in entries]
-        intervals[0] = (-np.inf, entries[0].hidden_from)
+        if first == 0:
+            intervals[0] = (-np.inf, entries[0].hidden_from)
         order = np.argsort(seconds, kind="stable")
         starts, stops = np.searchsorted(seconds[order] + SAME_INSTANT, intervals).T
         active = np.flatnonzero(stops > starts)
@@ -228,40 +236,42 @@ class Timeline(Playing):
     def _resolve_while(self, is_needed: Callable[[float], bool]) -> None:
         """Resolve switches in order, for as long as their times are needed."""
         with self._lock:
+            # All are scheduled before any is posed, so that too many are refused at once. In each
+            # step, all that can raise comes before any change to the timeline.
             while self._pending and is_needed(self._pending.time):
-                # All that can raise comes before any change to the timeline.
-                self._check_limits(self._pending)
-                entry = self._make_entry(self._pending)
-                self._pending = self._next_switch(entry.state)
-                self._append(entry)
+                way_out = "Look for states that swap endlessly."
+                _limits.check(len(self._states), _limits.TRANSITIONS, "transitions", way_out)
+                state = State(self._pending, self._states[-1], self._tempo)
+                self._pending = self._next_switch(state)
+                self._states.append(state)
+            for state in self._states[len(self._entries) :]:
+                if not is_needed(state.start):
+                    break
+                self._check_overlap(state)
+                self._append(self._make_entry(state))
 
-    def _check_limits(self, switch: Switch) -> None:
-        """Refuse a switch that would make too many transitions, or too many fades at once."""
-        count = len(self._entries)
-        _limits.check(
-            count, _limits.TRANSITIONS, "transitions", "Look for states that swap endlessly."
-        )
+    def _check_overlap(self, state: State) -> None:
+        """Refuse a state that would make too many fades at once."""
         max_fades = _limits.OVERLAPPING_FADES
-        if count <= max_fades:
+        if len(self._entries) <= max_fades:
             return
-        if self._entries[-max_fades - 1].hidden_from > switch.time + SAME_INSTANT:
-            beat = self._tempo.beats(switch.time)
+        if self._entries[-max_fades - 1].hidden_from > state.start + SAME_INSTANT:
+            beat = state.beat
             raise RigError(
                 f"more than {max_fades} fades overlap at beat {beat:g}. "
                 "Shorten them, or switch less often."
             )
 
-    def _make_entry(self, switch: Switch) -> _TimelineEntry:
-        """Enter a switch's node, and measure what its fade needs of the states before it."""
+    def _make_entry(self, state: State) -> _TimelineEntry:
+        """Measure what a state's fade needs of the states before it."""
         # At the very start there is no "before".
-        has_past = switch.time > self._entries[0].state.start + SAME_INSTANT
-        source_time = switch.time
-        if has_past and switch.fade.mode != "smooth":
-            source_time = switch.time - _JUST_BEFORE
+        has_past = state.start > self._entries[0].state.start + SAME_INSTANT
+        source_time = state.start
+        if has_past and state.fade.mode != "smooth":
+            source_time = state.start - _JUST_BEFORE
         source_pose = self._blend(np.array([source_time]))
 
-        state = State(switch, self._entries[-1].state, self._tempo)
-        target_pose = state.playing.pose(np.array([switch.time]))
+        target_pose = state.playing.pose(np.array([state.start]))
         signs = mixing.signs_towards(target_pose, source_pose)
         if not state.fade.beats or state.fade.mode == "smooth":
             return _TimelineEntry(state, signs)

@@ -10,7 +10,7 @@ from math import ceil, floor
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, Ints, chunks
+from rigcompile._arrays import Bools, Floats, Ints, pose_blocks
 from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
 from rigcompile._maths import quaternions
@@ -28,7 +28,6 @@ _WARM_UP = 3.0  # seconds
 _ROUGH_WARM_UP = 1.2
 _MAX_WARM_UP = 4 * _WINDOW  # samples, for a tempo far above the song's slowest
 _WINDOWS_KEPT = 4
-_POSES_A_BLOCK = 256
 
 # No body moves faster than these, so it has been cut to another place or pose.
 _TELEPORT_SPEED = 15.0  # figure sizes a second
@@ -130,7 +129,7 @@ class PhysicsSimulator(Modifier):
         anchor_joints = np.unique(self._rig.anchors).tolist()
         local = []
         anchors = []
-        for block in chunks(len(distinct), _POSES_A_BLOCK):
+        for block in pose_blocks(len(distinct), len(self.skeleton)):
             pose = self.beneath(distinct[block])
             local.append(self._rig.local_transforms(pose))
             matrices = [self.skeleton.world_of(pose, joint) for joint in anchor_joints]

@@ -21,6 +21,10 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from rigcompile._jit.crew import CREW
+from rigcompile._jit.signatures import full_name
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -82,7 +86,29 @@ def _compile_kernel(function: _Function, *, boundscheck: bool) -> _Function:
     else:
         own_package = function.__module__.split(".")[1]
         _adjust_cache(compiled, own_package)
+        _share_compiling(compiled, full_name(function))
     return cast(_Function, compiled)
+
+
+def _share_compiling(compiled: Any, name: str) -> None:
+    """Make a kernel call for the crew's help if it is not cached, and take its turn with them."""
+    if not hasattr(compiled, "_cache"):
+        return
+    load_overload = compiled._cache.load_overload
+    compile_alone = compiled.compile
+
+    def load_or_call_for_help(*arguments: object) -> object:
+        found = load_overload(*arguments)
+        if found is None:
+            CREW.call_for_help()
+        return found
+
+    def compile_in_turn(signature: object) -> object:
+        with global_compiler_lock, CREW.turn_at(name):
+            return compile_alone(signature)
+
+    compiled._cache.load_overload = load_or_call_for_help
+    compiled.compile = compile_in_turn
 
 
 def _adjust_cache(compiled: Any, own_package: str) -> None:
@@ -152,4 +178,5 @@ event.register("numba:compile", _notice)
 
 def functions_compiled() -> int | None:
     """Count the functions that this process has compiled, or give None if it is compiling none."""
-    return _notice.finished if _notice.started > _notice.finished else None
+    is_compiling = _notice.started > _notice.finished or CREW.is_waiting
+    return _notice.finished if is_compiling else None

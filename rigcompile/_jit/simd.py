@@ -17,7 +17,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 16
+from rigcompile._jit.processor import instruction_set
+
+# One register's worth, where there are at least 16 of those. A joint's 12 entries must fit in them.
+LANES = 16 if instruction_set() == "AVX-512" else 8
 Lanes: TypeAlias = Any  # LANES float32 values. It exists only inside kernels.
 
 # LLVM's types. A quad is 128 bits, which every processor's vectors hold.
@@ -33,18 +36,25 @@ _DATA_CACHE = 1
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    """What Numba knows `Lanes` as."""
+    """What Numba knows a vector of floats as."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(name=f"float32x{count}")
+        self.count = count
 
 
 def _lanes_model(manager: Any, numba_type: Any) -> Any:
-    """Tell Numba to hold `Lanes` in one LLVM vector."""
-    return models.PrimitiveModel(manager, numba_type, _IR_LANES)
+    """Tell Numba to hold it in one LLVM vector."""
+    return models.PrimitiveModel(
+        manager, numba_type, ir.VectorType(ir.FloatType(), numba_type.count)
+    )
 
 
 register_model(_LanesType)(_lanes_model)
 
 # The types of an instruction's parameters and result.
-_LANES = _LanesType(name=f"float32x{LANES}")
+_LANES = _LanesType(LANES)
+_QUAD = _LanesType(4)
 _INDEX = types.intp
 _ARRAY = object()  # An array of any type. The instruction is given the address of its data.
 
@@ -95,17 +105,19 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, mask)
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
+def _broadcast(builder: Any, value: Any, vector: Any = _IR_LANES) -> Any:
     """Emit a vector with one value in every lane."""
-    undefined = ir.Constant(_IR_LANES, ir.Undefined)
+    undefined = ir.Constant(vector, ir.Undefined)
     in_first_lane = builder.insert_element(undefined, value, _IR_INT32(0))
-    return _shuffle(builder, in_first_lane, in_first_lane, [0] * LANES)
+    return _shuffle(builder, in_first_lane, in_first_lane, [0] * vector.count)
 
 
 def _call_llvm(builder: Any, name: str, *values: Any) -> Any:
     """Emit a call of one of LLVM's own functions from vectors to a vector."""
-    signature = ir.FunctionType(_IR_LANES, [_IR_LANES] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{LANES}f32")
+    vector = values[0].type
+    signature = ir.FunctionType(vector, [vector] * len(values))
+    full_name = f"{name}.v{vector.count}f32"
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
     return builder.call(function, values)
 
 
@@ -119,6 +131,30 @@ def load(builder: Any, data: Any, offset: Any) -> Any:
 def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     """Write LANES consecutive floats."""
     builder.store(value, _pointer(builder, data, offset, _IR_LANES), align=4)
+
+
+@_instruction(_ARRAY, _INDEX, returns=_QUAD)
+def load_quad(builder: Any, data: Any, offset: Any) -> Any:
+    """Read four consecutive floats."""
+    return builder.load(_pointer(builder, data, offset, _IR_QUAD), align=4)
+
+
+@_instruction(_ARRAY, _INDEX, returns=_QUAD)
+def splat_quad(builder: Any, data: Any, offset: Any) -> Any:
+    """Read one float into four lanes."""
+    return _broadcast(builder, builder.load(builder.gep(data, [offset])), _IR_QUAD)
+
+
+@_instruction(_ARRAY, _INDEX, _QUAD)
+def store_quad(builder: Any, data: Any, offset: Any, value: Any) -> None:
+    """Write four consecutive floats."""
+    builder.store(value, _pointer(builder, data, offset, _IR_QUAD), align=4)
+
+
+@_instruction(_QUAD, _QUAD, _QUAD, returns=_QUAD)
+def fma_quad(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Compute a * b + c, as `fma` does."""
+    return _call_llvm(builder, "llvm.fmuladd", a, b, c)
 
 
 @_instruction(_ARRAY, _INDEX, _ARRAY, _INDEX)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._maths.delaunay import triangulate
 from rigcompile._maths.vectors import dot, length
 
 # Samples lie on a line if their spread across it is at most this fraction of that along it.
@@ -26,21 +27,27 @@ class BlendSpace:
 
     def __init__(self, positions: Floats) -> None:
         self._positions = positions
-        self._triangles, self._hull_edges = _triangulate(positions)
+        triangles, self._hull_edges = _triangulate(positions)
+        matrices = np.pad(
+            positions[triangles], ((0, 0), (0, 0), (0, 3 - positions.shape[1])), constant_values=1
+        )
+        # Samples in a row on the hull can make a triangle without area.
+        has_area = (
+            np.linalg.cond(matrices) < _MAX_CONDITION if len(triangles) else np.zeros(0, bool)
+        )
+        self._triangles = triangles[has_area]
+        self._to_barycentric = np.linalg.inv(matrices[has_area])
 
     def weights(self, points: Floats) -> Floats:
         """Find each sample's weight at (F, D) points: (F, N), none negative, rows summing to 1."""
         weights = self._weights_on_hull(points)
 
         homogeneous = np.column_stack([points, np.ones(len(points))])
-        for corners in self._triangles:
-            triangle = np.column_stack([self._positions[corners], np.ones(3)])
-            # Samples in a row on the hull can make a triangle without area.
-            if np.linalg.cond(triangle) < _MAX_CONDITION:
-                barycentric = homogeneous @ np.linalg.inv(triangle)
-                inside = np.flatnonzero(barycentric.min(axis=1) > -_WEIGHT_TOLERANCE)
-                weights[inside] = 0
-                weights[inside[:, None], corners] = barycentric[inside]
+        for corners, to_barycentric in zip(self._triangles, self._to_barycentric, strict=True):
+            barycentric = homogeneous @ to_barycentric
+            inside = np.flatnonzero(barycentric.min(axis=1) > -_WEIGHT_TOLERANCE)
+            weights[inside] = 0
+            weights[inside[:, None], corners] = barycentric[inside]
 
         # Exactly on one sample, rounding must not give weight to the others.
         weights[weights < _WEIGHT_TOLERANCE] = 0
@@ -78,9 +85,7 @@ def _triangulate(positions: Floats) -> tuple[Ints, Ints]:
         order = np.argsort(positions @ principal_axes[0])
         return no_triangles, np.stack([order[:-1], order[1:]], axis=1)
 
-    from scipy.spatial import Delaunay  # Slow to import, and few scenes need it.
-
     # A square has two valid triangulations. Sorting picks the same one in any listing order.
     order = np.lexsort(positions.T)
-    triangulation = Delaunay(positions[order])
-    return order[triangulation.simplices], order[triangulation.convex_hull]
+    triangles, hull = triangulate(positions[order])
+    return order[triangles], order[hull]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats, pose_blocks
 from rigcompile._bind.actors import BoundActor
 from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
@@ -19,7 +19,6 @@ from rigcompile._rig.pose import PoseSource
 from rigcompile._scene.scene import Scene
 from rigcompile._stage.placement import Placement
 
-_FRAMES_A_BLOCK = 256
 _BYTES_A_VERTEX = 12
 _BYTES_A_JOINT = 128
 _BYTES_A_MORPH = 8
@@ -101,7 +100,7 @@ def bake_arrays(plan: BakePlan, threads: int | None) -> tuple[Floats, Floats]:
 
     joints = np.empty((frame_count, len(skeleton), 4, 4))
     vertices = np.empty((frame_count, vertex_count, 3), np.float32)
-    for block in chunks(frame_count, _FRAMES_A_BLOCK):
+    for block in pose_blocks(frame_count, len(skeleton)):
         seconds = plan.seconds[block]
         pose = plan.pose(seconds)
         joints[block] = skeleton.world(pose)

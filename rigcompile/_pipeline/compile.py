@@ -20,6 +20,7 @@ from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.draw import draw_actors
 from rigcompile._pipeline.emit import emit_chart, open_backend
 from rigcompile._pipeline.frames import Frames
+from rigcompile._pipeline.kernels import expect_kernels
 from rigcompile._pipeline.key_frames import choose_key_frames
 from rigcompile._pipeline.pen_budgets import choose_pen_budgets
 from rigcompile._pipeline.place import place_actors
@@ -79,6 +80,7 @@ def compile_scene(
     """
     # Read: files to models, through the table of formats.
     models = read_models(scene, cache)
+    expect_kernels(scene, models)
     target_chart = read_target_chart(scene, cache)
 
     # Bind: the scene's names to graphs and goals.

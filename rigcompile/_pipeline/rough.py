@@ -10,6 +10,7 @@ from rigcompile._pipeline.compile import Drawn
 from rigcompile._pipeline.constrain import constrain_actors
 from rigcompile._pipeline.draw import draw_actors
 from rigcompile._pipeline.emit import open_backend
+from rigcompile._pipeline.kernels import expect_kernels
 from rigcompile._pipeline.pen_budgets import choose_pen_budgets
 from rigcompile._pipeline.place import place_actors
 from rigcompile._pipeline.read import read_models, read_target_chart
@@ -24,6 +25,7 @@ def draw_roughly(scene: Scene, instant: float, shortcuts: Shortcuts, cache: Cach
     """Draw the frame that is shown at a chart millisecond."""
     song = scene.song
     models = read_models(scene, cache)
+    expect_kernels(scene, models)
     target_chart = read_target_chart(scene, cache)
     tempo = song_tempo(scene, target_chart.chart, cache)
     cast = bind_actors(scene, models, tempo, cache, chart=target_chart.chart)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rigcompile._arrays import Floats, Ints, chunks, distinct_rows
+from rigcompile._arrays import Floats, Ints, distinct_rows, pose_blocks
 from rigcompile._bind.actors import BoundActor, Visibility, carrier_of
 from rigcompile._cache import Cache
 from rigcompile._deform.figure import Figure
@@ -20,7 +20,6 @@ from rigcompile._stage.placement import Placement
 # round values are common in clips and must not sit on a boundary between steps.
 _TOLERANCE = 1.0471975e-5
 _STAGE_SIZE = 10.0  # stage units: about a figure's height, which positions are measured against
-_FRAMES_A_BLOCK = 512
 _HELD_FRAMES = 8
 
 
@@ -107,7 +106,7 @@ def sample_actor(actor: StagedActor, frames: Frames) -> SampledPoses:
     hashes = np.zeros(0, np.int64)
     new_poses = []
     first = None
-    for block in chunks(len(frames), _FRAMES_A_BLOCK):
+    for block in pose_blocks(len(frames), len(actor.figure.model.skeleton)):
         poses = actor.poses(frames.seconds[block])
         if first is None:
             first = poses

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, chunks
+from rigcompile._arrays import Floats, pose_blocks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
@@ -24,7 +24,6 @@ _SAMPLES_A_SECOND = 30
 _MIN_SAMPLES_A_CYCLE = 120  # Short clips are often the fast ones.
 _MAX_SAMPLES = 20_000
 _JUST_SHORT = 1e-7  # of a stretch, whose very end belongs to what comes next
-_POSES_A_BLOCK = 256
 
 # A rough sweep looks at so many times, spread evenly, and closely at the seconds round its instant.
 _ROUGH_HULL_SAMPLES = 64
@@ -86,7 +85,7 @@ class Sweep:
             times = np.union1d(times, [self.glance.second]).clip(*self.times[[0, -1]])
         hulls = []
         hull_times = []
-        for block in chunks(len(times), _POSES_A_BLOCK):
+        for block in pose_blocks(len(times), len(skeleton)):
             pose = self.motion.pose(times[block])
             world = transform(times[block])[:, None] @ skeleton.world(pose)
             if proxy:
@@ -108,7 +107,7 @@ class Sweep:
         skeleton = self.figure.model.skeleton
         times = self._path_times()
         paths = np.empty((len(points_at_rest), len(times), 3))
-        for block in chunks(len(times), _POSES_A_BLOCK):
+        for block in pose_blocks(len(times), len(skeleton)):
             pose = self.motion.pose(times[block])
             for path, (joint, point) in zip(paths, points_at_rest, strict=True):
                 from_rest = skeleton.world_of(pose, joint) @ transforms.inverse(

@@ -1,6 +1,6 @@
 """The three pictures of a chart: one instant, a contact sheet and an animation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
@@ -11,11 +11,12 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, chunks
 from rigcompile._chart.cameras import CameraTrack
 from rigcompile._chart.pen_playback import PenPlayback, VisiblePens
 from rigcompile._chart.playback import Playback, VisibleNotes
 from rigcompile._preview.canvas import Canvas
+from rigcompile._preview.gif import choose_palette, write_gif
 from rigcompile._preview.skin import Rgb, TrackColours
 from rigcompile._stage.camera import Camera
 
@@ -28,6 +29,7 @@ _MAX_CROP_RATIO = 2  # a cropped picture's longer side over its shorter
 
 _SCROLLING_STEP = 40  # milliseconds between pictures of notes that scroll, or of pens
 
+_SHOTS_A_BLOCK = 200
 _SHEET_CELLS = 12
 _PORTRAIT_COLUMNS = 6
 _LANDSCAPE_COLUMNS = 4
@@ -86,7 +88,8 @@ class View:
 
     def instant(self, time: float) -> Image.Image:
         """Paint the screen at one time."""
-        (picture,) = self._paint(np.array([time]), self.width)
+        times = np.array([time])
+        (picture,) = self._paint(times, self.width, self._choose_window(times))
         return picture
 
     def sheet(self, start: float, end: float) -> Image.Image:
@@ -98,23 +101,24 @@ class View:
         evenly_spread = np.arange(_SHEET_CELLS) * len(candidates) // _SHEET_CELLS
         times = candidates[np.unique(evenly_spread)]
 
-        window = self._choose_window(self._shots(times))
+        window = self._choose_window(times)
         is_portrait = self._window_aspect(window) < 1
         max_columns = _PORTRAIT_COLUMNS if is_portrait else _LANDSCAPE_COLUMNS
         columns = min(len(times), max_columns)
 
-        cells = self._paint(times, self.width // max(columns, _MIN_CELLS_PER_WIDTH))
+        cells = list(self._paint(times, self.width // max(columns, _MIN_CELLS_PER_WIDTH), window))
         for time, cell in zip(times, cells, strict=True):
             _add_caption(cell, f"{time:.0f} ms", self.track.caption)
         return _tile(cells, columns)
 
     def comparison(self, times: Floats, true_look: TrueLookAt) -> Image.Image:
         """Paint some instants, each beside what `true_look` renders of it."""
-        window = self._choose_window(self._shots(times))
+        window = self._choose_window(times)
         is_portrait = self._window_aspect(window) < 1
         columns = min(2 * len(times), _PORTRAIT_COLUMNS if is_portrait else _LANDSCAPE_COLUMNS)
         cells = []
-        for time, drawing in zip(times, self._paint(times, self.width // columns), strict=True):
+        drawings = self._paint(times, self.width // columns, window)
+        for time, drawing in zip(times, drawings, strict=True):
             _add_caption(drawing, f"{time:.0f} ms", self.track.caption)
             cells += [true_look(float(time), window, drawing.size), drawing]
         return _tile(cells, columns)
@@ -134,7 +138,10 @@ class View:
         durations = (ticks * _GIF_TICK).astype(int).tolist()
 
         colour_count = _GIF_COLOURS_WITH_PENS if self.pens.pens else _GIF_COLOURS
-        _write_gif(file, self._paint(times, self.width), durations, colour_count)
+        window = self._choose_window(times)
+        frames = self._paint(times, self.width, window)
+        samples = self._paint(times[:: ceil(len(times) / _PALETTE_SAMPLES)], self.width, window)
+        write_gif(file, frames, durations, choose_palette(samples, colour_count))
 
     def _stills_between(self, start: float, end: float) -> Floats:
         """Select the (S, 3) rows of `Playback.stills` that overlap a stretch of time."""
@@ -186,35 +193,39 @@ class View:
 
         return np.asarray(times[(times >= start) & (times < end)])
 
-    def _paint(self, times: Floats, width: int) -> list[Image.Image]:
-        """Paint a picture of each time. All show the same part of the screen."""
+    def _paint(self, times: Floats, width: int, window: Floats) -> Iterator[Image.Image]:
+        """Paint a picture of part of the screen at each time, as they are asked for."""
         pixels = len(times) * width * width / self.aspect
         way_out = "Give a shorter --duration or a smaller --width."
         _limits.check(pixels, _limits.PREVIEW_PIXELS, "pixels", way_out)
-
-        shots = self._shots(times)
-        window = self._choose_window(shots)
         height = max(round(width / self._window_aspect(window)), 1)
+        return self._paint_shots(self._shots(times), (width, height), window)
 
+    def _paint_shots(
+        self, shots: Iterator[_Shot], size: tuple[int, int], window: Floats
+    ) -> Iterator[Image.Image]:
         # Successive shots with one camera share a canvas, which paints its background only once.
-        pictures = []
         for (camera, enwidening), run in groupby(shots, attrgetter("camera", "enwidening")):
             canvas = Canvas(
                 camera=camera,
-                size=(width, height),
+                size=size,
                 window=window,
                 enwidening=enwidening,
                 track=self.track,
                 trace_colour=self.trace_colour,
             )
-            pictures += [canvas.paint(shot.notes, shot.pens) for shot in run]
-        return pictures
+            yield from (canvas.paint(shot.notes, shot.pens) for shot in run)
 
     def _camera_states(self, times: Floats) -> Floats:
         """Find (F, 7) rows: the six numbers of the camera's move, and then its enwidening."""
         return np.column_stack([self.cameras.at(times), self.cameras.enwidening_at(times)])
 
-    def _shots(self, times: Floats) -> list[_Shot]:
+    def _shots(self, times: Floats) -> Iterator[_Shot]:
+        """Find what there is to paint at each time, with only a few in memory."""
+        for block in chunks(len(times), _SHOTS_A_BLOCK):
+            yield from self._block_of_shots(times[block])
+
+    def _block_of_shots(self, times: Floats) -> list[_Shot]:
         """Find the camera and the visible notes at each time. Equal cameras are one object."""
         states, state_of_time = np.unique(self._camera_states(times), axis=0, return_inverse=True)
         moves = states[:, :-1]
@@ -232,16 +243,18 @@ class View:
             for state, notes, pens in zip(state_of_time.ravel(), all_notes, all_pens, strict=True)
         ]
 
-    def _choose_window(self, shots: list[_Shot]) -> Floats:
+    def _choose_window(self, times: Floats) -> Floats:
         """Choose the part of the screen to show, as rows (left, bottom) and (right, top)."""
         if not self.crop:
             return _WHOLE_SCREEN
 
-        segments_screen = []
-        for camera, _, notes, pens in shots:
+        extremes = [np.zeros((0, 2))]
+        for camera, _, notes, pens in self._shots(times):
             segments_stage = np.concatenate([notes.arcs, notes.floor, pens.corners.mean(axis=2)])
-            segments_screen.append(camera.project(segments_stage))
-        points_screen = np.concatenate(segments_screen).reshape(-1, 2).clip(-1, 1)
+            ends_screen = camera.project(segments_stage).reshape(-1, 2)
+            if len(ends_screen):
+                extremes.append(np.stack([ends_screen.min(axis=0), ends_screen.max(axis=0)]))
+        points_screen = np.concatenate(extremes).clip(-1, 1)
         if not len(points_screen):
             return _WHOLE_SCREEN
 
@@ -285,18 +298,3 @@ def _tile(cells: list[Image.Image], columns: int) -> Image.Image:
         row, column = divmod(index, columns)
         sheet.paste(cell, (column * width, row * height))
     return sheet
-
-
-def _write_gif(
-    file: BinaryIO, frames: list[Image.Image], durations: list[int], colour_count: int
-) -> None:
-    """Write frames, each with its duration in milliseconds, as a GIF that loops for ever."""
-    # One palette for all the frames keeps the file small.
-    stride = ceil(len(frames) / _PALETTE_SAMPLES)
-    samples = np.concatenate([np.asarray(frame) for frame in frames[::stride]])
-    palette = Image.fromarray(samples).quantize(colour_count)
-    first, *rest = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
-
-    # Pillow takes a list of durations only for several frames.
-    duration = durations if rest else durations[0]
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)

@@ -62,7 +62,9 @@ def _gaze_angles(model: Model, clip: Clip, times: Floats) -> tuple[Floats, Float
             eyes = replace(
                 track, targets=track.targets[columns], values=track.values[..., columns, :]
             )
-            directions.append(quaternions.rotate(eyes.sample(times), _FORWARD))
+            pose = model.skeleton.rest.repeated(len(times))
+            eyes.sample_into(pose, times)
+            directions.append(quaternions.rotate(pose.rotation[:, eyes.targets], _FORWARD))
     if not directions:
         return None
     keyed = np.concatenate(directions, axis=1)

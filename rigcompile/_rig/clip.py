@@ -9,6 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._maths import quaternions
+from rigcompile._maths.vectors import dot
 from rigcompile._rig.pose import Channel, Pose
 
 Interpolation: TypeAlias = Literal["STEP", "LINEAR", "CUBICSPLINE"]
@@ -43,28 +44,44 @@ class Track:
     values: Floats
     interpolation: Interpolation = "LINEAR"
 
-    def sample(self, times: Floats) -> Floats:
-        """Find the (F, N, C) values at (F,) seconds. The end keys hold outside the track."""
+    def sample_into(self, pose: Pose, times: Floats) -> None:
+        """Set its targets in a fresh pose, at (F,) seconds. The end keys hold outside the track."""
+        channel = getattr(pose, self.channel)
+        if self.channel == "morphs":
+            channel = channel.reshape(*channel.shape, 1)
         if self.interpolation == "STEP":
             nudged = times + _KEY_PRECISION * np.abs(times)
-            return np.asarray(self.values[self._key_before(nudged)])
+            channel[:, self.targets] = self.values[self._key_before(nudged)]
+            return
 
         before = self._key_before(times)
         after = np.minimum(before + 1, len(self.times) - 1)
         interval = self.times[after] - self.times[before]
         # Past the last key the interval is 0. Dividing by infinity holds the key.
         divisor = np.where(interval > 0, interval, np.inf)
-        fraction = np.clip((times - self.times[before]) / divisor, 0, 1)
-
-        t = fraction[:, None, None]
-        start = self.values[before]
-        end = self.values[after]
+        fraction = np.clip((times - self.times[before]) / divisor, 0, 1).astype(float)
         if self.interpolation == "CUBICSPLINE":
-            values = _hermite(start, end, t, interval[:, None, None])
-            return quaternions.normalize(values) if self.channel == "rotation" else values
-        if self.channel == "rotation":
-            return quaternions.slerp(start, end, fraction[:, None])
-        return np.asarray(start + t * (end - start))
+            t = fraction[:, None, None]
+            values = _hermite(self.values[before], self.values[after], t, interval[:, None, None])
+            is_rotation = self.channel == "rotation"
+            channel[:, self.targets] = quaternions.normalize(values) if is_rotation else values
+            return
+
+        from rigcompile._rig.kernels import sample_linear  # Reading a model needs no Numba.
+
+        keys, targets = self._kernel_keys
+        assert keys.shape[1:] == (len(targets), channel.shape[2])  # The kernel checks no index.
+        assert targets.max(initial=-1) < channel.shape[1]
+        sample_linear(keys, before, after, fraction, targets, channel)
+
+    @cached_property
+    def _kernel_keys(self) -> tuple[Floats, Ints]:
+        """Its values and its targets, in the one form that the kernel is compiled for."""
+        assert len(self.values) == len(self.times)
+        keys = np.require(self.values, float, ["C", "W", "A"])
+        if self.channel == "rotation" and not np.allclose(dot(keys, keys), 1, rtol=0, atol=1e-14):
+            keys = quaternions.normalize(keys)
+        return keys, np.require(self.targets, np.int64, ["C", "W"])
 
     def _key_before(self, times: Floats) -> Ints:
         """Find the last key at or before each time, or the first key if there is none."""
@@ -126,11 +143,7 @@ class Clip:
             return self.solve(times)
         pose = rest.repeated(len(times))
         for track in self.tracks:
-            values = track.sample(times)
-            if track.channel == "morphs":
-                values = values[..., 0]
-            channel = getattr(pose, track.channel)
-            channel[:, track.targets] = values
+            track.sample_into(pose, times)
         return pose
 
 

@@ -48,14 +48,24 @@ class Skeleton:
 
     def world(self, pose: Pose) -> Floats:
         """Compute every joint's matrix in model space, by forward kinematics: (F, J, 4, 4)."""
+        from rigcompile._rig.kernels import forward_kinematics  # Reading a model needs no Numba.
+
         checkpoint()
-        matrices = transforms.compose(pose.translation, pose.rotation, pose.scale)
-        # An overflow is refused below, with a message that a user can act on.
-        with np.errstate(over="ignore", invalid="ignore"):
-            for joints in self.levels[1:]:
-                parent_matrices = matrices[:, self.parents[joints]]
-                matrices[:, joints] = parent_matrices @ matrices[:, joints]
-        return _limits.check_bounded(matrices)
+        shape = (len(pose), len(self))
+        local = [np.require(each, float, ["C", "W"]) for each in pose.channels()[:3]]
+        assert all(each.shape[:2] == shape for each in local)  # The kernel checks no index.
+        translation, rotation, scale = local
+        order, parents = self._parents_first
+        matrices = np.empty((*shape, 4, 4))
+        total = forward_kinematics(translation, rotation, scale, order, parents, matrices)
+        return matrices if total < _limits.COORDINATE else _limits.check_bounded(matrices)
+
+    @cached_property
+    def _parents_first(self) -> tuple[Ints, Ints]:
+        """The joints level by level, and each one's parent."""
+        order = np.concatenate(self.levels)
+        assert len(order) == len(self)
+        return order, self.parents.astype(np.int64)
 
     def world_of(self, pose: Pose, joint: int) -> Floats:
         """Compute one joint's matrix in model space: (F, 4, 4).
@@ -74,7 +84,14 @@ class Skeleton:
     @cached_property
     def rest_world(self) -> Floats:
         """Every joint's matrix in model space in the rest pose: (J, 4, 4)."""
-        return np.asarray(self.world(self.rest)[0])
+        rest = self.rest
+        # This is `world` in NumPy, so that reading a model does not wait for Numba.
+        matrices = transforms.compose(rest.translation[0], rest.rotation[0], rest.scale[0])
+        # An overflow is refused below, with a message that a user can act on.
+        with np.errstate(over="ignore", invalid="ignore"):
+            for joints in self.levels[1:]:
+                matrices[joints] = matrices[self.parents[joints]] @ matrices[joints]
+        return _limits.check_bounded(matrices)
 
     def lineage(self, joint: int) -> list[int]:
         """List the joints from the root down to this one, inclusive."""

@@ -25,6 +25,7 @@ class Builder:
         self._shortcuts = Shortcuts()
         self._whole: tuple[Scene, Compilation] | None = None
         self._building = Lock()
+        self._actor_names: list[str] = []  # of the scene that is being built, in its order
 
     def finished(self, scene: Scene) -> Compilation | None:
         """Give the whole build of this very scene, if there is one."""
@@ -57,6 +58,7 @@ class Builder:
                 return compilation
             checkpoint()
             self.progress = 0.0
+            self._actor_names = [actor.name for actor in scene.actors]
             try:
                 compilation = compile_scene(scene, cache=self._cache, progress=self._tell)
             finally:
@@ -66,8 +68,8 @@ class Builder:
             return compilation
 
     def _tell(self, actor: str, done: int, total: int) -> None:
-        if self.progress is not None:
-            self.progress = done / total
+        names = self._actor_names
+        self.progress = (names.index(actor) + done / total) / len(names)
 
 
 def picture_of(scene: Scene, compilation: Compilation) -> Picture:

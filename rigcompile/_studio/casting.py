@@ -26,7 +26,7 @@ from rigcompile._studio.song import describe_song
 from rigcompile._studio.steps import take_step
 
 _ORDER = ("chart", "song", "model", "motion", "face", "camera", "refused")
-_PLACES = ("center", "right", "left")
+_PLACES = ("right", "left", "center")  # for those who come after the first
 _MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
 
 
@@ -77,11 +77,13 @@ class Casting:
         self._actor = actor or ""
         self._cache = cache
         self._has_new_dance = False
+        self._keeps_span = False  # A new actor stays as long as the one that it joins.
 
     def add_all(self, downloads: list[Download]) -> list[Added]:
         """Add each, and then let the actor dance for as long as the dance and the song last."""
         added = [self._try_to_add(download) for download in downloads]
-        if any(each["kind"] in ("chart", "song", "model", "motion") for each in added):
+        is_timed = any(each["kind"] in ("chart", "song", "model", "motion") for each in added)
+        if is_timed and not self._keeps_span:
             self._fit_span()
         return added
 
@@ -115,20 +117,36 @@ class Casting:
 
     def _add_model(self, name: str) -> None:
         actors = self._tree().get("actor", {})
+        leader = actors.get(self._actor, {})
         self._actor = unused_name(short_name(name), actors)
         self._set_own("model", name)
-        taken = [actor.get("place", _PLACES[0]) for actor in actors.values()]
+        taken = [actor.get("place", "center") for actor in actors.values()]
         if actors:
             self._set_own("place", min(_PLACES, key=taken.count))
+            self._keeps_span = "span" in leader
+            self._set_own("span", leader.get("span"))
 
         model = read_file(self._path.parent / name, self._cache, False, is_motion=False)
         moves = [i for i in model.keyed_clips if model.clips[i].duration > _MIN_MOVE_SECONDS]
-        if moves:
+        if not moves:
+            self._dance_along(leader)
+        else:
             dances = [index for index in moves if "danc" in model.clips[index].name.lower()]
             index = (dances or moves)[0]
             label = model.clip_labels[index]
             entry = ClipEntry(name=label, kind="own", file=None, index=index, seconds=None)
             self._set_own("play", self._add_clip(entry, model))
+
+    def _dance_along(self, leader: Tree) -> None:
+        """Give a new actor another's motions and its cues, if they suit it."""
+        clips = {name: table for name, table in leader.get("clip", {}).items() if "file" in table}
+        before = self.text, self.edits.copy()
+        try:
+            self._set_own("clip", clips or None)
+            self._set_own("play", leader.get("play") if clips else None)
+            read_cast(self._scene(), self._cache)
+        except RigError:
+            self.text, self.edits = before
 
     def _add_motion(self, name: str) -> None:
         source = self._read_motion(name)

@@ -37,6 +37,19 @@ def test_a_figure_is_moved_scaled_and_turned_in_the_picture(studio, page):
     assert (mia["size"], mia["yaw"]) == (pytest.approx(0.5, abs=0.011), 55)
     page.keyboard.press("Control+z")  # A whole drag is one step.
     assert studio.saved()["yaw"] == 10
+    studio.choose("actor.mia.place", "left")
+    assert "position" not in studio.saved()
+
+
+def test_a_first_cut_starts_where_it_is_made(studio, page):
+    studio.open()
+    studio.seek(4)
+    page.locator(".field", has=page.locator("[name='actor.mia.shot']")).locator(".keying").click()
+    studio.seek(3.7)  # The playhead goes to the key that is changed.
+    studio.choose("actor.mia.shot", "face")
+    expect(page.locator("#clock")).to_contain_text("beat 4.00")
+    expect(page.locator(".key-name")).to_have_text(["Full", "Face"])
+    assert studio.saved()["shot"] == [[0, "full"], [4, "face"]]
 
 
 def test_goals_are_added_dragged_coloured_and_removed(studio, page):

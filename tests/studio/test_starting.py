@@ -9,6 +9,7 @@ import zipfile
 from playwright.sync_api import expect
 
 import rigcompile
+from tests import mmd_files
 from tests.studio.driver import PLAIN
 
 DROP = """(files) => {
@@ -104,6 +105,23 @@ def test_a_later_drop_is_one_step_and_replaces_no_file(studio, page, downloads, 
     assert studio.save() == tomllib.loads(PLAIN)
 
 
+def test_a_second_model_joins_in_the_dance_for_as_long_as_that_lasts(studio, page, tmp_path):
+    nod = [mmd_files.key("頭", 0), mmd_files.key("頭", 15, rotation=mmd_files.about("x", 20))]
+    studio.path.with_name("nod.vmd").write_bytes(mmd_files.vmd(nod))
+    (model := tmp_path / "miku.pmx").write_bytes(mmd_files.humanoid())
+    cues = '[[0, "nod"], [4, "nod"]]\nclip.nod.file = "nod.vmd"'
+    studio.open(PLAIN.replace('[[0, "Wave"], [4, "Dance"]]', cues))
+    drop(page, model)
+    expect(page.locator(".row.actor")).to_have_count(2)
+    miku = studio.saved("miku")
+    assert (miku["play"], miku["span"], miku["place"]) == (
+        [[0, "nod"], [4, "nod"]],
+        [0, 8],
+        "right",
+    )
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
 def test_export_asks_first_and_names_the_backup(studio, page):
     studio.open()
     (chart := studio.path.with_suffix(".aff")).write_text(own := "AudioOffset:0\n-\n// by hand\n")
@@ -121,7 +139,7 @@ def test_export_asks_first_and_names_the_backup(studio, page):
     expect(page.locator("#outcome")).to_have_text(f"Wrote {chart}")
     assert [path.read_text() for path in chart.parent.glob("*.bak*")] == [own]
 
-    page.click("#close")
+    page.keyboard.press("Escape")
     page.keyboard.press("Space")  # It plays, and does not press Export again.
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#exporting")).to_be_hidden()

@@ -241,9 +241,9 @@ export function holds({ start, end }, time) {
 /** Click the transport's button for a key. Space plays even where a button has the focus. */
 function clickButtonOfKey(event) {
   const button = BUTTON_OF_KEY.get(event.key);
-  const takesSpace = "input[type=search], input[type=text], dialog *";
-  const keepsKey = event.key === " " ? takesSpace : "input, select, dialog *";
-  if (!button || event.target.matches(keepsKey)) return;
+  const takesSpace = "input[type=search], input[type=text]";
+  const keepsKey = event.key === " " ? takesSpace : "input, select";
+  if (!button || event.target.matches(keepsKey) || document.querySelector("dialog[open]")) return;
   event.preventDefault();
   if (event.target.matches("button")) event.target.blur(); // Firefox would still click it.
   element(button).click();

@@ -32,8 +32,8 @@ export const CHINESE = new Map(
     "Does not build": "无法生成",
     "Up to date": "已保存",
     "Unsaved changes": "有未保存的修改",
-    "Preparing this computer, once only: {count} routines compiled…":
-      "首次运行，正在为这台电脑做准备：已编译 {count} 个函数…",
+    "Preparing this computer, once only, for about a minute: {count} routines compiled…":
+      "首次运行，正在为这台电脑做准备（约一分钟）：已编译 {count} 个函数…",
     Dismiss: "关闭",
     "The studio has stopped. Start it again: your work is kept.":
       "工作室已停止。请重新启动，你的修改都还在。",
@@ -99,6 +99,9 @@ export const CHINESE = new Map(
     "Trim the start": "裁剪开头",
     "Trim the end": "裁剪结尾",
     Fade: "过渡",
+    "Default fade": "默认过渡",
+    Title: "标题",
+    "The package's title": "谱面包的标题",
     "An IK goal is missed": "IK 目标够不到",
     "Double-click a row of keys to add one.": "双击关键帧所在的行可添加关键帧。",
     Delete: "删除",
@@ -195,7 +198,7 @@ export const CHINESE = new Map(
     "Its own BPM": "舞蹈的 BPM",
     Beats: "拍数",
     Speed: "速度",
-    "Starts at second": "起始秒数",
+    "From second": "起始秒数",
     Ik: "IK",
     Goals: "目标",
     "Add a goal for…": "为关节添加目标…",

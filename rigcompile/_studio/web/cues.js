@@ -55,18 +55,22 @@ export class Track {
    * @returns {Edit[]}
    */
   add(beat, clip) {
-    const isFirst = beat <= this.cues[0][0];
+    const isStill = this.cues.length === 1 && this.cues[0][1] === "rest"; // That is no cue to keep.
+    const isFirst = isStill || beat <= this.cues[0][0];
     const hasFade = valueAt(this.tree, ["actor", this.actor, "fade"]) !== undefined;
     /** @type {Key} */
     const cue = isFirst || hasFade ? [beat, clip.name] : [beat, clip.name, { fade: NEW_FADE }];
-    const index = this.cues.findIndex(([other]) => other === beat);
+    const index = isStill ? 0 : this.cues.findIndex(([other]) => other === beat);
     const edits = index < 0 ? addKey(this.path, this.cues, cue) : this.#replace(index, cue);
 
     const [start, end] = this.span;
     const isLast = this.cues.every(([other]) => other <= beat);
     const songEnd = state.song?.end ? Math.floor(beatAtTime(state.song.end)) : Infinity;
     const clipEnd = Math.min(beat + Math.ceil(clip.beats), songEnd > beat ? songEnd : Infinity);
-    const span = this.#showBetween(Math.min(start, beat), isLast ? Math.max(end, clipEnd) : end);
+    const span = this.#showBetween(
+      isStill ? beat : Math.min(start, beat),
+      isLast ? Math.max(end, clipEnd) : end,
+    );
     return [...this.tableEdits(clip), ...this.#asSequence(), ...edits, ...span];
   }
 

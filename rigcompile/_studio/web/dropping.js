@@ -112,7 +112,7 @@ async function send(files, wanted) {
   const before = Object.keys(state.tree?.actor ?? {});
   /** @type {Added[]} */
   const added = await ask("add", { actor: state.actor, wanted });
-  if (added.some(({ kind }) => kind === "model" || kind === "motion")) playWhenReady();
+  if (!before.length) playWhenReady();
   await look();
   const actors = Object.keys(state.tree?.actor ?? {});
   state.actor = actors.find((name) => !before.includes(name)) ?? state.actor;

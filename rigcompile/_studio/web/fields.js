@@ -24,6 +24,7 @@ import { t } from "./words.js";
  * @property {any[]} [choices]
  * @property {number} [step] For a point.
  * @property {string} [help]
+ * @property {Path} [overrides] A value that would hide a choice made here, and so is removed.
  */
 
 /** @type {{gesture: Gesture, beat: number} | null} The slider that is being moved. */
@@ -40,7 +41,10 @@ export function valueField(spec) {
   const value = given ?? spec.fallback;
   const name = spec.path.join(".");
   /** @param {any} chosen */
-  const set = (chosen) => edit(setAt(tree(), spec.path, beatForEditing(spec.path), chosen));
+  const set = (chosen) => {
+    const edits = setAt(tree(), spec.path, beatForEditing(spec.path), chosen);
+    edit(spec.overrides ? [...edits, { path: spec.overrides }] : edits);
+  };
 
   let inputs;
   if (typeof value === "boolean") inputs = [h("div.wide", {}, checkbox(name, value, set))];

@@ -26,7 +26,7 @@ export function optionField(owner, key) {
   if (!option) throw new Error(`the schema has no control for ${key}`);
   const inEffect = figureOf(String(owner[1]))?.in_effect[key];
   return valueField({
-    title: label(key),
+    title: key === "fade" ? t("Default fade") : label(key),
     path: [...owner, key],
     fallback: option.default ?? inEffect ?? option.choices[0],
     isAuto: option.default === null,
@@ -34,6 +34,7 @@ export function optionField(owner, key) {
     slider: option.slider,
     choices: option.choices,
     help: option.help,
+    overrides: key === "place" ? [...owner, "position"] : undefined,
   });
 }
 

@@ -7,6 +7,7 @@ import { edit } from "./editing.js";
 import { evaluate, replaceKey, setAt } from "./keys.js";
 import { redraw, state } from "./state.js";
 import { isSamePath, valueAt } from "./tree.js";
+import { label } from "./words.js";
 import { percentAt, timeAtPointer } from "./zoom.js";
 
 /** @import {Key, Path, Table} from "./types.js" */
@@ -20,12 +21,18 @@ import { percentAt, timeAtPointer } from "./zoom.js";
 export function keyMarks(tree, path) {
   /** @type {Key[]} */
   const keys = valueAt(tree, path);
-  return keys.map(([beat, value], index) =>
+  const names = keys.map(([beat, value]) => {
+    const name = path[2] === "shot" ? label(value) : value;
+    const style = `left: ${percentAt(timeOfBeat(beat))}%;`;
+    return typeof value === "string" && h("span.key-name", { style }, name);
+  });
+  const marks = keys.map(([beat, value], index) =>
     mark(path, index, beat, JSON.stringify(value), (moved) => {
       const [, ...rest] = keys[index];
       return replaceKey(path, keys, index, [moved, ...rest]);
     }),
   );
+  return [...names, ...marks];
 }
 
 /**

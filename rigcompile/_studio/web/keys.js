@@ -98,7 +98,12 @@ export function setAt(tree, given, beat, value) {
 export function toggleKey(tree, given, beat, value) {
   const path = sourceOf(tree, given);
   const keys = valueAt(tree, path);
-  if (!isKeys(keys)) return [{ path, value: [[beat, value]] }];
+  if (!isKeys(keys)) {
+    // A first key holds for all earlier beats too, but a cut is meant to start where it is made.
+    const [start] = valueAt(tree, [...path.slice(0, 2), "span"]) ?? [0];
+    const cuts = easeOf([beat, value]) === "step" && beat > start;
+    return [{ path, value: (cuts ? [start, beat] : [beat]).map((each) => [each, value]) }];
+  }
   const index = keys.findLastIndex(([keyBeat]) => keyBeat === beat);
   return index < 0 ? addKey(path, keys, [beat, value]) : removeKey(path, keys, index);
 }

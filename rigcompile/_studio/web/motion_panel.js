@@ -191,7 +191,7 @@ function clipGroup(name, clip, path) {
     valueField({ ...spec("speed"), slider: SPEED_SLIDER, fallback: 1, isAnimated: true }),
     valueField({
       ...spec("offset"),
-      title: t("Starts at second"),
+      title: t("From second"),
       fallback: found?.first_beat ?? 0,
     }),
     valueField({ ...spec("loop"), fallback: true }),

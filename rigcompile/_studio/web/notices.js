@@ -9,7 +9,7 @@ const MAX_NOTICES = 4;
 const NEWS_DURATION = 12_000; // ms
 
 // The flags that have a control, besides the options of the schema.
-const SONG_CONTROLS = ["audio", "bpm", "start", "fps", "total_budget"];
+const SONG_CONTROLS = ["audio", "bpm", "start", "fps", "total_budget", "camera"];
 
 /** @type {{text: string, kind: string}[]} */
 let notices = [];
@@ -39,14 +39,15 @@ export function showError(error) {
 }
 
 /**
- * Reword a message from the server, so that it names the page's controls and not flags.
+ * Reword a message from the server, so that it names the page's controls and not flags or keys.
  *
  * @param {string} message
  */
 export function withControls(message) {
   const keys = [...OPTIONS.map((option) => option.key), ...SONG_CONTROLS];
-  return message.replace(/--([a-z-]+)/g, (flag, name) => {
-    const key = name.replaceAll("-", "_");
+  return message.replace(/--([a-z-]+)|`([a-z_]+)`/g, (flag, name, quoted) => {
+    const key = quoted ?? name.replaceAll("-", "_");
+    if (key === "clip_bpm") return `“${t("Motion")}” → “${t("Its own BPM")}”`;
     return keys.includes(key) ? `“${label(key)}”` : flag;
   });
 }

@@ -15,7 +15,7 @@ import { t } from "./words.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Table} from "./types.js" */
 
-const PLACES = ["center", "right", "left"];
+const PLACES = ["right", "left", "center"];
 
 /**
  * Describe the panel.
@@ -33,7 +33,10 @@ export function panel(tree) {
     motion: { title: t("Motion"), content: () => motionPanel(actor, path, catalogue) },
     goals: { title: "IK", content: () => goalsPanel(actor, path, catalogue) },
     song: { title: t("Song"), content: () => songPanel(tree.song ?? {}) },
-    warnings: { title: `⚠ ${warnings.length}`, content: () => [warningList(warnings)] },
+    warnings: {
+      title: `⚠ ${state.built ? warnings.length : "…"}`,
+      content: () => [warningList(warnings)],
+    },
   };
   const buttons = Object.entries(tabs).map(([tab, { title }]) => {
     const classes = [
@@ -85,7 +88,7 @@ function copyActor(tree) {
   let number = 2;
   while (Object.hasOwn(tree.actor, `${state.actor} ${number}`)) number += 1;
   const name = `${state.actor} ${number}`;
-  const taken = Object.values(tree.actor).map((actor) => actor.place ?? PLACES[0]);
+  const taken = Object.values(tree.actor).map((actor) => actor.place ?? "center");
   const crowd = (/** @type {string} */ place) => taken.filter((each) => each === place).length;
   const [place] = PLACES.toSorted((first, second) => crowd(first) - crowd(second));
   const { position: _, ...copy } = tree.actor[state.actor];

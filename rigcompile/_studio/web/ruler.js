@@ -67,8 +67,18 @@ function drawBeats(context, xAt, width, height) {
     context.fillStyle = beat % (BEATS_A_BAR * stride) ? COLOURS.beat : COLOURS.bar;
     context.fillRect(x, 0, 1, height);
     context.fillStyle = COLOURS.text;
-    context.fillText(String(beat), x + 4, NUMBERS.top + NUMBERS.height / 2);
+    // Every fourth tick has its time too, in the place of the next one's number.
+    const tick = Math.abs(beat / stride) % BEATS_A_BAR;
+    const text = tick ? String(beat) : `${beat} · ${minutesAndSeconds(timeOfBeat(beat))}`;
+    if (tick !== 1 || beat < 0) context.fillText(text, x + 4, NUMBERS.top + NUMBERS.height / 2);
   }
+}
+
+/** @param {number} time */
+function minutesAndSeconds(time) {
+  const seconds = Math.round(Math.abs(time) / 1000);
+  const sign = time <= -500 ? "-" : "";
+  return `${sign}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
 /**

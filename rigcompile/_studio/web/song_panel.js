@@ -3,6 +3,7 @@
 import { field, group } from "./controls.js";
 import { button, h } from "./dom.js";
 import { pickFiles } from "./dropping.js";
+import { edit } from "./editing.js";
 import { valueField } from "./fields.js";
 import { optionField } from "./figure_panel.js";
 import { state } from "./state.js";
@@ -37,6 +38,7 @@ export function songPanel(song) {
       h("p.dim", {}, hint),
     ]),
     group(t("Output"), [
+      titleField(song.name),
       optionField(["song"], "scheme"),
       h(
         "p.dim",
@@ -53,6 +55,21 @@ export function songPanel(song) {
       optionField(["song"], "shared_stage"),
     ]),
   ];
+}
+
+/** @param {string | undefined} name */
+function titleField(name) {
+  /** @param {{target: HTMLInputElement}} event */
+  const onchange = ({ target }) => edit([{ path: ["song", "name"], value: target.value || null }]);
+  const placeholder = state.view?.path.match(/([^\\/]*)\.[^.]*$/)?.[1];
+  const box = h("input", {
+    type: "text",
+    name: "song.name",
+    value: name ?? "",
+    placeholder,
+    onchange,
+  });
+  return field(t("Title"), [box], { title: t("The package's title") });
 }
 
 /**

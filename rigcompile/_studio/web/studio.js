@@ -106,7 +106,7 @@ function afterPainting(painter, count) {
 function actOnKey(event) {
   const isTyping =
     event.target instanceof Element &&
-    event.target.matches("[type=number], [type=search], dialog *");
+    event.target.matches("[type=number], [type=search], [type=text]");
   const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
   /** @type {Record<string, () => unknown>} */
   const actions = {
@@ -117,6 +117,7 @@ function actOnKey(event) {
     backspace: deleteSelection,
     escape: () => state.trying && stopTrying(),
   };
+  if (document.querySelector("dialog[open]")) return;
   if (!state.view || !Object.hasOwn(actions, key) || (isTyping && key !== "ctrl+s")) return;
   event.preventDefault();
   if (isTyping && event.target instanceof HTMLElement) event.target.blur(); // It reports its value.

@@ -36,10 +36,13 @@ export async function followProgress() {
 /** Say what the studio is doing. */
 export function status() {
   const { compiled, drawn } = state.progress;
-  const percentage = drawn === null ? "" : ` ${Math.floor(100 * drawn)} %`;
+  // Posing comes before the drawing, and keying after it.
+  const percentage = drawn && drawn < 1 ? ` ${Math.floor(100 * drawn)} %` : "";
   if (state.isStopped) return t("Stopped");
   if (compiled !== null && (state.busy || isBuilding())) {
-    return t("Preparing this computer, once only: {count} routines compiled…", { count: compiled });
+    return t("Preparing this computer, once only, for about a minute: {count} routines compiled…", {
+      count: compiled,
+    });
   }
   if (state.busy) return state.busy + percentage;
   if (!state.view) return "";
