@@ -22,8 +22,10 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from rigcompile._jit.crew import CREW
+from rigcompile._jit.helpers import HelperCompiler
 from rigcompile._jit.signatures import full_name
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -64,7 +66,13 @@ def inlined(function: _Function) -> _Function:
 
 
 def _compile_helper(function: _Function, **options: bool) -> _Function:
-    decorate = numba.njit(no_cpython_wrapper=True, no_rewrites=True, **_COMMON_OPTIONS, **options)
+    decorate = numba.njit(
+        pipeline_class=HelperCompiler,
+        no_cpython_wrapper=True,
+        no_rewrites=True,
+        **_COMMON_OPTIONS,
+        **options,
+    )
     helper = decorate(function)
     get_call_template = helper.get_call_template
 
@@ -92,13 +100,18 @@ def _compile_kernel(function: _Function, *, boundscheck: bool) -> _Function:
 
 def _share_compiling(compiled: Any, name: str) -> None:
     """Make a kernel call for the crew's help if it is not cached, and take its turn with them."""
-    if not hasattr(compiled, "_cache"):
+    if not hasattr(getattr(compiled, "_cache", None), "_load_overload"):
         return
-    load_overload = compiled._cache.load_overload
+    disk_cache = compiled._cache
     compile_alone = compiled.compile
 
-    def load_or_call_for_help(*arguments: object) -> object:
-        found = load_overload(*arguments)
+    def load_or_call_for_help(signature: object, context: Any) -> object:
+        # Numba's own `load_overload` first imports all of its compiler, which takes half a second.
+        # Code that is compiled already needs only the memory manager.
+        rtsys.initialize(context)
+        found = None
+        with suppress(OSError):
+            found = disk_cache._load_overload(signature, context)
         if found is None:
             CREW.call_for_help()
         return found
@@ -107,7 +120,7 @@ def _share_compiling(compiled: Any, name: str) -> None:
         with global_compiler_lock, CREW.turn_at(name):
             return compile_alone(signature)
 
-    compiled._cache.load_overload = load_or_call_for_help
+    disk_cache.load_overload = load_or_call_for_help
     compiled.compile = compile_in_turn
 
 

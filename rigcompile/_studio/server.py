@@ -1,7 +1,6 @@
 """The studio's server. It listens on loopback, and answers only its own page."""
 
 import asyncio
-import gc
 import json
 import secrets
 import socket
@@ -54,7 +53,6 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' regist
 # Seconds. A frame gives up the GIL at each of its many small NumPy calls, and would otherwise wait
 # 5 ms to get it back from a build.
 _SWITCH_INTERVAL = 0.0002
-_GC_THRESHOLD = 50_000  # A full collection walks all of Numba's objects, and stalls a frame.
 _CHANGING_ACTIONS = {"open", "add", "edit", "undo", "redo", "revert", "drop-held", "save"}
 
 
@@ -240,7 +238,6 @@ def serve(given: Path | None, port: int, open_browser: bool) -> None:
         address = f"http://127.0.0.1:{port}/"
         server = _Server(Studio(workspace, port))
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        gc.set_threshold(_GC_THRESHOLD)
         print(f"The studio is at {address}  Press Ctrl-C to stop.", flush=True)
         if open_browser:
             webbrowser.open(address)

@@ -44,7 +44,7 @@ PAINT_IN_BROWSER = """async ([text, width, height]) => {
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   const painter = new Painter(canvas, width / height, chart.cameras.at(100));
   painter.paintTrack();
-  painter.paintNotes(chart.visiblePieces(100, 4.5));
+  painter.paintNotes(chart.visibleNotes(100, 4.5));
   return canvas.toDataURL().split(",")[1];
 }"""
 

@@ -31,7 +31,7 @@ VALUES["(" * 300 + "1" + ")" * 300] = np.nan
 READ_IN_BROWSER = """async (text) => {
   const { Chart } = await import("/chart.js");
   const chart = new Chart(text, 100);
-  const pieces = chart.visiblePieces(0, 4.5);
+  const pieces = chart.visibleNotes(0, 4.5);
   return { pieces, move: chart.cameras.at(0), audioOffset: chart.audioOffset };
 }"""
 
