@@ -108,6 +108,7 @@ def main() -> None:
             # On Windows, Typer would match --hide "body*" against the files in the folder.
             app(prog_name="rigcompile", windows_expand_args=False)
         finally:
+            gc.freeze()  # On leaving, Python would search all of Numba's objects for garbage.
             print(end="", flush=True)  # A full disk shows only now, when it can still be reported.
     except RigError as error:
         _fail(str(error))

@@ -51,7 +51,9 @@ def project_figure(  # noqa: PLR0917
     """
     screen = np.empty((len(vertices_stage), 3))
     eye_to_plane = _EYE_Z + plane
+    is_any_near = False
     for vertex in range(len(screen)):
+        is_any_near |= _EYE_Z - vertices_stage[vertex, 2] < NEAR
         eye_to_vertex = max(_EYE_Z - vertices_stage[vertex, 2], NEAR)
         perspective = eye_to_plane / eye_to_vertex
         screen[vertex, 0] = vertices_stage[vertex, 0] * perspective
@@ -61,16 +63,18 @@ def project_figure(  # noqa: PLR0917
 
     left = bottom = np.inf
     right = top = -np.inf
+    is_used = np.zeros(len(screen), np.bool_)
     for face in range(len(faces)):
-        for corner in range(3):
+        for corner in range(3 if is_any_near else 0):
             if _EYE_Z - vertices_stage[unsigned(faces[face, corner]), 2] < NEAR:
                 shown[face] = False
-        if shown[face]:
-            for corner in range(3):
-                index = unsigned(faces[face, corner])
-                x, y = screen[index, 0], screen[index, 1]
-                left, right = min(left, x), max(right, x)
-                bottom, top = min(bottom, y), max(top, y)
+        for corner in range(3 if shown[face] else 0):
+            is_used[unsigned(faces[face, corner])] = True
+    for vertex in range(len(screen)):
+        if is_used[vertex]:
+            x, y = screen[vertex, 0], screen[vertex, 1]
+            left, right = min(left, x), max(right, x)
+            bottom, top = min(bottom, y), max(top, y)
     # The image reaches a little past the window, so that its own edge is never drawn.
     spare = _SPARE * (window[2, 1] - window[1, 1])
     left = max(left, min(window[0, 0], window[3, 0]) - spare)

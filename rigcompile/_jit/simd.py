@@ -133,6 +133,16 @@ def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     builder.store(value, _pointer(builder, data, offset, _IR_LANES), align=4)
 
 
+@_instruction(_ARRAY, _INDEX, _LANES)
+def store_whole(builder: Any, data: Any, offset: Any, value: Any) -> None:
+    """Write LANES floats, of which some were just read from there.
+
+    LLVM would write only the others, with a masked store. That takes 20 cycles on AMD's AVX2.
+    """
+    fenced = _call_llvm(builder, "llvm.arithmetic.fence", value)
+    builder.store(fenced, _pointer(builder, data, offset, _IR_LANES), align=4)
+
+
 @_instruction(_ARRAY, _INDEX, returns=_QUAD)
 def load_quad(builder: Any, data: Any, offset: Any) -> Any:
     """Read four consecutive floats."""
@@ -197,6 +207,12 @@ def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
 def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
     """Give each lane of `magnitude` the sign of that lane of `sign`."""
     return _call_llvm(builder, "llvm.copysign", magnitude, sign)
+
+
+@_instruction(_LANES, _LANES, returns=_LANES)
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    """Select `a` in the lanes where it is less than `b`, and `b` in the rest, even for a NaN."""
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
 @_instruction(_LANES, _LANES, _LANES, _LANES, returns=_LANES)

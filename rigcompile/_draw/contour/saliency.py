@@ -3,6 +3,8 @@
 A full occlusion has a saliency of 1. A line is drawn if it stays above THRESHOLD for long enough.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
@@ -66,7 +68,7 @@ def saliency_map(  # noqa: PLR0917
             max_colour_gain = max(max_colour_gain, _DETAIL_GAIN * detail[face, PAINT])
     has_borders = max(max_gain, max_colour_gain) > _MIN_DETAIL_SALIENCY
     has_creases = max_gain * _CREASE_STRENGTH > _MIN_DETAIL_SALIENCY
-    normals = _facing_normals(screen, faces if has_creases else faces[:0])
+    normals = _facing_normals(screen, faces if has_creases else faces[:0], face_ids)
 
     height, width = depth.shape
     saliency = np.zeros((height, width), np.float32)
@@ -82,13 +84,15 @@ def saliency_map(  # noqa: PLR0917
 
                 gap = depth[there] - depth[here]
                 value = 0.0
-                size = figure_size / relief[a if gap > 0 else b]
-                if abs(gap) > _SHALLOW_GAP * size:
+                nearer_relief = relief[unsigned(a if gap > 0 else b)]
+                if abs(gap) * nearer_relief > _SHALLOW_GAP * figure_size:
+                    size = figure_size / nearer_relief
                     gap_before = depth[here] - depth[row - dy, column - dx]
                     gap_after = depth[row + 2 * dy, column + 2 * dx] - depth[there]
                     value = _occlusion(gap_before, gap, gap_after, size)
                 if has_borders:
-                    value = max(value, _border_or_crease(parts, colours, detail, normals, a, b))
+                    faces_ab = unsigned(a), unsigned(b)
+                    value = max(value, _border_or_crease(parts, colours, detail, normals, faces_ab))
                 if value > _MIN_SALIENCY:
                     nearer = here if gap > 0 else there
                     saliency[nearer] = max(saliency[nearer], value * max(favour[a], favour[b]))
@@ -109,9 +113,10 @@ def _occlusion(gap_before: float, gap: float, gap_after: float, figure_size: flo
 
 @inlined
 def _border_or_crease(  # noqa: PLR0917
-    parts: Ints, colours: Floats, detail: Floats, normals: Floats, a: int, b: int
+    parts: Ints, colours: Floats, detail: Floats, normals: Floats, faces: tuple[Any, Any]
 ) -> float:
-    """Rate the border or the crease between faces a and b. Without normals, there is no crease."""
+    """Rate the border or the crease between two faces. Without normals, there is no crease."""
+    a, b = faces
     border = _PART_BORDER_STRENGTH if parts[a] != parts[b] else 0.0
     saliency = _DETAIL_GAIN * max(detail[a, CREASE], detail[b, CREASE]) * border
 
@@ -141,11 +146,19 @@ def _ramp(value: float, zero_at: float, one_at: float) -> float:
 
 
 @subroutine
-def _facing_normals(screen: Floats, faces: Ints) -> Floats:
-    """Find (T, 3) unit normals on the side that is seen, whichever way a face is wound."""
+def _facing_normals(screen: Floats, faces: Ints, face_ids: Ints) -> Floats:
+    """Find (T, 3) unit normals on the side that is seen, for only the faces that have a pixel."""
     normals = np.empty((len(faces), 3), np.float32)
+    if not len(faces):
+        return normals
+    is_seen = np.zeros(len(faces) + 1, np.bool_)  # The extra entry, in front, takes EMPTY.
+    for row in range(face_ids.shape[0]):
+        for column in range(face_ids.shape[1]):
+            is_seen[unsigned(face_ids[row, column] - EMPTY)] = True
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        if not is_seen[face + 1]:
+            continue
+        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
         x0, y0, z0 = screen[a, 0], screen[a, 1], screen[a, 2]
         x1, y1, z1 = screen[b, 0] - x0, screen[b, 1] - y0, screen[b, 2] - z0
         x2, y2, z2 = screen[c, 0] - x0, screen[c, 1] - y0, screen[c, 2] - z0
