@@ -99,7 +99,7 @@ def _aligned_zeros(count: int) -> Floats:
 
 @inlined
 def _load3(array: Floats, at: int) -> _Vector3:
-    """Load a point."""
+    """Load a point, or three entries of a matrix."""
     x = load(array, at)
     y = load(array, at + LANES)
     z = load(array, at + 2 * LANES)
@@ -108,7 +108,7 @@ def _load3(array: Floats, at: int) -> _Vector3:
 
 @inlined
 def _load4(array: Floats, at: int) -> _Vector4:
-    """Load a row of a matrix, or a quaternion."""
+    """Load a quaternion."""
     x = load(array, at)
     y = load(array, at + LANES)
     z = load(array, at + 2 * LANES)
@@ -117,9 +117,8 @@ def _load4(array: Floats, at: int) -> _Vector4:
 
 
 @inlined
-def _add_dot(row: _Vector4, point: _Vector4, total: Lanes) -> Lanes:
-    """Add the dot product of a matrix's row and a homogeneous point to a total."""
-    total = fma(row[3], point[3], total)
+def _add_dot(row: _Vector3, point: _Vector3, total: Lanes) -> Lanes:
+    """Add the dot product of a matrix's row and a point to a total."""
     total = fma(row[2], point[2], total)
     total = fma(row[1], point[1], total)
     return fma(row[0], point[0], total)
@@ -163,9 +162,10 @@ def _add_run(  # noqa: PLR0917
 ) -> None:
     """Add one joint's term of linear blend skinning to the vertices of a tile that it moves."""
     starts, slots, weighted_points = runs
-    row_x = _load4(palette, matrix_at)
-    row_y = _load4(palette, matrix_at + 4 * LANES)
-    row_z = _load4(palette, matrix_at + 8 * LANES)
+    # The translation is read afresh for each vertex. With it, AVX2 would run out of registers.
+    row_x = _load3(palette, matrix_at)
+    row_y = _load3(palette, matrix_at + 4 * LANES)
+    row_z = _load3(palette, matrix_at + 8 * LANES)
 
     for entry in range(starts[unsigned(run)], starts[unsigned(run + 1)]):
         read_slot = slots[unsigned(2 * entry)]
@@ -180,8 +180,11 @@ def _add_run(  # noqa: PLR0917
             y = fma(weight, dy, y)
             z = fma(weight, dz, z)
 
-        point = (x, y, z, weight)
+        point = (x, y, z)
         sum_x, sum_y, sum_z = _load3(tile, read_slot)
+        sum_x = fma(load(palette, matrix_at + 3 * LANES), weight, sum_x)
+        sum_y = fma(load(palette, matrix_at + 7 * LANES), weight, sum_y)
+        sum_z = fma(load(palette, matrix_at + 11 * LANES), weight, sum_z)
         store(tile, slot, _add_dot(row_x, point, sum_x))
         store(tile, slot + LANES, _add_dot(row_y, point, sum_y))
         store(tile, slot + 2 * LANES, _add_dot(row_z, point, sum_z))

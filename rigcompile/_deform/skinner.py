@@ -1,5 +1,7 @@
 """The public interface of the skinning kernel. It checks everything: the kernel checks nothing."""
 
+from math import isfinite
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -96,9 +98,14 @@ def _finite_array(values: ArrayLike, name: str) -> Floats:
         array = np.asarray(values)
     except ValueError:
         raise RigError(f"{name} must be an array of numbers, with rows of one length.") from None
-    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+    if array.dtype.kind not in "fiu" or not _is_finite(array):
         raise RigError(f"{name} must hold finite numbers only.")
     return array
+
+
+def _is_finite(array: Floats) -> bool:
+    # The sum of squares is several times as quick. It is finite unless a number is huge, or is not.
+    return isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())
 
 
 def _check_mesh_shapes(positions: Floats, joints: Ints, weights: Floats) -> None:

@@ -18,9 +18,9 @@ from rigcompile._draw.contour.selection import (
 from rigcompile._draw.contour.simplify import OMISSION_ERROR, segment_prices
 from rigcompile._draw.contour.sketch import Sketches
 from rigcompile._jit.kernel import kernel
-from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 
+_POSES_A_BLOCK = 16
 _ROUNDS = 4
 _VOTING_FRAMES = 2  # how far a point looks back, and ahead
 _HYSTERESIS = 0.75  # the saliency that a point gains if all those have ink, and loses if none has
@@ -54,7 +54,7 @@ def select_steadily(
         match_points(sketches, neighbours, block.start, block.stop, matches=matches)
         return segment_prices(sketches, independent, block, allowance=allowance)
 
-    blocks = chunks(len(neighbours), LANES)
+    blocks = chunks(len(neighbours), _POSES_A_BLOCK)
     block_prices = list(ordered_map(match_and_price, blocks, threads))
     # A stroke near the budget's edge must meet the same price in the frames around it.
     prices = _smooth_over_time(np.concatenate(block_prices), neighbours)

@@ -44,13 +44,13 @@ from rigcompile._draw.render import rasterize_cutouts
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import StagePoses, StyleOptions
 from rigcompile._jit.kernel import inlined, kernel
-from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 from rigcompile._maths.vectors import TINY
 
 _MAX_POINTS = 16_000  # in one pose; a figure usually has two or three thousand
 _OUTLINE_WIDTH = 1.5  # line widths
 _MAX_HOLE_POINTS = 40
+_POSES_A_BLOCK = 16  # Whole SIMD vectors of frames, on any processor.
 _SURFACES_KEPT = 8
 _DETAIL_STEPS = 12  # in an octave of size on screen
 _MIN_CLEARANCES_ACROSS = 20  # the figure, so that a tiny one keeps some inner lines
@@ -94,10 +94,11 @@ class Sketcher:
         self._poses = poses
         self._occlusion = Occlusion(poses)
         self._surface = lru_cache(_SURFACES_KEPT)(self._build_surface)
+        self._subject = lru_cache(_SURFACES_KEPT)(self._gather_subject)
 
     def sketch(self, which: Ints, threads: int) -> Sketches:
         """Sketch the poses that have these indices."""
-        blocks = [which[block] for block in chunks(len(which), LANES)]
+        blocks = [which[block] for block in chunks(len(which), _POSES_A_BLOCK)]
         sketched = list(ordered_map(self._sketch_block, blocks, threads))
         counts = np.concatenate([np.diff(block.pose_starts) for block in sketched])
         fields = [np.concatenate(arrays) for arrays in zip(*sketched, strict=True)]
@@ -113,7 +114,7 @@ class Sketcher:
             return surface, NO_MARKS
         return surface, choose_marks(analysis.features, details[0, PAINT], line_width)
 
-    def _subject(self, look: Look, line_width: float) -> _Subject:
+    def _gather_subject(self, look: Look, line_width: float) -> _Subject:
         """Gather a look's paint and curves, for a line of some width in model units."""
         looks = self._analysis.looks
         has_face_lines = (

@@ -15,12 +15,11 @@ from rigcompile._draw.contour.sketch import Sketcher, Sketches
 from rigcompile._draw.contour.surface import MeshAnalysis, analyse_mesh
 from rigcompile._draw.projection import unproject
 from rigcompile._draw.strokes import Anchors, StagePoses, Strokes, Style, StyleOptions
-from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import ordered_map
 
 _WINDOW = 768  # poses whose sketches are held at once
 _MARK_IMPORTANCE = 20.0  # An eye may be a mere dot.
-_BLOCK = 4 * LANES  # poses that a thread simplifies at once
+_BLOCK = 64  # poses that a thread simplifies at once
 
 
 @dataclass(frozen=True, eq=False)
