@@ -52,7 +52,7 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands,
     help=(
-        "Compile rigged glTF characters into line animations for Arcaea charts. "
+        "Compile rigged characters into line animations for Arcaea charts. "
         "Start with `rigcompile demo`."
     ),
     add_completion=False,
