@@ -141,7 +141,10 @@ class ModelFile:
 
 
 def angle_limits(values: ArrayLike) -> Floats:
-    """Convert the six numbers of a lower and an upper limit to (2, 3). Mirroring swaps x and y."""
+    """Convert the six numbers of a lower and an upper limit to (2, 3).
+
+    Mirroring negates the angles about x and y, so their lower and upper limits change places.
+    """
     mirrored = finite_or_zero(values).reshape(2, 3) * (-1, -1, 1)
     return np.sort(mirrored, axis=0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Bools, Floats
 from rigcompile._formats.mmd import solver
 from rigcompile._formats.mmd.cursor import check_indices, damaged
 from rigcompile._formats.mmd.document import NO_BONE, Bone, IkChain
@@ -17,7 +17,7 @@ _ZYX = (2, 1, 0)
 _XZY = (0, 2, 1)
 
 
-def make_skeleton(bones: list[Bone], morph_count: int, in_skin: Ints) -> Skeleton:
+def make_skeleton(bones: list[Bone], morph_count: int, in_skin: Bools) -> Skeleton:
     """Make the hierarchy of the bones, of which those flagged in (J,) `in_skin` are a skin's."""
     count = len(bones)
     parents = np.array([max(bone.parent, NO_BONE) for bone in bones], np.int64)
