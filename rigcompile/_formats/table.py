@@ -238,7 +238,8 @@ def holds_scene(path: Path) -> bool:
     if path.suffix.lower() in (*readable_suffixes(), ".zip"):  # A large model is not read twice.
         return False
     try:
-        return _find_format(InputFile(path, read_bytes(path), False)).name == "scene"
+        file = InputFile(path, read_bytes(path), allow_outside=False)
+        return _find_format(file).name == "scene"
     except RigError:  # Reading it as a model will say what is wrong.
         return False
 

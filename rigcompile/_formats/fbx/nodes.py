@@ -100,7 +100,7 @@ class NodeTree:
 
     def _add_helpers(self, takes: list[Take]) -> None:
         for joint in self._parents_first:
-            if self._scale_sources.get(joint) is not None:
+            if joint in self._scale_sources:
                 parent = self._node_parents[joint]
                 self.parents[joint] = self._helpers.get(parent, parent)
             if joint not in self._undone:

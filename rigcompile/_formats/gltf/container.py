@@ -1,7 +1,6 @@
 """Opening a .gltf or .glb file, and finding the bytes that it refers to."""
 
 import base64
-import binascii
 import json
 import os
 import re
@@ -175,5 +174,5 @@ def _decode_data_uri(uri: str) -> bytes:
     try:
         # The padding may be missing, and too much of it does no harm.
         return base64.b64decode(unquote(payload) + "==")
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise damaged("an embedded buffer is not valid base64") from None

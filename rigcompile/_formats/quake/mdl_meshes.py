@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, Ints
+from rigcompile._arrays import Floats, Ints, offsets
 from rigcompile._errors import located
 from rigcompile._formats.input_file import InputFile
 from rigcompile._formats.quake import mdl_layout
@@ -203,7 +203,7 @@ def _with_one_shown(parts: list[Part]) -> tuple[Part, ...]:
 def _triangulate(lengths: Ints) -> Ints:
     """Find the (T, 3) corners of strips and fans that follow each other. A fan's length is < 0."""
     sizes = np.abs(lengths)
-    run_starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    run_starts = np.repeat(offsets(sizes)[:-1], sizes)
     in_fan = np.repeat(lengths < 0, sizes)
     corners = np.arange(sizes.sum())
     steps = corners - run_starts
