@@ -9,10 +9,10 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._chart.key_easings import Easing, linear
 from rigcompile._chart.statements import Timing
+from rigcompile._stage.camera import MIN_WIDE_ASPECT
 from rigcompile._stage.space import depth_rate
 
 _SCREEN_HEIGHT = 1080  # pixels
-_MIN_WIDE_ASPECT = 16 / 9 - 0.1
 
 
 class PlayerContext(NamedTuple):
@@ -106,7 +106,7 @@ SETTINGS: dict[str, Callable[[PlayerContext], float]] = {
     "globaloffset": lambda _: 0.0,
     "screenwidth": lambda context: round(_SCREEN_HEIGHT * context.aspect),
     "screenheight": lambda _: _SCREEN_HEIGHT,
-    "is16by9": lambda context: float(context.aspect > _MIN_WIDE_ASPECT),
+    "is16by9": lambda context: float(context.aspect > MIN_WIDE_ASPECT),
 }
 TIMING_KINDS = ("bpm", "divisor", "floorposition")
 

@@ -1,16 +1,15 @@
 """Putting generated groups into an author's chart, and taking them out. No other byte changes."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from rigcompile._arrays import Ints
 from rigcompile._chart.mark import PEN_EVENT, PLAIN_BEATS, SIGNATURE, Mark
+from rigcompile._chart.parser import NEWLINE
 from rigcompile._chart.reader import Chart, Group
 from rigcompile._errors import RigError, first_few
 
-_NEWLINE = re.compile(r"\r\n|\r|\n")
 _GROUP_END = "};\n"
 
 
@@ -105,7 +104,7 @@ def text_of_scene(chart: Chart, scene: Mark) -> bytes:
     """Give a scene's groups as `merge` takes them, without those that only hold a place."""
     generated = _generated_groups(chart, scene)
     groups = [group for group in generated if group.of("arc") or group.of("scenecontrol")]
-    lines = _NEWLINE.split(chart.text) if groups else []
+    lines = NEWLINE.split(chart.text) if groups else []
     texts = ["\n".join(lines[group.line - 1 : group.last_line]) + "\n" for group in groups]
     return "".join(texts).encode("utf-8", "replace")
 

@@ -19,7 +19,7 @@ from rigcompile._chart.reader import Chart, read_chart
 from rigcompile._chart.unit_file import UnitFile
 from rigcompile._errors import RigError, first_few
 from rigcompile._io.files import read_bytes
-from rigcompile._io.saving import NewFile, is_same_file, save
+from rigcompile._io.saving import NewFile, is_same_file, plain_file, save
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _file(path: Path, new: bytes | None, old: bytes | None) -> NewFile:
     """Describe a change to a file, which is refused if the file is no longer as it was read."""
     if new is None:
         return NewFile(path=path, write=None, edits=old or b"")
-    return NewFile(path=path, write=lambda file: file.write(new), edits=old or b"")
+    return plain_file(path, new, edits=old or b"")
 
 
 def _replaces_units(old: Companions, new: Companions, *, in_place: bool) -> bool:

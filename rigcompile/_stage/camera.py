@@ -20,7 +20,7 @@ _TABLET_WIDER_DEGREES = 7.5
 # How far `enwidencamera` moves the camera up and back. ArcCreate does not blend the two.
 _WIDE_SCREEN_ENWIDENING = np.array([0.0, 4.5, 4.5])
 _SQUARE_SCREEN_ENWIDENING = np.array([0.0, 4.5, 3.0])
-_MIN_WIDE_ASPECT = 16 / 9 - 0.1
+MIN_WIDE_ASPECT = 16 / 9 - 0.1  # ArcCreate takes any wider screen for 16:9.
 
 # A point behind the camera counts as this far in front of it, so it lands far off screen.
 _MIN_DISTANCE = 1e-6
@@ -76,7 +76,7 @@ class Camera:
     def enwidened(self, weight: float) -> "Camera":
         """Move the camera up and back as ArcCreate's `enwidencamera` does, by a weight up to 1."""
         aspect = self.tan_half_fov[0] / self.tan_half_fov[1]
-        is_wide = aspect > _MIN_WIDE_ASPECT
+        is_wide = aspect > MIN_WIDE_ASPECT
         translation = _WIDE_SCREEN_ENWIDENING if is_wide else _SQUARE_SCREEN_ENWIDENING
         return Camera(self.eye + weight * translation, self.axes, self.tan_half_fov)
 
