@@ -1,1 +1,1 @@
-"""The .aff format: segments to text, and text to what a player shows."""
+"""Reading, merging, checking and playing .aff charts, and finding their beat."""

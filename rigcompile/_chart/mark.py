@@ -159,6 +159,6 @@ def _has_flipbook_shape(group: "Group") -> bool:
     if len(group.of("scenecontrol")) > 1:
         return False
     origin = group.timings[-1].time
-    return all(arc.number(0) >= origin for arc in arcs) and all(
-        arc.word(index) == word for index, word in _PLAIN_TRACE.items() for arc in arcs
-    )
+    if not all(arc.number(0) >= origin for arc in arcs):
+        return False
+    return all(arc.word(index) == word for index, word in _PLAIN_TRACE.items() for arc in arcs)

@@ -79,9 +79,7 @@ class Viewing:
     """How a figure will be seen."""
 
     depth_follows_speed: bool = True  # whether its depth grows with the player's note speed
-    level: bool = (
-        False  # whether it is seen from its own level on the track too, as it is beside it
-    )
+    level: bool = False  # whether it is seen from its own level on the track, as it is beside it
 
 
 def fit(hull: Floats, place: Place, depth: float | None, size: float, *, viewing: Viewing) -> Fit:

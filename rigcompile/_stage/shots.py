@@ -55,9 +55,8 @@ class ShotPlacement:
             face_by_shot.append(self.frame.middles(seconds) + scales * offset @ self.frame.tilt.T)
         face_stage = np.einsum("fs,sfx->fx", weights, face_by_shot)
 
-        tilts = quaternions.from_matrix(
-            np.array([self.whole.tilt, self.frame.tilt, self.frame.tilt])
-        )
+        tilt_by_shot = np.array([self.whole.tilt, self.frame.tilt, self.frame.tilt])
+        tilts = quaternions.from_matrix(tilt_by_shot)
         tilts = quaternions.aligned(tilts, tilts[0])
         tilt = quaternions.to_matrix(quaternions.normalize(weights @ tilts))
         linear = self.scales(seconds)[:, None, None] * tilt @ facing[:, :3, :3]
