@@ -22,6 +22,7 @@ _MIN_SAMPLES = 32
 _BLOCK = 1024  # poses that are held at once
 _STILL_HIPS = 1e-4  # of the skeleton's size
 _SAME_ROTATION = np.cos(np.radians(2) / 2)  # the dot product of quaternions 2 degrees apart
+_SAME_HEIGHT = 0.02  # of the hips' range
 
 _POSSIBLE_BPM = (40, 300)
 _LIKELY_BPM = (70, 220)
@@ -128,7 +129,7 @@ def _measure(model: Model, clip: Clip) -> Bounce:
 
     first, last = model.evaluate(clip, seconds[[0, -1]]).rotation
     same_rotations = np.abs((first * last).sum(axis=-1)).min() >= _SAME_ROTATION
-    same_height = abs(heights[-1] - heights[0]) <= _PHASE_SLACK * np.ptp(heights)
+    same_height = abs(heights[-1] - heights[0]) <= _SAME_HEIGHT * np.ptp(heights)
     return Bounce(seconds, heights, loops=bool(same_rotations and same_height))
 
 

@@ -28,8 +28,8 @@ class Limit(Protocol):
 class Chain:
     """The joints from a root down to one tip or several, over F frames.
 
-    A chain holds its own copy of the rotations. Solvers change that, and `write` blends it back
-    into a pose.
+    A chain holds its own copy of the rotations. Solvers change that, and `blend_into` puts it
+    back in a pose.
 
     Attributes:
         tips: The end effectors.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Bools, Floats
 from rigcompile._rig.clip import Clip, Track
 from rigcompile._rig.pose import Pose
 
@@ -47,7 +47,7 @@ def _winning_tracks(under: Clip, over: Clip) -> list[Track]:
     return tracks
 
 
-def _moves(track: Track) -> Floats:
+def _moves(track: Track) -> Bools:
     """Flag the (N,) targets whose values change."""
     values = track.values[:, 1] if track.interpolation == "CUBICSPLINE" else track.values
     return np.asarray(np.ptp(values, axis=0).max(axis=-1) > _MIN_CHANGE)

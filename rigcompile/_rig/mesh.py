@@ -103,7 +103,7 @@ class SkinnedVertices:
         deltas: What the morph targets add to `positions`.
         bound_joints: (B,) each binding's joint in the skeleton.
         inverse_binds: (B, 4, 4) each binding's matrix from `positions` to its joint's space.
-        dual: Whether to blend dual quaternions, which keep a twisted limb's volume.
+        dual_quaternions: Whether to blend dual quaternions, which keep a twisted limb's volume.
         spherical: The vertices that have a rule of their own, whichever way the others blend.
     """
 
