@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._humanoid.shape import fork
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 
@@ -36,9 +37,8 @@ def hips_and_body(model: Model) -> tuple[int, int]:
     if hips is None:
         return body, body
 
-    body_lineage = skeleton.lineage(body)
-    shared = [joint for joint in skeleton.lineage(hips) if joint in body_lineage]
-    return hips, shared[-1] if shared else hips
+    carrier, _ = fork(skeleton, hips, body)
+    return hips, carrier if carrier >= 0 else hips
 
 
 def _subtree_influences(model: Model) -> Floats:

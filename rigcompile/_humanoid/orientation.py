@@ -49,8 +49,7 @@ def orient_character(model: Model) -> Model:
     if not {*_THIGHS, "leftFoot", "leftToes"} <= roles.keys():
         return model
 
-    to_y_up = replace(model, facing=0).upright
-    rotated = replace(model, facing=_facing(roles, rest_positions @ to_y_up.T))
+    rotated = replace(model, facing=_facing(roles, rest_positions @ model.to_y_up.T))
     # The thighs alone would mislead in a mirrored rig, so the toes must point forwards too.
     foot_to_toes = rest_positions[0, roles["leftToes"]] - rest_positions[0, roles["leftFoot"]]
     sideways, _, forwards = rotated.upright @ foot_to_toes

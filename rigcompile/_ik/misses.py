@@ -17,7 +17,7 @@ from rigcompile._reports import IkMiss
 
 _REACH_TOLERANCE = 1e-3  # of the chain's length
 _AIM_TOLERANCE = 1.0  # degrees
-_FULL_WEIGHT = 1 - 1e-6
+FULL_WEIGHT = 1 - 1e-6
 
 _WARNINGS = {
     "miss": (
@@ -75,7 +75,7 @@ def find_misses(goal: Goal, tip_label: str, beats: Floats, measures: Floats) -> 
         measures: What `measure_goal` gave for them, and then the goal's weight: (F, 4).
     """
     error, _, pole_sine, weights = measures.T
-    full_weight = weights > _FULL_WEIGHT
+    full_weight = weights > FULL_WEIGHT
 
     def stretches(kind: Literal["miss", "aim", "pole"], wrong: Bools) -> list[IkMiss]:
         return [

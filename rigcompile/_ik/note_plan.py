@@ -10,12 +10,12 @@ from rigcompile._arrays import Floats, in_blocks
 from rigcompile._errors import first_few
 from rigcompile._ik.chains import Chain
 from rigcompile._ik.constraints import Goal
+from rigcompile._ik.misses import FULL_WEIGHT
 from rigcompile._ik.sight import SightLines, stretch_needed
 from rigcompile._ik.targets import Moments
 from rigcompile._ik.touches import HandTrack, NoteTarget, Offer, Touch, share_notes
 
 _TOUCH_TOLERANCE = 0.02  # of the chain's length
-_FULL_WEIGHT = 1 - 1e-6
 
 Poser = Callable[[Floats], Moments]  # (F,) seconds to those instants, with their poses
 
@@ -125,7 +125,7 @@ def _measure_errors(goal: Goal, solve: Poser, knots: Floats) -> Floats:
     chain = Chain(solved.skeleton, solved.pose, goal.root, [goal.tip])
     distances = _lines(knots, solved).distance(chain.tip_positions()[:, 0])
     errors = distances / np.maximum(chain.length(), np.finfo(float).eps)
-    return np.where(goal.weight(solved.beats) > _FULL_WEIGHT, errors, 0.0)
+    return np.where(goal.weight(solved.beats) > FULL_WEIGHT, errors, 0.0)
 
 
 def _lines(knots: Floats, moments: Moments) -> SightLines:

@@ -14,6 +14,7 @@ from rigcompile._arrays import Bools, Floats, Ints, pose_blocks
 from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
 from rigcompile._maths import quaternions
+from rigcompile._maths.easing import EASES
 from rigcompile._maths.vectors import length, unit
 from rigcompile._rig.model import Model
 from rigcompile._rig.node_constraints import NodeConstraint
@@ -87,7 +88,7 @@ class PhysicsSimulator(Modifier):
         if fading.any():
             t = into_fade[fading] / self._fade
             following = self._read(window + 1, into_fade[fading])
-            swings[fading] = _nlerp(swings[fading], following, t * t * (3 - 2 * t))
+            swings[fading] = _nlerp(swings[fading], following, EASES["smooth"](t))
         return swings
 
     def _read(self, window: int, rows: Floats) -> Floats:

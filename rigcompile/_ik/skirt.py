@@ -11,16 +11,15 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._humanoid.roles import find_roles
+from rigcompile._humanoid.shape import LEG, SIDES
 from rigcompile._maths import transforms
 from rigcompile._maths.vectors import dot, length, reject, unit
 from rigcompile._rig.mesh import SkinnedVertices
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 
-_SIDES = ("left", "right")
-_LEG = ("UpperLeg", "LowerLeg", "Foot")
 # What hangs from these is hair, a sleeve or a boot's trimming.
-_NO_SKIRT = ("neck", "head", *(side + part for side in _SIDES for part in ("UpperArm", "LowerLeg")))
+_NO_SKIRT = ("neck", "head", *(side + part for side in SIDES for part in ("UpperArm", "LowerLeg")))
 _MIN_STRIPS = 2  # One is a tail.
 
 # In lengths of a thigh.
@@ -72,10 +71,10 @@ class Skirt:
 def find_skirt(model: Model) -> Skirt | None:
     """Find the spring bones that hang about a humanoid's legs, if there are any."""
     roles = find_roles(model)
-    needed = ["hips", *(side + part for side in _SIDES for part in _LEG)]
+    needed = ["hips", *(side + part for side in SIDES for part in LEG)]
     if model.mesh is None or not all(role in roles for role in needed):
         return None
-    legs = np.array([[roles[side + part] for part in _LEG] for side in _SIDES])
+    legs = np.array([[roles[side + part] for part in LEG] for side in SIDES])
     limbs = np.concatenate([legs[:, :2], legs[:, 1:]])
     skeleton = model.skeleton
     ends = skeleton.rest_world[limbs, :3, 3]

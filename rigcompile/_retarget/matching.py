@@ -163,8 +163,8 @@ def _find_both_roles(
     ours: Model, theirs: Model, given: dict[int, int]
 ) -> tuple[dict[str, int], dict[str, int]]:
     """Find our roles and theirs. A given pair passes either joint's role on to the other."""
-    our_roles = dict(find_roles(ours))
-    their_roles = dict(find_roles(theirs))
+    our_roles = find_roles(ours)
+    their_roles = find_roles(theirs)
     for our_joint, their_joint in given.items():
         our_role = _role_of(our_roles, our_joint)
         their_role = _role_of(their_roles, their_joint)

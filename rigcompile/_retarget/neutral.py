@@ -15,7 +15,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._humanoid.evidence import foot_tip
 from rigcompile._humanoid.roles import FINGERS
-from rigcompile._humanoid.shape import SIDES
+from rigcompile._humanoid.shape import ARM, LEG, SIDES
 from rigcompile._ik.limbs import main_child
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import length, reject, unit
@@ -104,10 +104,10 @@ class _Solver:
         side = "left" if role.startswith("left") else "right"
         part = role.removeprefix(side)
         if part in ("UpperLeg", "LowerLeg"):
-            limb = [self._roles[side + bone] for bone in ("UpperLeg", "LowerLeg", "Foot")]
+            limb = [self._roles[side + bone] for bone in LEG]
             return self._hinged(joint, limb, along=-_UP, hinge=_LEFT)
         if part == "UpperArm":
-            limb = [self._roles[side + bone] for bone in ("UpperArm", "LowerArm", "Hand")]
+            limb = [self._roles[side + bone] for bone in ARM]
             outwards = _OUTWARDS[side]
             return self._hinged(joint, limb, along=outwards, hinge=np.cross(outwards, _FRONT))
         if part == "LowerArm":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._humanoid.shape import LEG, SIDES
+from rigcompile._humanoid.shape import LEG, SIDES, fork
 from rigcompile._maths import transforms
 from rigcompile._retarget.ground import (
     clearance,
@@ -72,11 +72,9 @@ def apply_translations(
 
 def find_carrier(reference: ReferencePose) -> int:
     """Find the joint that moves the whole body: the hips, or where the spine parts from them."""
-    skeleton = reference.skeleton
     hips = reference.hips
-    above_spine = skeleton.lineage(reference.roles.get("spine", hips))
-    shared = [joint for joint in skeleton.lineage(hips) if joint in above_spine]
-    return shared[-1] if shared else hips
+    carrier, _ = fork(reference.skeleton, hips, reference.roles.get("spine", hips))
+    return carrier if carrier >= 0 else hips
 
 
 def _carry(
