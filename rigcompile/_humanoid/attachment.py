@@ -130,7 +130,8 @@ def _hang_strays(model: Model, parents: Ints, hips: int) -> None:
             continue
         offsets = positions[joint] - positions[starts]
         along = (dot(offsets, bones) / np.maximum(dot(bones, bones), TINY)).clip(0, 1)
-        _hang(parents, joint, int(starts[length(offsets - along[:, None] * bones).argmin()]))
+        distances = length(offsets - along[:, None] * bones)
+        _hang(parents, joint, int(starts[distances.argmin()]))
 
 
 def _reparented(skeleton: Skeleton, parents: Ints) -> Skeleton:

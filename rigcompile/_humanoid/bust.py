@@ -79,7 +79,8 @@ def _named_head(model: Model, main_joints: Ints) -> int | None:
     skeleton = model.skeleton
     named = [joint for joint, name in enumerate(skeleton.names) if HEAD_JOINT.search(name)]
     loads = {joint: int(skeleton.subtree(joint)[main_joints].sum()) for joint in named}
-    return max(filter(loads.get, named), key=loads.__getitem__, default=None)
+    loaded = [joint for joint in named if loads[joint]]
+    return max(loaded, key=loads.__getitem__, default=None)
 
 
 def _skull(model: Model, points: Floats, main_joints: Ints, head_joint: int) -> Floats:

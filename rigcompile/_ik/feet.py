@@ -43,9 +43,9 @@ class _Footfalls:
     def find(times: Floats, ankle: Floats, toe: Floats) -> "_Footfalls":
         """Find them from (N, 3) tracks, as `FootPlanter._tracks` gives."""
         low, high = _TIPTOE
-        on_tiptoe = EASES["smooth"](
-            ((ankle - toe)[:, 1:2] - low).clip(0, high - low) / (high - low)
-        )
+        heel_rise = (ankle - toe)[:, 1:2]
+        t = (heel_rise - low).clip(0, high - low) / (high - low)
+        on_tiptoe = EASES["smooth"](t)
         steps = np.diff((toe - ankle)[:, ::2], axis=0) * (on_tiptoe[1:] + on_tiptoe[:-1]) / 2
         rolls = np.cumsum(np.vstack([np.zeros(2), steps]), axis=0)
         heights = np.minimum(ankle[:, 1], toe[:, 1])

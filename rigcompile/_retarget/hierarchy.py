@@ -19,9 +19,9 @@ def to_own_hierarchy(pose: Pose, ours: ReferencePose, carrier: int) -> None:
     """
     own = ours.model.skeleton
     loose = np.flatnonzero(own.parents != ours.skeleton.parents).tolist()
-    held = (
-        weighted_joints(ours.model) & own.in_skin if ours.model.mesh else np.zeros(len(own), bool)
-    )
+    held = np.zeros(len(own), bool)
+    if ours.model.mesh:
+        held = weighted_joints(ours.model) & own.in_skin
     above = own.lineage(carrier)[:-1]
     roots = [joint for joint in above if held[joint] or joint in own.parents[loose]]
 

@@ -44,14 +44,16 @@ def morph_tracks(
         curves[name] = pose.translation[:, node, 0].clip(0, 1)
     curves |= gaze
 
-    mixing = _mixing_matrix(ours, list(curves), {*expression_nodes, *gaze})
-    _add_shared_expressions(mixing, ours, theirs, list(curves))
+    names = list(curves)
+    expression_names = {*expression_nodes, *gaze}
+    mixing = _mixing_matrix(ours, names, expression_names)
+    _add_shared_expressions(mixing, ours, theirs, names)
     driven = np.flatnonzero(mixing.any(axis=0))
     if not len(driven):
         return []
 
     their_weights = np.stack(list(curves.values()), axis=1)
-    expression_rows = _expression_rows(ours, list(curves), mixing, {*expression_nodes, *gaze})
+    expression_rows = _expression_rows(ours, names, mixing, expression_names)
     strengths = gain * their_weights
     asked = {name: strengths[:, rows].sum(axis=1) for name, rows in expression_rows.items()}
     for name, shown in ours.expression_rules.apply(asked).items():
