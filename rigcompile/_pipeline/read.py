@@ -77,10 +77,8 @@ def read_authors_chart(scene: Scene, cache: Cache = NO_CACHE) -> Chart | None:
     """Read the chart that the animation goes into, if there is one."""
     if not scene.chart_path:
         return None
-    try:
+    with located(scene.origin.describe(("song", "chart"))):
         return read_chart(scene.chart_path, cache)
-    except RigError as error:
-        raise RigError(f"{scene.origin.describe(('song', 'chart'))}: {error}") from None
 
 
 def _read_version(path: Path, version: object, allow_outside: bool, as_motion: bool) -> Model:

@@ -43,7 +43,6 @@ class Session:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.files = {path}  # all that the scene is made from
-        self.audio: Path | None = None
         self._cache = Cache(_CACHE_SIZE)
         self._on_screen: Compilation | None = None  # the last good build or draft
         self._saving = Lock()
@@ -70,14 +69,13 @@ class Session:
         scene = self._open(edits)
         compilation = compile_scene(scene, cache=self._cache)
         self._on_screen = compilation
-        self.audio = scene.audio_path
         return Built(
             chart=decode_text(compilation.output.chart),
             pens=pen_sources(scene, compilation),
             report=compilation.report,
             tracks=timeline_rows(compilation, scene.song.start),
             beats=beat_marks(compilation, scene.song.start),
-            audio=audio_address(self.audio),
+            audio=audio_address(scene.audio_path),
         )
 
     def overlay(self, time: float, with_mesh: bool) -> list[ActorOverlay]:
