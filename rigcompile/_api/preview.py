@@ -88,8 +88,10 @@ def preview(
             "noteSpeed": note_speed,
             "baseBpm": base_bpm,
             "aspect": ratio,
+            "track": track,
+            "traceColour": trace_colour,
+            "scenecontrol": pens.text,
         }
-        settings |= {"track": track, "traceColour": trace_colour, "scenecontrol": pens.text}
         if audio:
             settings["song"] = song_from_file(Path(audio))
             inputs.append(Path(audio))

@@ -32,11 +32,13 @@ class Shortcuts:
 
     def share_budget(self, song: SongSpec, actors: dict[str, BoundActor]) -> dict[str, int | None]:
         """Give each actor the part of a total budget that it had, within its own budget."""
-        budgets = {}
+        budgets: dict[str, int | None] = {}
         for name, actor in actors.items():
             own = actor.spec.budget
             had = self.budgets.get(name) if song.total_budget else None
             # Key poses pay for a larger budget with fewer frames, so it counts in full.
-            is_limited = own and had and not uses_key_poses(song)
-            budgets[name] = min(own or 0, had or 0) if is_limited else own or had
+            if own and had and not uses_key_poses(song):
+                budgets[name] = min(own, had)
+            else:
+                budgets[name] = own or had
         return budgets

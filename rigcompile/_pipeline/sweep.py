@@ -110,9 +110,8 @@ class Sweep:
         for block in pose_blocks(len(times), len(skeleton)):
             pose = self.motion.pose(times[block])
             for path, (joint, point) in zip(paths, points_at_rest, strict=True):
-                from_rest = skeleton.world_of(pose, joint) @ transforms.inverse(
-                    skeleton.rest_world[joint]
-                )
+                to_joint = transforms.inverse(skeleton.rest_world[joint])
+                from_rest = skeleton.world_of(pose, joint) @ to_joint
                 path[block] = transforms.apply(from_rest, point)
         found = [Path(times, path, self.period) for path in paths]
         if self.glance:  # Smoothing needs even steps.

@@ -84,10 +84,9 @@ def list_clips(spec: ActorSpec, model: Model, models: Models) -> Iterator[ClipEn
         for index in source.keyed_clips:
             if (file, index) not in tabled:
                 is_own = file is None or file == plain_file
+                name = source.clip_labels[index] if is_own else clip_name(source, index, file or "")
                 yield ClipEntry(
-                    name=source.clip_labels[index]
-                    if is_own
-                    else clip_name(source, index, file or ""),
+                    name=name,
                     kind="own" if is_own else "motion",
                     file=file,
                     index=index,

@@ -1,6 +1,6 @@
 """The schema's keys as the page's controls."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from rigcompile._scene.options import ACTOR_OPTIONS, SONG_OPTIONS, Option
 from rigcompile._scene.tables import Choices, Menu, Slider
@@ -18,8 +18,7 @@ def list_options() -> list[OptionFacts]:
 
 def _describe(option: Option, owner: Literal["song", "actor"]) -> OptionFacts:
     slider = option.mark(Slider)
-    listed = option.mark(Choices)
-    choices = list(listed.values) if listed else option.choices if option.mark(Menu) else []
+    choices = _menu_of(option)
     default = option.default if slider or choices else None
     return OptionFacts(
         key=option.key,
@@ -30,3 +29,10 @@ def _describe(option: Option, owner: Literal["song", "actor"]) -> OptionFacts:
         choices=choices,
         slider=[slider.low, slider.high, slider.step] if slider else None,
     )
+
+
+def _menu_of(option: Option) -> list[Any]:
+    """List the values that the page offers for a key, or none if it has no menu."""
+    if listed := option.mark(Choices):
+        return list(listed.values)
+    return option.choices if option.mark(Menu) else []

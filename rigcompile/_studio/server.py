@@ -180,7 +180,9 @@ class Studio:
 
         if not self._workspace.project:
             return _refusal("no project is open. Start the studio with a scene file.")
-        session = self._session = self._session or Session(self._workspace.project.path)
+        if not self._session:
+            self._session = Session(self._workspace.project.path)
+        session = self._session
         edits = body.model_dump()["edits"]
         actions: dict[str, Callable[[], object]] = {
             "controls": session.controls,

@@ -40,8 +40,10 @@ def view_project(project: Project, time: float, *, with_mesh: bool) -> View:
     try:
         view["outline"] = outline_scene(scene, project.cache)
         drawn: Drawn | None = project.builder.finished(scene)
-        if not drawn and (drawn := project.builder.frame(scene, time)):
-            view["frame"] = sketch_frame(drawn, scene.song)
+        if not drawn:
+            drawn = project.builder.frame(scene, time)
+            if drawn:
+                view["frame"] = sketch_frame(drawn, scene.song)
         if drawn:
             view["figures"] = describe_figures(drawn, time, project.cache, with_mesh=with_mesh)
     except RigError as error:

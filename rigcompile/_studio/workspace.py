@@ -122,9 +122,8 @@ class Workspace:
             path = self.folder / name
             with suppress(RigError):
                 files = map(file_on_disk, open_scene(path, {}).files)
-                if path.parent != self.folder and any(
-                    is_same_file(on_disk, each) for each in files
-                ):
+                has_own_folder = path.parent != self.folder
+                if has_own_folder and any(is_same_file(on_disk, each) for each in files):
                     return path
 
         downloads = identify(model.parent, model.name, self._cache, stamp(model))
