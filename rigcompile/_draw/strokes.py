@@ -29,6 +29,14 @@ class StagePoses:
     def __len__(self) -> int:
         return len(self.joints)
 
+    def around(self, rows: slice | int, frames: int) -> Ints:
+        """List in order some poses, and those within so many frames of them."""
+        included = np.zeros(len(self) + 1, bool)  # The extra entry takes "no neighbour".
+        included[rows] = True
+        for _ in range(frames):
+            included[self.neighbours[included[:-1]]] = True
+        return np.flatnonzero(included[:-1])
+
     def take(self, rows: Ints) -> "StagePoses":
         """Keep some poses, in single precision. Their neighbours keep their old numbers."""
         arrays = {name: getattr(self, name)[rows] for name in _POSE_ARRAYS}

@@ -12,14 +12,10 @@ def excerpt_at(sampled: SampledPoses, time: float) -> SampledPoses:
     """Keep the frame shown at a chart millisecond, and the poses that steady its strokes."""
     frame = int(np.searchsorted(sampled.edges, time, side="right")) - 1
     poses = sampled.poses
+    kept = poses.around(int(sampled.sequence[frame]), HORIZON)
 
-    # In both of these, an extra last entry stands for -1, which is "no neighbour".
-    is_kept = np.zeros(len(poses) + 1, bool)
+    # The extra entry keeps -1, which is "no neighbour", as it is.
     new_numbers = np.full(len(poses) + 1, -1)
-    is_kept[sampled.sequence[frame]] = True
-    for _ in range(HORIZON):
-        is_kept[poses.neighbours[is_kept[:-1]]] = True
-    kept = np.flatnonzero(is_kept[:-1])
     new_numbers[kept] = np.arange(len(kept))
 
     excerpt = replace(poses.take(kept), neighbours=new_numbers[poses.neighbours[kept]])

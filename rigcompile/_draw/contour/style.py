@@ -41,7 +41,7 @@ class Contour:
         allowance = choose_allowance(self.options)
         # No choice looks past the horizon, so with that margin the windows cannot show.
         margin = HORIZON if self.options.steady else 0
-        sketched = _with_margin(window, poses.neighbours, margin)
+        sketched = poses.around(window, margin)
         sketches = sketcher.sketch(sketched, threads)
 
         # From here on, poses are numbered as the sketches are. The extra entry keeps -1, which is
@@ -90,15 +90,6 @@ class Contour:
             widths=sketches.widths[middles],
             importance=np.where(is_mark, importance.clip(min=_MARK_IMPORTANCE), importance),
         )
-
-
-def _with_margin(window: slice, neighbours: Ints, margin: int) -> Ints:
-    """List in order the poses of a window, and those within `margin` frames of them."""
-    included = np.zeros(len(neighbours) + 1, bool)  # The extra entry takes "no neighbour".
-    included[window] = True
-    for _ in range(margin):
-        included[neighbours[included[:-1]]] = True
-    return np.flatnonzero(included[:-1])
 
 
 CONTOUR = Style(
