@@ -104,9 +104,8 @@ class VisibleWire:
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
             found = self._find_pieces(vertices_stage, poses, block)
-            found = found[
-                _longest(found[:, POSE].astype(int), found[:, LENGTH], self.options.budget)
-            ]
+            kept = _longest(found[:, POSE].astype(int), found[:, LENGTH], self.options.budget)
+            found = found[kept]
             piece_poses = found[:, POSE].astype(int)
             edges = found[:, EDGE].astype(int)
             edge_ends = vertices_stage[piece_poses[:, None], wireframe.edges[edges]]

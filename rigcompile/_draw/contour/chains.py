@@ -16,7 +16,7 @@ _SMOOTHING = 0.18  # the weight of each neighbour
 
 # The kinds of point. The outline and the marks of the face are always inked, and an inner point
 # only if it is selected. A crowded one never is, because it lies under the ink of a better stroke,
-# or off the screen.
+# behind another actor, or off the screen.
 OUTLINE, MARK, INNER, CROWDED = range(4)
 
 

@@ -123,7 +123,8 @@ def lift_stroke(view: View, xy: Floats) -> Curves:
     offsets = depths - slope * across
     is_in_line = np.abs(offsets - np.median(offsets)) < _MAX_STROKE_RELIEF
     curves = _plain_curves(view, xy[is_in_line])
-    darker = curves.colours[curves.colours.sum(axis=1).argsort()[: len(curves.faces) // 2 + 1]]
+    darkest_first = curves.colours.sum(axis=1).argsort()
+    darker = curves.colours[darkest_first[: len(curves.faces) // 2 + 1]]
     return curves._replace(colours=np.tile(darker.mean(axis=0), (len(curves.faces), 1)))
 
 

@@ -218,9 +218,8 @@ class FaceTracer:
             relief, allowed, start_at=_START_STRENGTH, stop_at=_STOP_STRENGTH
         )
         curves, depth_ranges = lift_valleys(head.view, points, valleys)
-        is_steady = self._about_eyes(head.locate(curves)) | (
-            depth_ranges < _MAX_DEPTH_RANGE * head.gap
-        )
+        is_shallow = depth_ranges < _MAX_DEPTH_RANGE * head.gap
+        is_steady = self._about_eyes(head.locate(curves)) | is_shallow
         curves = curves.only(is_steady & self.framed_faces[curves.faces])
         ink = curves.totals(STEP * np.minimum(curves.strength, _MAX_STRENGTH))
         curves = curves.only(ink > _MIN_INK)

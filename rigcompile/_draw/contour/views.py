@@ -97,7 +97,6 @@ class View:
     """A picture of a mesh, and the way back from its pixels to the surface."""
 
     mesh: Mesh
-    framing: Framing
     screen: Floats  # (V, 3)
     picture: Picture
 
@@ -121,10 +120,10 @@ class View:
         height, width = self.covered.shape
         steps = np.arange(-radius, radius + 1)
         columns, rows = np.rint(xy).astype(int).T[..., None, None]
+        near_rows = (rows + steps[:, None]).clip(0, height - 1)
+        near_columns = (columns + steps).clip(0, width - 1)
         flags = np.zeros((height, width), bool)
-        flags[(rows + steps[:, None]).clip(0, height - 1), (columns + steps).clip(0, width - 1)] = (
-            True
-        )
+        flags[near_rows, near_columns] = True
         return flags
 
     def points_at(self, xy: Floats) -> SurfacePoints:
@@ -146,7 +145,7 @@ def take_view(
     mesh = sitter.mesh
     screen = framing.to_screen(vertices)
     picture = render(screen, mesh.faces, shown, paint, fronts=sitter.fronts, shape=framing.shape)
-    return View(mesh, framing, screen, picture)
+    return View(mesh, screen, picture)
 
 
 def _cross_2d(a: Floats, b: Floats) -> Floats:
