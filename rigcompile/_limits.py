@@ -12,6 +12,7 @@ FILE_BYTES = 1 << 30
 NODES = 20_000
 VERTICES = 5_000_000
 TRIANGLES = 10_000_000
+LINES = 10_000_000
 FACE_CORNERS = 100_000  # of one polygon
 MORPH_TARGETS = 10_000
 MORPH_OFFSETS = 20_000_000  # vertices moved, summed over all morph targets

@@ -110,7 +110,7 @@ class ClipFinder:
         if not theirs.clips:
             raise RigError(f"{theirs.name} has no clips. Give a file with an animation in it.")
 
-        # What a clip's table leaves out comes from the actor's.
+        # These two come from the actor's table by default. A map is for one file, so it does not.
         gain = table.gain if "gain" in table.model_fields_set else scope.spec.gain
         hands = table.hands if "hands" in table.model_fields_set else scope.spec.hands
         if not table.map and (played := scope.cache(_play_on_controls)(ours, theirs, gain)):

@@ -15,6 +15,7 @@ This is a stored format. Release 0.1 wrote no tally and no seal, and its groups 
 import hashlib
 import zlib
 from dataclasses import dataclass
+from math import isnan
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -112,6 +113,8 @@ def is_parked(group: "Group") -> bool:
 def read_mark(group: "Group") -> Mark | None:
     """Read the mark of a generated group. Give None if the author has added anything to it."""
     if not is_signed(group) or group.last_line is None or "noinput" not in group.flags:
+        return None
+    if any(isnan(timing.beats) for timing in group.timings):  # Someone has edited it.
         return None
     has_generated_shape = _has_pen_shape if is_pen(group) else _has_flipbook_shape
     if not has_generated_shape(group):

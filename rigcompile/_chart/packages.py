@@ -14,7 +14,7 @@ from rigcompile._chart.folders import DiskFolder, inner_name
 from rigcompile._chart.reader import ZIP_MAGIC, Chart, parse_chart
 from rigcompile._chart.statements import read_number
 from rigcompile._errors import RigError, first_few, located
-from rigcompile._io.files import read_bytes
+from rigcompile._io.files import file_on_disk, read_bytes
 from rigcompile._io.text import decode_text
 
 _INDEX_FILE = "index.yml"
@@ -120,9 +120,9 @@ def project_settings(folder: DiskFolder, chart_name: str, way_out: str) -> dict[
 
 def split_package_path(path: Path) -> tuple[Path, str]:
     """Split a path into the file on the disk, and the name of a chart in it, which may be empty."""
-    for parent in path.parents:
-        if parent.suffix.lower() == _SUFFIX and parent.is_file():
-            return parent, path.relative_to(parent).as_posix()
+    holder = file_on_disk(path)
+    if holder != path and holder.suffix.lower() == _SUFFIX:
+        return holder, path.relative_to(holder).as_posix()
     return path, ""
 
 

@@ -44,7 +44,7 @@ class TrueLook:
         paint = repaint(self._paint, mesh, pose.morphs[0], np.where(opacities > 0, opacities, 1))
         shown = pose.shown[0, mesh.face_parts] & (distances > NEAR)[mesh.faces].all(axis=1)
         palette = mesh.vertices.palette(affine(pose.joints[0, ..., :3]))
-        mirrored = np.linalg.det(palette)[mesh.vertices.bindings[:, 0]] < 0
+        mirrored = np.linalg.det(palette)[mesh.vertices.main_bindings] < 0
         fronts = face_fronts(mesh, mirrored)
         picture = render(
             screen, mesh.faces, shown, paint, fronts=fronts, shape=np.array([height, width])

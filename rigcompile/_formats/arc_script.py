@@ -236,6 +236,9 @@ def _read_steps(numbers: list[float]) -> list[_Step]:
 
 def _clip(steps: list[_Step]) -> Clip:
     """Key the steps one after another, each at a constant rate."""
+    quarter_turns = sum(np.linalg.norm(step.rotation_degrees) for step in steps) / 90
+    _limits.check(float(quarter_turns), _limits.FRAMES, "quarter turns", "Turn less.")
+
     # Each list has an array of keys for each step.
     times = [np.zeros(1)]
     translations = [np.zeros((1, 3))]
@@ -243,8 +246,6 @@ def _clip(steps: list[_Step]) -> Clip:
     for step in steps:
         degrees = np.linalg.norm(step.rotation_degrees)
         key_count = max(ceil(degrees / _MAX_DEGREES_PER_KEY), 1)
-        with_last_step = key_count + len(times[-1])
-        _limits.check(with_last_step, _limits.FRAMES, "quarter turns in a step", "Turn less.")
         fractions = np.linspace(0, 1, key_count + 1)[1:, None]
         # The program's many small rotations about fixed axes add up to one steady rotation,
         # against the right-hand rule.

@@ -40,6 +40,8 @@ _COMPARISONS = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
+_PYTHON_SPELLINGS = {"&&": " and ", "||": " or ", "!": " not "}
+_TO_RESPELL = re.compile(r"""(?P<name>'[^']*'|"[^"]*")|&&|\|\||!(?!=)|\s+""")
 _BUILT_IN = {
     "beat": Curve.of([(-LAST_BEAT, -LAST_BEAT, "linear"), (LAST_BEAT, LAST_BEAT, "linear")]),
     "true": Curve.constant(True),
@@ -82,9 +84,7 @@ def parse_condition(text: str, parameters: Mapping[str, Curve | Trigger]) -> Par
 def _syntax_tree(text: str) -> ast.expr:
     """Parse the text as a Python expression, in which `&&`, `||` and `!` work too."""
     _limits.check(len(text), _limits.CONDITION_LENGTH, "characters in a condition", _TOO_LONG)
-    source = text.replace("&&", " and ").replace("||", " or ")
-    source = re.sub(r"!(?!=)", " not ", source)
-    source = " ".join(source.split())  # Python would refuse an indent or a line break.
+    source = _TO_RESPELL.sub(_respell, text).strip()
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
@@ -93,6 +93,11 @@ def _syntax_tree(text: str) -> ast.expr:
     terms = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
     _limits.check(len(terms), _limits.CONDITION_TERMS, "terms in a condition", _TOO_LONG)
     return tree
+
+
+def _respell(found: re.Match[str]) -> str:
+    """Keep a quoted name, and spell an operator as Python does. It would refuse a line break."""
+    return found["name"] or _PYTHON_SPELLINGS.get(found[0], " ")
 
 
 class _TermBuilder:

@@ -200,7 +200,7 @@ def fork(skeleton: Skeleton, first: int, second: int) -> tuple[int, list[list[in
 
 def _outside(skeleton: Skeleton, joints: Ints, chains: list[list[int]]) -> Ints:
     """Keep the joints that are not in the subtree of any chain's first joint."""
-    inside = skeleton.subtree([chain[0] for chain in chains])
+    inside = skeleton.subtree([chain[0] for chain in chains if chain])
     return np.asarray(joints[~inside[joints]])
 
 

@@ -166,7 +166,7 @@ def _anatomical_axis(model: Model, mid: int, upper_parent: Floats) -> Floats:
     front_parent = transforms.inverse3(parent_to_model) @ model.upright[2]
 
     direction_model = unit(parent_to_model @ upper_parent)
-    hangs_down = direction_model[1] < -_MIN_LEG_STEEPNESS
+    hangs_down = model.upright[1] @ direction_model < -_MIN_LEG_STEEPNESS
     is_knee = hangs_down and not _is_elbow(model, mid)
 
     # A shin folds back, and a forearm forwards.

@@ -1,4 +1,4 @@
-"""The read stage: every file that a scene names. No later stage touches the disk."""
+"""The read stage: every file that a scene names."""
 
 from pathlib import Path
 

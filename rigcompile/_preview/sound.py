@@ -2,11 +2,12 @@
 
 import base64
 import logging
+from math import isfinite
 from pathlib import Path
 
 from rigcompile import _limits
 from rigcompile._chart.beat import find_chart_beat
-from rigcompile._chart.grids import Grid
+from rigcompile._chart.grids import BEATS_A_BAR, Grid
 from rigcompile._chart.reader import Chart
 from rigcompile._errors import RigError, located, printable
 from rigcompile._io.audio import length_of, media_type_of
@@ -52,7 +53,11 @@ def _grids_of_timings(chart: Chart) -> tuple[Grid, ...]:
     """Take the timings on trust, in a chart whose notes show no beat."""
     low, high = _CLICKING_BPM
     timings = next((group.timings for group in chart.all_groups if group.timings), [])
-    grids = tuple(Grid(*timing) for timing in timings if low <= timing.bpm <= high)
+    grids = tuple(
+        Grid(time, bpm, beats if isfinite(beats) else BEATS_A_BAR)
+        for time, bpm, beats in timings
+        if low <= bpm <= high
+    )
     if not grids:
         raise RigError(
             f"--click: the chart has no timing from {low} to {high} bpm to take the beat from. "

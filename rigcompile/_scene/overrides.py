@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -146,10 +147,11 @@ def _parse_setting(setting: str) -> tuple[str, object]:
 
 
 def _parse_key(key: str, tree: Tree) -> KeyPath:
-    try:
+    table: Any = {}
+    with suppress(tomllib.TOMLDecodeError):
         table = tomllib.loads(f"{key} = 0")
-    except tomllib.TOMLDecodeError:
-        raise RigError(f'--set: "{key}" is not a key such as actor.fox.size') from None
+    if not table:  # After a #, it is all a comment.
+        raise RigError(f'--set: "{key}" is not a key such as actor.fox.size')
     path = []
     while isinstance(table, dict):
         name, table = next(iter(table.items()))

@@ -126,7 +126,7 @@ class ClipSpec(RetargetSpec):
     """How one clip is played."""
 
     file: File | None = None
-    """Take the clip from this glTF, FBX, VRMA or BVH file."""
+    """Take the clip from this glTF, FBX, VMD, VRMA or BVH file."""
     source: str | int | None = None
     """The clip in the model. Default: the one that this table is named after."""
     range: Range | None = None

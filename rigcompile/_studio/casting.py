@@ -99,12 +99,14 @@ class Casting:
             "camera": lambda name: self._set_own("camera", name),
         }
         before = self.text, self.edits.copy(), self._actor, self._has_new_dance
+        kept_span = self._keeps_span
         try:
             adders[download.kind](download.name)
             if self._actor:
                 read_cast(self._scene(), self._cache)
         except RigError as error:
             self.text, self.edits, self._actor, self._has_new_dance = before
+            self._keeps_span = kept_span
             reason = str(error).replace(f"{self._path}: ", "")
             return Added(name=download.name, kind="refused", reason=reason)
         return Added(name=download.name, kind=download.kind, reason="")

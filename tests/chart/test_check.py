@@ -115,3 +115,17 @@ def test_a_mutated_chart_is_checked_drawn_and_merged_or_refused(cube, chart):
             rigcompile.remove(merged, chart.with_name("c.aff"), name="cube")
             assert chart.with_name("c.aff").read_bytes() == damaged
     assert read > 100
+
+
+def test_a_spoilt_timing_in_a_generated_group_is_reported(mia, chart):
+    rigcompile.build(mia, duration=100, style="bones").write(chart)
+    lines = chart.read_text().splitlines()
+    second = next(i for i, line in enumerate(lines) if line.startswith("timinggroup")) + 2
+    lines[second] = lines[second].rpartition(",")[0] + ",x);"
+    chart.write_text("\n".join(lines))
+    assert [each["line"] for each in rigcompile.check(chart)["syntax"]["official"]] == [second + 1]
+
+
+def test_a_package_with_too_long_a_name_is_refused(tmp_path):
+    with pytest.raises(rigcompile.RigError, match=r"3\.aff"):
+        rigcompile.check(tmp_path / ("a" * 300 + ".arcpkg") / "3.aff")

@@ -192,3 +192,12 @@ def test_a_mutated_document_builds_or_is_refused(tmp_path):
                 > 0
             )
     assert 0 < built < 600
+
+
+def test_the_lines_of_all_copies_count_towards_the_limit(tmp_path):
+    doc = Document()
+    mesh = doc.mesh(indices=np.tile([0, 1], 100_000), mode=1)
+    for _ in range(101):
+        doc.node(mesh=mesh)
+    with pytest.raises(RigError, match="10,100,000 lines"):
+        rigcompile.load(doc.save(tmp_path / "a.glb"))

@@ -186,6 +186,7 @@ def test_a_motion_alone_stands_on_the_standard_skeleton(bake):
         (vmd([key("センター", 0, (np.nan, 0, 0))]), "undefined"),
         (vmd(SQUAT)[:-20], "ends within its bone keys"),
         (POSE.encode("cp932")[:-9], "fewer bones"),
+        (POSE.encode("utf-8-sig")[:-9], "fewer bones"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -46,6 +46,11 @@ RAMP = "x = [[0, 0], [4, 1], [8, 0]]"
             'mood = [[0, "sad"], [2.5, "glad"]]',
             [(2.5, "Half")],
         ),
+        (
+            [f"{GO}, when = \"!(mood != 'go!  a&&b')\""],
+            'mood = [[0, "sad"], [2.5, "go!  a&&b"]]',
+            [(2.5, "Half")],
+        ),
         ([f"{GO}, exit = 2.25"], "", [(2.25, "Half")]),
         (
             [f"{GO}, exit = 1", f'{BACK}, exit = 3, when = "beat < 3"'],

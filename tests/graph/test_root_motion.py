@@ -101,3 +101,17 @@ def test_taking_travel_out_and_adding_it_up_gives_the_clip_for_every_joint(scene
         for mode in ("keep", "accumulate")
     )
     assert_allclose(summed.joints, kept.joints, atol=1e-9)
+
+
+def test_a_still_cubic_track_above_the_hips_does_not_take_their_travel(tmp_path):
+    doc = Document()
+    root = doc.node("Root")
+    hips = doc.node("Hips", root, mesh=doc.mesh())
+    still = [[0, 0, 0], [0, 1, 0], [0, 0, 0]] * 2  # each key's tangent, value and tangent
+    doc.clip(
+        "Go",
+        (root, "translation", [0, 1], still, "CUBICSPLINE"),
+        (hips, "translation", [0, 1], [[0, 0, 0], [0, 0, 2]]),
+    )
+    baked = rigcompile.bake(doc.save(tmp_path / "a.glb"), root_motion="pin", at=[0.5])
+    assert_allclose(baked.joints[0, [root, hips], :3, 3], [[0, 1, 0]] * 2, atol=1e-9)

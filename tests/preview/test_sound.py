@@ -129,3 +129,9 @@ def test_sound_that_cannot_be_had_is_refused(player, song, tmp_path):
         player(audio=tmp_path / "no.ogg")
     with pytest.raises(rigcompile.RigError, match="a picture has no sound"):
         rigcompile.preview(tmp_path / "2.aff", tmp_path / "a.png", audio=song)
+
+
+def test_a_timing_without_its_beats_clicks_in_bars_of_four(tmp_path):
+    (tmp_path / "2.aff").write_text("AudioOffset:0\n-\ntiming(0,120.00);\n(6000,1);\n")
+    page = rigcompile.preview(tmp_path / "2.aff", tmp_path / "a.html", click=True)
+    assert re.findall(r'"bar": ?(\w+)', page.read_text("utf-8")) == ["4"]

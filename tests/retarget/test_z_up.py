@@ -32,3 +32,10 @@ def test_a_figure_that_stands_along_z_moves_as_an_upright_one(mia, z_up_mia, mod
     x, y, z = np.moveaxis(rigcompile.bake(mia, **options).vertices, -1, 0)
     turned = rigcompile.bake(z_up_mia, **options).vertices
     assert_allclose(turned, np.stack([x, -z, y], axis=-1), atol=1e-4)
+
+
+def test_its_straight_knee_bends_forwards(z_up_mia):
+    goal = {"tip": "LeftFoot", "target": [0.095, 0, 0.25]}
+    baked = rigcompile.bake(z_up_mia, clip="rest", ik=[goal])
+    knee = baked.joints[0, list(baked.joint_names).index("LeftLeg"), :3, 3]
+    assert knee[1] < -0.1  # She faces -y.

@@ -142,6 +142,7 @@ def test_options_and_settings_override_the_file(scene):
     for settings, message in (
         (["actor.z.size=1"], "no actor"),
         (["size"], "KEY=VALUE"),
+        (["#song.bpm=174"], "is not a key"),
         (["actor.p.layer.3.weight=1"], "a list of 1"),
     ):
         with pytest.raises(RigError, match=message):

@@ -110,3 +110,10 @@ def test_arc_lines_stay_where_they_were_drawn(tmp_path, play):
         [[0, 3.25, -5], [1.7, 3.25, -5], [-4.25, 5.5, -3.65], [-4.25, 5.5, -6.35]],
         0.02,
     )
+
+
+def test_the_turns_of_all_steps_count_towards_the_limit(tmp_path):
+    steps = "1,0,0,0,0,0,9000000,1\n" * 3 + "0\n"
+    (tmp_path / "rod.in").write_text(SCRIPT.replace(STEPS, steps))
+    with pytest.raises(rigcompile.RigError, match="300,000 quarter turns"):
+        rigcompile.build(tmp_path / "rod.in")

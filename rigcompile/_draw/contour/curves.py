@@ -122,6 +122,8 @@ def lift_stroke(view: View, xy: Floats) -> Curves:
     slope = np.median(np.diff(depths)[is_wide] / steps[is_wide]) if is_wide.any() else 0
     offsets = depths - slope * across
     is_in_line = np.abs(offsets - np.median(offsets)) < _MAX_STROKE_RELIEF
+    if not is_in_line.any():  # Exactly half of it is on hair, so the median lies between.
+        return NO_CURVES
     curves = _plain_curves(view, xy[is_in_line])
     darkest_first = curves.colours.sum(axis=1).argsort()
     darker = curves.colours[darkest_first[: len(curves.faces) // 2 + 1]]

@@ -36,14 +36,17 @@ def read_mesh(
     instances = []
     vertex_count = 0
     triangle_count = 0
+    line_count = 0
     offset_count = 0
     # The totals are checked as they grow, since a small file can repeat a mesh many times.
     for instance in _instantiate(accessors, materials, nodes, morphs, binding_table=binding_table):
         vertex_count += len(instance.geometry.positions)
         triangle_count += len(instance.geometry.faces)
+        line_count += len(instance.geometry.lines)
         offset_count += len(instance.deltas.morphs)
         _limits.check(vertex_count, _limits.VERTICES, "vertices", SIMPLIFY_HINT)
         _limits.check(triangle_count, _limits.TRIANGLES, "triangles", SIMPLIFY_HINT)
+        _limits.check(line_count, _limits.LINES, "lines", SIMPLIFY_HINT)
         _limits.check(offset_count, _limits.MORPH_OFFSETS, "morph offsets", SIMPLIFY_HINT)
         instances.append(instance)
 

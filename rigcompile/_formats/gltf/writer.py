@@ -19,7 +19,7 @@ from rigcompile._formats.gltf import glb
 from rigcompile._formats.gltf.accessors import AccessorReader
 from rigcompile._formats.gltf.channels import bake_channels
 from rigcompile._formats.gltf.container import Container
-from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS
+from rigcompile._formats.gltf.schema import MALFORMED_JSON_ERRORS, damaged
 from rigcompile._formats.input_file import open_file
 from rigcompile._io.seals import SEAL_BYTES
 from rigcompile._rig.model import NO_NODE, Model
@@ -106,6 +106,8 @@ class GlbWriter:
 
         buffers: list[dict[str, Any]] = [{}]  # `to_bytes` fills in the first.
         for old_index in fallback_buffers:
+            if old_index not in range(len(self._document["buffers"])):
+                raise damaged(f"a buffer view names buffer {old_index}, which it does not have")
             fallback = self._document["buffers"][old_index]
             buffers.append({key: value for key, value in fallback.items() if key != "uri"})
         self._document["buffers"] = buffers

@@ -35,9 +35,11 @@ def read_mmd(file: InputFile) -> Model:
         return _motion(file.name, parse_vmd(data))
     if data.startswith(b"Vocaloid Pose"):
         return _motion(file.name, parse_vpd(_pose_text(data)))
+    text = ""
     with suppress(RigError):  # An editor may have saved a pose with a byte order mark.
-        if file.text.lstrip().startswith("Vocaloid Pose"):
-            return _motion(file.name, parse_vpd(file.text))
+        text = file.text
+    if text.lstrip().startswith("Vocaloid Pose"):
+        return _motion(file.name, parse_vpd(text))
     raise damaged("it does not start as a MikuMikuDance file does")
 
 

@@ -1,6 +1,7 @@
 """Reading Quake 2 MD2 models. They have no bones: each frame becomes a morph target."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
@@ -154,7 +155,9 @@ def _find_skin(file: InputFile, header: np.void) -> Material:
     names = [str(path) for path in stored] + [path.name for path in stored]
     names += [stem + suffix for stem in stems for suffix in _PICTURE_SUFFIXES]
     for name in names:
-        picture = file.sibling(name)
+        picture = None
+        with suppress(RigError):  # A skin only guides the drawing.
+            picture = file.sibling(name)
         if picture:
             # The game ignores a skin's alpha.
             decode = partial(decode_image, picture, opaque=True, formats=_PICTURE_FORMATS)
