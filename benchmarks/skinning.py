@@ -38,6 +38,7 @@ TOLERANCE = 1e-5
 MIXES = {"mixed": (0.35, 0.30, 0.20, 0.15), "four everywhere": (0, 0, 0, 1)}
 RATIOS = {
     "rigcompile / UsdSkel": ("rigcompile", "UsdSkel"),
+    "one frame / UsdSkel": ("rigcompile, one frame", "UsdSkel"),
     "in cache / multiply-adds": ("rigcompile, in cache", "limit: multiply-adds"),
     "two threads / one": ("rigcompile, two threads", "rigcompile"),
 }
@@ -223,6 +224,7 @@ def make_timers(mesh, matrices, *, ours, usd, gemm):
     one_thread = partial(ours.skin, matrices, out, threads=1)
     two_threads = partial(ours.skin, matrices, out, threads=2)
     in_cache = partial(ours.skin, matrices[:CACHED_FRAMES], out[:CACHED_FRAMES], threads=1)
+    singly = partial(ours.skin, matrices[:1], out[:1], threads=1)
     by_gemm = partial(gemm.skin, matrices)
     by_einsum = partial(skin_by_einsum, mesh, matrices[:EINSUM_FRAMES])
 
@@ -235,6 +237,7 @@ def make_timers(mesh, matrices, *, ours, usd, gemm):
         "rigcompile": timer(one_thread),
         "rigcompile, two threads": timer(two_threads),
         "rigcompile, in cache": timer(in_cache, repeats=20, frames=CACHED_FRAMES),
+        "rigcompile, one frame": timer(singly, repeats=50, frames=1),
         "UsdSkel": usd.time_all_frames,
         "NumPy GEMM": timer(by_gemm),
         "NumPy einsum": timer(by_einsum, repeats=1, frames=EINSUM_FRAMES),
