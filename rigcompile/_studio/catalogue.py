@@ -34,7 +34,7 @@ def catalogue_actors(scene: Scene, models: Models) -> dict[str, Catalogue]:
             catalogues[actor.name] = Catalogue(
                 clips=list(list_clips(actor.spec, model, models)),
                 parts=parts,
-                hidden_by={glob: _parts_under(glob, model, parts) for glob in actor.spec.hide},
+                hidden_by={glob: _hidden_by(glob, model) for glob in (*parts, *actor.spec.hide)},
                 joints={
                     name: positions[joint].tolist()
                     for name, joint in (joints | roles).items()
@@ -102,12 +102,11 @@ def _name_parts(model: Model) -> list[str]:
     return [name for name in names if not model.find_parts(name).all()]
 
 
-def _parts_under(glob: str, model: Model, names: list[str]) -> list[str]:
+def _hidden_by(glob: str, model: Model) -> list[int]:
     try:
-        hidden = model.find_parts(glob)
+        return np.flatnonzero(model.find_parts(glob)).tolist()
     except RigError:
         return []
-    return [name for name in names if hidden[model.find_parts(name)].all()]
 
 
 def _zip_mates(scene: Scene, spec: ActorSpec) -> list[str]:

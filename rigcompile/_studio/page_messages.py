@@ -143,7 +143,7 @@ class Catalogue(TypedDict):
 
     clips: list[ClipEntry]
     parts: list[str]
-    hidden_by: dict[str, list[str]]  # the parts that each glob of `hide` matches
+    hidden_by: dict[str, list[int]]  # the mesh's parts under each of those names, and each glob
     joints: dict[str, list[float]]  # where each is at rest, by its name and by its role
     roles: list[str]
     morphs: list[str]

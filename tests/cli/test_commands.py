@@ -131,7 +131,10 @@ def test_check_exits_1_on_a_fault_and_remove_gives_the_chart_back(run, cube, tmp
 
 
 def test_bench_reports_each_method_and_draws_a_plot(run, mia, tmp_path):
-    rows = json.loads(run("bench", mia, "--json", "--plot", "a.png").stdout)["results"]
+    report = json.loads(run("bench", mia, "--json", "--plot", "a.png").stdout)
+    rows = report["results"]
+    assert report["posing"]["joints"] == len(rigcompile.load(mia).describe()["joints"])
+    assert report["instruction_set"] in ("AVX-512", "AVX2", "AVX", "NEON", "baseline")
     assert {(row["method"], row["vertices"]) for row in rows} == {
         (method, rigcompile.load(mia).describe()["vertices"])
         for method in ("linear", "dual_quaternion")

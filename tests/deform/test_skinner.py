@@ -161,3 +161,14 @@ def test_bad_arguments_never_reach_the_kernel(change, message):
     )
     with pytest.raises(RigError, match=message):
         Skinner(**mesh).skin(**call)
+
+
+@pytest.mark.parametrize("vertices", [1, 32, 33, 100])
+def test_a_frame_has_the_same_bits_alone_as_in_a_batch(vertices):
+    positions, joints, weights, matrices = rig(vertices, 40, 4)
+    skinner = Skinner(positions, joints, weights)
+    batch = skinner.skin(matrices)
+    guarded = np.full((3, vertices, 3), 7, np.float32)
+    skinner.skin(matrices[5:7], guarded[:2])
+    assert_array_equal(guarded[:2], batch[5:7])
+    assert (guarded[2] == 7).all()

@@ -113,5 +113,5 @@ def test_a_still_cubic_track_above_the_hips_does_not_take_their_travel(tmp_path)
         (root, "translation", [0, 1], still, "CUBICSPLINE"),
         (hips, "translation", [0, 1], [[0, 0, 0], [0, 0, 2]]),
     )
-    baked = rigcompile.bake(doc.save(tmp_path / "a.glb"), root_motion="pin", at=[0.5])
-    assert_allclose(baked.joints[0, [root, hips], :3, 3], [[0, 1, 0]] * 2, atol=1e-9)
+    baked = rigcompile.bake(doc.save(tmp_path / "a.glb"), root_motion="pin", fps=2)
+    assert_allclose(baked.joints[1, [root, hips], :3, 3], [[0, 1, 0]] * 2, atol=1e-9)

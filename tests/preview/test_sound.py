@@ -64,7 +64,7 @@ def held_song(page):
 @pytest.mark.parametrize("offset", [700, -700])
 def test_the_playhead_keeps_to_the_song_at_its_offset(browser, player, song, offset):
     browser.goto(player(offset, audio=song).as_uri())
-    expect(browser.locator("#play")).to_have_text("Play")
+    expect(browser.locator("#play")).to_have_accessible_name("Play")
     browser.click("#play")
     for time in (900, 1800):
         (lead,) = browser.wait_for_function(LEAD, arg=time).json_value()

@@ -187,3 +187,9 @@ def test_every_phrase_has_its_chinese(studio, page):
     labels = {name.capitalize().replace("_", " ") for name in names if isinstance(name, str)}
     assert len(phrases) > 100
     assert (phrases | labels) - known == set()
+
+
+def test_showing_a_material_of_a_hidden_mesh_keeps_its_other_materials_hidden(studio, page):
+    studio.open(PLAIN + 'hide = ["Bod*"]\n')
+    page.check("[name='part Skin']")
+    assert studio.saved()["hide"] == ["Sleeves", "Stockings", "Boots"]

@@ -136,23 +136,30 @@ function faceFields(actor, path, morphs) {
 function partFields(actor, path, { parts, hidden_by: hiddenBy }) {
   /** @type {string[]} */
   const globs = [actor.hide ?? []].flat();
-  const under = (/** @type {string} */ glob) =>
-    Object.hasOwn(hiddenBy, glob) ? hiddenBy[glob] : [glob];
+  const under = (/** @type {string} */ name) =>
+    Object.hasOwn(hiddenBy, name) ? hiddenBy[name] : [];
+  const hiddenPieces = new Set(globs.flatMap(under));
+  const isHidden = (/** @type {string} */ part) => under(part).every((i) => hiddenPieces.has(i));
+
+  /** @type {(first: string, second: string) => boolean} A mesh and its material do. */
+  const overlap = (first, second) => under(first).some((i) => under(second).includes(i));
 
   /**
-   * Show or hide a part. A glob that hid it gives way to the other names that it matched.
+   * Show or hide a part. A glob that hid it gives way to names for the rest of what it hid.
    *
    * @param {string} part
    * @param {boolean} isShown
    */
   function show(part, isShown) {
-    const others = globs.flatMap((glob) => (under(glob).includes(part) ? under(glob) : [glob]));
-    const hidden = isShown ? others.filter((name) => name !== part) : [...globs, part];
+    const rest = (/** @type {string} */ glob) =>
+      parts.filter((name) => isHidden(name) && overlap(name, glob) && !overlap(name, part));
+    const hidden = isShown
+      ? globs.flatMap((glob) => (overlap(glob, part) ? rest(glob) : [glob]))
+      : [...globs, part];
     edit([{ path: [...path, "hide"], value: hidden.length ? [...new Set(hidden)] : null }]);
   }
   const boxes = parts.map((part) => {
-    const isShown = !globs.some((glob) => under(glob).includes(part));
-    const box = checkbox(`part ${part}`, isShown, (checked) => show(part, checked));
+    const box = checkbox(`part ${part}`, !isHidden(part), (checked) => show(part, checked));
     return h("label", { title: part }, box, part);
   });
   const keyed = Object.keys(actor.show ?? {}).map((glob) =>

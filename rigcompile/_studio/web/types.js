@@ -123,7 +123,7 @@
  * @typedef {object} Catalogue
  * @property {ClipEntry[]} clips
  * @property {string[]} parts
- * @property {Record<string, string[]>} hidden_by
+ * @property {Record<string, number[]>} hidden_by
  * @property {Record<string, number[]>} joints
  * @property {string[]} roles
  * @property {string[]} morphs

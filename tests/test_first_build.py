@@ -1,0 +1,34 @@
+"""Compiling kernels with other processes' help."""
+
+import json
+import os
+import subprocess
+import sys
+
+import rigcompile
+from rigcompile._jit.signatures import SIGNATURES, _resolve, describe_type
+from tests.record_signatures import builds
+
+
+def test_the_recorded_signatures_are_those_that_builds_use(tmp_path):
+    """If this fails, run `python dev.py run -m tests.record_signatures`."""
+    for _, source, options in builds(tmp_path):
+        rigcompile.build(source, **options)
+    for _, name, arguments in json.loads(SIGNATURES.read_text()):
+        used = [list(map(describe_type, signature)) for signature in _resolve(name).signatures]
+        assert arguments in used, name
+
+
+def test_a_first_build_with_a_helper_gives_the_same_chart(cube, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    folders = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels"), "TMPDIR": str(scratch)}
+    script = (
+        "import rigcompile, sys, tempfile, pathlib\n"
+        "rigcompile.build(sys.argv[1], threads=2).write(sys.argv[2])\n"
+        "assert any(pathlib.Path(tempfile.gettempdir()).glob('*/*.done'))"
+    )
+    command = [sys.executable, "-c", script, cube, tmp_path / "first.aff"]
+    subprocess.run(command, env=os.environ | folders, check=True)
+    expected = rigcompile.build(cube).write(tmp_path / "warm.aff")
+    assert (tmp_path / "first.aff").read_bytes() == expected.read_bytes()
+    assert list(scratch.iterdir()) == []
