@@ -1,17 +1,17 @@
 """The scene that `rigcompile init` writes."""
 
-import os
 import textwrap
 from pathlib import Path
 
 import tomlkit
 
 from rigcompile._errors import printable
+from rigcompile._io.files import path_from
 from rigcompile._io.saving import chart_path_for
 from rigcompile._reports import ClipFacts, ModelFacts
+from rigcompile._rig.clip import MIN_MOVE_SECONDS
 
 _COMMENT_WIDTH = 100
-_MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
 _BEATS_PER_SECOND = 2  # at the template's bpm
 
 _TEMPLATE = """\
@@ -60,7 +60,7 @@ def starter_scene(facts: ModelFacts, model: Path, scene: Path) -> str:
         scene: Where the text will be saved.
     """
     mesh_names = [mesh["node"] or mesh["name"] for mesh in facts["meshes"]]
-    model_link = _path_from_scene(model, scene)
+    model_link = path_from(scene.absolute().parent, model)
     text = _TEMPLATE.format(
         file=printable(scene.name),
         chart=printable(chart_path_for(scene, [model]).name),
@@ -77,19 +77,10 @@ def starter_scene(facts: ModelFacts, model: Path, scene: Path) -> str:
     return text
 
 
-def _path_from_scene(model: Path, scene: Path) -> Path:
-    """Find the model's path from the scene's folder, as a relative one if possible."""
-    folder = scene.absolute().parent
-    try:
-        return Path(os.path.relpath(model, folder))
-    except ValueError:  # They are on different Windows drives.
-        return model.absolute()
-
-
 def _clips_section(clips: list[ClipFacts]) -> str:
     """List the clips, and play the first that moves, fitted to whole beats."""
     names = [clip["name"] or str(index) for index, clip in enumerate(clips)]
-    moves = [index for index, clip in enumerate(clips) if clip["duration"] > _MIN_MOVE_SECONDS]
+    moves = [index for index, clip in enumerate(clips) if clip["duration"] > MIN_MOVE_SECONDS]
     first = moves[0] if moves else 0
     beats = round(_BEATS_PER_SECOND * clips[first]["duration"])
     return _CLIPS.format(

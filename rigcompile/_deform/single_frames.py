@@ -7,11 +7,10 @@ the same bits whichever kernel skins it.
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._deform.dual_quaternions import MATRIX_ENTRIES
 from rigcompile._deform.layout import SLOT_SIZE, TILE_VERTICES, ZERO_SLOT
 from rigcompile._jit.kernel import kernel, unsigned
 from rigcompile._jit.simd import fma_quad, load_quad, splat_quad, store_quad
-
-_ENTRIES = 16  # of a matrix
 
 
 @kernel
@@ -29,19 +28,19 @@ def skin_singly(  # noqa: PLR0917
     The first five are those of a `TiledMesh`. They come apart because Numba takes as long to tell
     the type of a nested tuple as to skin thousands of vertices.
     """
-    columns = np.empty(matrices.shape[1] * _ENTRIES, np.float32)
+    columns = np.empty(matrices.shape[1] * MATRIX_ENTRIES, np.float32)
     tile = np.zeros(ZERO_SLOT + SLOT_SIZE, np.float32)
     vertex_count = out.shape[1]
     for frame in range(len(matrices)):
         for joint in range(matrices.shape[1]):
             for row in range(4):
                 for column in range(4):
-                    at = unsigned(joint * _ENTRIES + 4 * column + row)
+                    at = unsigned(joint * MATRIX_ENTRIES + 4 * column + row)
                     columns[at] = matrices[frame, joint, row, column]
 
         for tile_index in range(len(tile_starts) - 1):
             for run in range(tile_starts[tile_index], tile_starts[tile_index + 1]):
-                matrix_at = run_joints[run] * _ENTRIES
+                matrix_at = run_joints[run] * MATRIX_ENTRIES
                 x_axis = load_quad(columns, matrix_at)
                 y_axis = load_quad(columns, matrix_at + 4)
                 z_axis = load_quad(columns, matrix_at + 8)

@@ -112,8 +112,7 @@ def find_root_joint(skeleton: Skeleton, body: int, clips: list[Clip]) -> int:
         for track in clip.tracks:
             if track.channel != "translation":
                 continue
-            keys = track.values[:, 1] if track.interpolation == "CUBICSPLINE" else track.values
-            varies = np.ptp(keys, axis=0).any(axis=1)
+            varies = np.ptp(track.key_values, axis=0).any(axis=1)
             translated.update(track.targets[varies].tolist())
     return next((joint for joint in skeleton.lineage(body) if joint in translated), body)
 

@@ -35,6 +35,14 @@ def file_on_disk(path: Path) -> Path:
     return next(holders, path)
 
 
+def path_from(folder: Path, target: Path) -> Path:
+    """Find the way from a folder to a target, as a relative path if possible."""
+    try:
+        return Path(os.path.relpath(target, folder))
+    except ValueError:  # They are on different Windows drives.
+        return target.absolute()
+
+
 def fold_name(name: str) -> str:
     """Make a key that is the same in any letter case, and for macOS's decomposed letters."""
     return unicodedata.normalize("NFC", name).casefold()

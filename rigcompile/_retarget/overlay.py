@@ -49,5 +49,4 @@ def _winning_tracks(under: Clip, over: Clip) -> list[Track]:
 
 def _moves(track: Track) -> Bools:
     """Flag the (N,) targets whose values change."""
-    values = track.values[:, 1] if track.interpolation == "CUBICSPLINE" else track.values
-    return np.asarray(np.ptp(values, axis=0).max(axis=-1) > _MIN_CHANGE)
+    return np.asarray(np.ptp(track.key_values, axis=0).max(axis=-1) > _MIN_CHANGE)

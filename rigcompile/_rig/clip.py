@@ -18,6 +18,7 @@ Interpolation: TypeAlias = Literal["STEP", "LINEAR", "CUBICSPLINE"]
 _KEY_PRECISION = 2e-7
 # In seconds. A chart can show nothing shorter.
 _MIN_DURATION = 2e-3
+MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
 
 # The three entries of a cubic key.
 _IN_TANGENT = 0
@@ -43,6 +44,11 @@ class Track:
     times: Floats
     values: Floats
     interpolation: Interpolation = "LINEAR"
+
+    @property
+    def key_values(self) -> Floats:
+        """The (K, N, C) values at its keys, without any tangents."""
+        return self.values[:, _VALUE] if self.interpolation == "CUBICSPLINE" else self.values
 
     def sample_into(self, pose: Pose, times: Floats) -> None:
         """Set its targets in a fresh pose, at (F,) seconds. The end keys hold outside the track."""

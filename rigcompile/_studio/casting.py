@@ -14,6 +14,7 @@ from rigcompile._graph.clips import ClipNode
 from rigcompile._humanoid.bounce import find_beat, measure_bounce
 from rigcompile._pipeline.read import read_file
 from rigcompile._pipeline.rehearse import read_cast
+from rigcompile._rig.clip import MIN_MOVE_SECONDS
 from rigcompile._rig.model import Model
 from rigcompile._scene.scene import Scene, scene_of_text
 from rigcompile._scene.toml import KeyPath, Tree, parse_toml
@@ -27,7 +28,6 @@ from rigcompile._studio.steps import take_step
 
 _ORDER = ("chart", "song", "model", "motion", "face", "camera", "refused")
 _PLACES = ("right", "left", "center")  # for those who come after the first
-_MIN_MOVE_SECONDS = 0.25  # A clip that is no longer is probably a still pose.
 
 
 def choose_roles(
@@ -98,15 +98,13 @@ class Casting:
             "face": self._add_face,
             "camera": lambda name: self._set_own("camera", name),
         }
-        before = self.text, self.edits.copy(), self._actor, self._has_new_dance
-        kept_span = self._keeps_span
+        before = self.text, self.edits.copy(), self._actor, self._has_new_dance, self._keeps_span
         try:
             adders[download.kind](download.name)
             if self._actor:
                 read_cast(self._scene(), self._cache)
         except RigError as error:
-            self.text, self.edits, self._actor, self._has_new_dance = before
-            self._keeps_span = kept_span
+            self.text, self.edits, self._actor, self._has_new_dance, self._keeps_span = before
             reason = str(error).replace(f"{self._path}: ", "")
             return Added(name=download.name, kind="refused", reason=reason)
         return Added(name=download.name, kind=download.kind, reason="")
@@ -129,7 +127,7 @@ class Casting:
             self._set_own("span", leader.get("span"))
 
         model = read_file(self._path.parent / name, self._cache, False, is_motion=False)
-        moves = [i for i in model.keyed_clips if model.clips[i].duration > _MIN_MOVE_SECONDS]
+        moves = [i for i in model.keyed_clips if model.clips[i].duration > MIN_MOVE_SECONDS]
         if not moves:
             self._dance_along(leader)
         else:

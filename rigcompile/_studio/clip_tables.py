@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Container
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from rigcompile._humanoid.bounce import find_beat, measure_bounce
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
 from rigcompile._scene.toml import Tree
+from rigcompile._studio.downloads import numbered_names
 from rigcompile._studio.page_messages import ClipEntry, PlayableClip
 
 LONGEST_LOOP = 12.0  # seconds; a longer clip is taken for a dance
@@ -25,8 +25,7 @@ _USUAL_BEATS = 8.0  # that a machine, a blend or a still pose is given
 
 def unused_name(name: str, taken: Container[str]) -> str:
     """Number a name, if it is taken."""
-    numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(each for each in numbered if each not in taken)
+    return next(each for each in numbered_names(name) if each not in taken)
 
 
 def make_playable(entry: ClipEntry, source: Model, actor: Tree, bpm: float) -> PlayableClip:

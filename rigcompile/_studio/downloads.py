@@ -1,7 +1,9 @@
 """Telling what each file is that an author has downloaded: a model, a motion, a chart or a song."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 
@@ -9,6 +11,7 @@ from rigcompile._cache import Cache
 from rigcompile._chart.reader import read_chart
 from rigcompile._errors import RigError
 from rigcompile._formats.archives import Archive
+from rigcompile._formats.choosing import MOTION_SUFFIXES
 from rigcompile._formats.mmd.camera import read_camera
 from rigcompile._formats.table import read_model, readable_suffixes
 from rigcompile._io.audio import audio_length
@@ -44,9 +47,15 @@ def short_name(model: str) -> str:
     return re.sub(r"[^\w\- ]+", "_", name)[:_LONGEST_NAME].strip() or "model"
 
 
+def numbered_names(name: str) -> Iterator[str]:
+    """Yield a name, and then the same with 2, 3 and so on."""
+    yield name
+    yield from (f"{name} {number}" for number in count(2))
+
+
 def readable_members(path: Path) -> list[str]:
     """List the models and the motions in a zip."""
-    suffixes = (*readable_suffixes(), ".vpd", ".vrma")
+    suffixes = (*readable_suffixes(), *MOTION_SUFFIXES)
     names = (member.name for member in Archive(read_bytes(path)).members)
     return [name for name in names if name.lower().endswith(suffixes)]
 

@@ -3,19 +3,19 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from threading import Lock
 
 from rigcompile._cache import Cache
 from rigcompile._errors import RigError, located
 from rigcompile._formats.table import holds_scene
-from rigcompile._io.files import file_on_disk, read_bytes, stamp
+from rigcompile._io.files import file_on_disk, path_from, read_bytes, stamp
 from rigcompile._io.saving import is_same_file, plain_file, save
 from rigcompile._scene.scene import open_scene
 from rigcompile._scene.toml import parse_toml
 from rigcompile._studio.casting import Casting, choose_roles
-from rigcompile._studio.downloads import Download, identify, short_name
+from rigcompile._studio.downloads import Download, identify, numbered_names, short_name
 from rigcompile._studio.page_messages import Added
 from rigcompile._studio.project import Project
 from rigcompile._studio.saving import scene_text
@@ -134,7 +134,7 @@ class Workspace:
             usual = "this is no character. Give a model or a scene, and drop the rest on the page."
             raise RigError(f"{model}: {reasons[0] if reasons else usual}")
         path = self._new_scene_path(lead.name)
-        link = _link(model.parent, path.parent)
+        link = path_from(path.parent.resolve(), model.parent.resolve()).as_posix()
         self._write_scene(path, [replace(each, name=f"{link}/{each.name}") for each in downloads])
         return path
 
@@ -142,7 +142,7 @@ class Workspace:
         """Make a folder that is named after a model, and name the scene in it."""
         stem = short_name(model)
         try:
-            names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+            names = numbered_names(stem)
             name = next(each for each in names if not os.path.lexists(self.folder / each))
             (self.folder / name).mkdir()
         except OSError as error:
@@ -157,11 +157,3 @@ class Workspace:
         added = casting.add_all(downloads)
         save([plain_file(path, casting.text.encode("utf-8", "replace"))])
         return added
-
-
-def _link(target: Path, start: Path) -> str:
-    """Spell the way from one folder to another."""
-    try:
-        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
-    except ValueError:  # They are on different Windows drives.
-        return target.as_posix()

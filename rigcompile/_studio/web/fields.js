@@ -11,6 +11,8 @@ import { t } from "./words.js";
 
 /** @import {Path, Table} from "./types.js" */
 
+export const WEIGHT_SLIDER = [0, 1, 0.01];
+
 /**
  * @typedef {object} FieldSpec
  * @property {string} title

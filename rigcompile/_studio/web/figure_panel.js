@@ -3,7 +3,7 @@
 import { actionMenu, checkbox, field, group, menu } from "./controls.js";
 import { button, h } from "./dom.js";
 import { edit, look } from "./editing.js";
-import { valueField } from "./fields.js";
+import { valueField, WEIGHT_SLIDER } from "./fields.js";
 import { OPTIONS } from "./server.js";
 import { figureOf, state } from "./state.js";
 import { label, t } from "./words.js";
@@ -12,7 +12,6 @@ import { label, t } from "./words.js";
 
 const PLACING = ["place", "shot", "size", "yaw", "mirror"];
 const DRAWING = ["style", "budget", "detail", "ink"];
-const WEIGHT_SLIDER = [0, 1, 0.01];
 const FIRST_INK = "#503c8c";
 
 /**

@@ -3,7 +3,7 @@
 import { actionMenu, field, group, menu } from "./controls.js";
 import { button, h } from "./dom.js";
 import { edit } from "./editing.js";
-import { valueField } from "./fields.js";
+import { valueField, WEIGHT_SLIDER } from "./fields.js";
 import { evaluate } from "./keys.js";
 import { figureOf, state } from "./state.js";
 import { rounded } from "./tree.js";
@@ -12,7 +12,6 @@ import { t } from "./words.js";
 /** @import {Catalogue, Path, Table} from "./types.js" */
 
 const USUAL_TIPS = ["leftHand", "rightHand", "leftFoot", "rightFoot", "head"];
-const WEIGHT_SLIDER = [0, 1, 0.01];
 const STEPS_A_FIGURE = 100;
 const POLE_DISTANCE = 0.25; // of the figure's size
 

@@ -7,7 +7,7 @@ import { actionMenu, field, group, menu } from "./controls.js";
 import { Track } from "./cues.js";
 import { h } from "./dom.js";
 import { edit } from "./editing.js";
-import { valueField } from "./fields.js";
+import { valueField, WEIGHT_SLIDER } from "./fields.js";
 import { optionField } from "./figure_panel.js";
 import { isKeys } from "./keys.js";
 import { showError } from "./notices.js";
@@ -18,7 +18,6 @@ import { label, t } from "./words.js";
 
 const BODY = ["root_motion", "physics", "plant_feet"];
 const FADE_SLIDER = [0, 4, 0.05];
-const WEIGHT_SLIDER = [0, 1, 0.01];
 const SPEED_SLIDER = [0, 3, 0.05];
 const WAITS = ["exit", "after", "snap"];
 const MASKS = ["spine", "neck", "leftUpperArm", "rightUpperArm", "leftUpperLeg", "rightUpperLeg"];
