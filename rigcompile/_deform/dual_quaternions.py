@@ -7,6 +7,7 @@ is blended linearly before the dual quaternions are.
 import numpy as np
 
 from rigcompile._arrays import Floats
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, kernel
 
 # The floats that one joint has in a palette. For linear blending, it is a 4x4 matrix, row by row.
@@ -31,9 +32,9 @@ _CYCLES = ((0, 1, 2), (1, 2, 0), (2, 0, 1))
 @kernel
 def to_dual_palette(matrices: Floats) -> Floats:
     """Convert (N, MATRIX_ENTRIES) skinning matrices to (N, DUAL_ENTRIES) float32."""
-    palette = np.zeros((len(matrices), DUAL_ENTRIES), np.float32)
-    rotation = np.empty((3, 3))
-    scratch = np.empty((3, 3))
+    palette = zeros((len(matrices), DUAL_ENTRIES), np.float32)
+    rotation = empty((3, 3), np.float64)
+    scratch = empty((3, 3), np.float64)
     for index in range(len(matrices)):
         matrix = matrices[index]
         out = palette[index]

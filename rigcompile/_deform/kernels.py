@@ -14,6 +14,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._deform.dual_quaternions import DUAL_ENTRIES, DUAL_PART, MATRIX_ENTRIES, REAL_PART
 from rigcompile._deform.layout import SLOT_SIZE, TILE_VERTICES, ZERO_SLOT, SparseRows, TiledMesh
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
 from rigcompile._jit.simd import (
     LANES,
@@ -91,7 +92,7 @@ def skin(  # noqa: PLR0917
 @subroutine
 def _aligned_zeros(count: int) -> Floats:
     """Allocate floats that start on a cache line. Straddling lines costs a third of the speed."""
-    padded = np.zeros(count + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
+    padded = zeros(count + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
     bytes_to_line = -np.int64(padded.ctypes.data) % _CACHE_LINE_BYTES
     start = bytes_to_line // _FLOAT_BYTES
     return padded[start : start + count]

@@ -9,6 +9,7 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform.dual_quaternions import MATRIX_ENTRIES
 from rigcompile._deform.layout import SLOT_SIZE, TILE_VERTICES, ZERO_SLOT
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import kernel, unsigned
 from rigcompile._jit.simd import fma_quad, load_quad, splat_quad, store_quad
 
@@ -28,8 +29,8 @@ def skin_singly(  # noqa: PLR0917
     The first five are those of a `TiledMesh`. They come apart because Numba takes as long to tell
     the type of a nested tuple as to skin thousands of vertices.
     """
-    columns = np.empty(matrices.shape[1] * MATRIX_ENTRIES, np.float32)
-    tile = np.zeros(ZERO_SLOT + SLOT_SIZE, np.float32)
+    columns = empty(matrices.shape[1] * MATRIX_ENTRIES, np.float32)
+    tile = zeros(ZERO_SLOT + SLOT_SIZE, np.float32)
     vertex_count = out.shape[1]
     for frame in range(len(matrices)):
         for joint in range(matrices.shape[1]):

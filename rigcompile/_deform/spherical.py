@@ -6,6 +6,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._deform.dual_quaternions import MATRIX_ENTRIES, to_quaternion
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._rig.mesh import MorphDeltas, SkinnedVertices
 
@@ -57,7 +58,7 @@ def skin_spherical(layout: SphericalLayout, palettes: Floats, morphs: Floats, ou
     The rotation is blended relative to the first bone. Whatever scales, shears or mirrors the whole
     figure on the stage then cancels, and is applied again with that bone's matrix.
     """
-    relative = np.empty((3, 3))
+    relative = empty((3, 3), np.float64)
     for frame in range(len(palettes)):
         palette = palettes[frame]
         first = -1

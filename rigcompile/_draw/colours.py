@@ -4,6 +4,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.paint import ALPHA, Paint, channel_at, lay_out_paint
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import kernel
 from rigcompile._rig.mesh import Mesh
 
@@ -48,7 +49,7 @@ def vertex_colours(mesh: Mesh) -> Floats:
 
 @kernel
 def _sample_points(paint: Paint, faces: Ints, weights: Floats) -> Floats:
-    colours = np.empty((len(faces), 4), np.float32)
+    colours = empty((len(faces), 4), np.float32)
     for point in range(len(faces)):
         u, v = np.float64(weights[point, 0]), np.float64(weights[point, 1])
         for channel in range(4):

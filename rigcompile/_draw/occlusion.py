@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, Ints, offsets
-from rigcompile._draw.paint import MIN_SOLID_ALPHA, Paint, lay_out_paint, least_alphas, repaint
-from rigcompile._draw.projection import project_figure, to_projected
-from rigcompile._draw.render import rasterize_cutouts
+from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._draw.depth_images import find_cutouts, render_depth
+from rigcompile._draw.paint import lay_out_paint, repaint
+from rigcompile._draw.projection import to_projected
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import Occluder, StagePoses
-from rigcompile._jit.kernel import kernel
 
 _DEPTH_BIAS = 0.5  # pixels, so that of two surfaces that touch, neither flickers
 
@@ -43,49 +42,27 @@ class _Solid:
         # Each pose says which parts are there. A part that it can fade in counts as opaque.
         opacities = np.array([part.material.colour[3] or 1 for part in mesh.parts], float)
         no_morphs = np.zeros(occluder.poses.morphs.shape[1])
-        self._paint = repaint(lay_out_paint(mesh), mesh, no_morphs, opacities)
-        self._is_solid = least_alphas(self._paint) >= MIN_SOLID_ALPHA
+        self._cutouts = find_cutouts(repaint(lay_out_paint(mesh), mesh, no_morphs, opacities))
         self._faces = mesh.faces.astype(np.int32)
 
     def hides(self, which: Ints, points_stage: Floats, counts: Ints) -> Bools:
         planes = self._viewed.planes[which]
-        return _find_hidden(
-            points=to_projected(points_stage.astype(float), np.repeat(planes, counts)),
-            starts=offsets(counts),
-            vertices_stage=self._skinner.skin(which),
-            faces=self._faces,
-            faces_shown=np.ascontiguousarray(self._poses.shown[which][:, self._mesh.face_parts]),
-            is_solid=self._is_solid,
-            paint=self._paint,
+        images, viewports = render_depth(
+            self._skinner.skin(which),
+            self._faces,
+            np.ascontiguousarray(self._poses.shown[which][:, self._mesh.face_parts]),
             planes=planes,
             windows=self._viewed.windows[which],
+            cutouts=self._cutouts,
         )
+        poses = np.repeat(np.arange(len(which)), counts)
+        points = to_projected(points_stage.astype(float), planes[poses])
+        points[:, :2] -= viewports.origins[poses]
+        points *= viewports.scales[poses, None]
 
-
-@kernel
-def _find_hidden(  # noqa: PLR0917
-    points: Floats,
-    starts: Ints,
-    vertices_stage: Floats,
-    faces: Ints,
-    faces_shown: Bools,
-    is_solid: Bools,
-    paint: Paint,
-    planes: Floats,
-    windows: Floats,
-) -> Bools:
-    """Render a mesh in each of N poses, and test that pose's run of (P, 3) projected points."""
-    hidden = np.zeros(len(points), np.bool_)
-    for pose in range(len(planes)):
-        shown = faces_shown[pose]
-        screen, viewport, height, width = project_figure(
-            vertices_stage[pose], faces, shown, planes[pose], windows[pose]
+        pixels = np.floor(points[:, 1::-1] + 0.5)
+        is_inside = ((pixels >= 0) & (pixels < viewports.shapes[poses])).all(axis=1)
+        rows, columns = np.where(is_inside[:, None], pixels, 0).astype(int).T
+        return np.asarray(
+            is_inside & (points[:, 2] > images.depth[poses, rows, columns] + _DEPTH_BIAS)
         )
-        depth, _ = rasterize_cutouts(screen, faces, shown, is_solid, paint, height, width)
-        for point in range(starts[pose], starts[pose + 1]):
-            x = (points[point, 0] - viewport.left) * viewport.scale + 0.5
-            y = (points[point, 1] - viewport.bottom) * viewport.scale + 0.5
-            if 0 <= x < width and 0 <= y < height:
-                z = points[point, 2] * viewport.scale
-                hidden[point] = z > depth[int(y), int(x)] + _DEPTH_BIAS
-    return hidden

@@ -9,6 +9,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.raster import MARGIN
+from rigcompile._jit.allocation import full
 from rigcompile._jit.kernel import inlined, kernel, unsigned
 from rigcompile._stage.camera import PHONE
 
@@ -21,84 +22,111 @@ _MIN_SIZE = 1e-4  # stage units
 _MAX_SIZE = 1e6
 
 
-class Viewport(NamedTuple):
-    """Where an image lies on its plane."""
+class Viewports(NamedTuple):
+    """Where N images lie on their planes."""
 
-    left: float  # stage units
-    bottom: float
-    scale: float  # pixels per stage unit
-    figure_size: float  # the larger of the figure's width and height, in pixels
+    origins: Floats  # (N, 2): the x and y of the first pixel, in stage units
+    scales: Floats  # (N,) pixels per stage unit
+    figure_sizes: Floats  # (N,): the larger of the figure's width and height, in pixels
+    shapes: Ints  # (N, 2): the image's height and width
 
 
-@kernel
-def project_figure(  # noqa: PLR0917
-    vertices_stage: Floats, faces: Ints, shown: Bools, plane: float, window: Floats
-) -> tuple[Floats, Viewport, int, int]:
-    """Project a figure into an image that fits it, or as much of it as is in a window.
+def project_figure(
+    vertices_stage: Floats, faces: Ints, shown: Bools, *, planes: Floats, windows: Floats
+) -> tuple[Floats, Viewports]:
+    """Project N poses into images that fit the figure, or as much of it as is in a window.
 
     The scale moves in steps and the origin in whole pixels, so a part that stands still keeps its
     pixels while the rest moves.
 
     Args:
-        vertices_stage: (V, 3).
+        vertices_stage: (N, V, 3) float32.
         faces: (T, 3) int32.
-        shown: (T,) which faces the image must hold. Those behind the eye are taken out of it.
-        plane: The depth of the image's plane, in stage units.
-        window: (4, 2) corners on that plane.
+        shown: (N, T) which faces an image must hold. Those behind the eye are taken out of it.
+        planes: (N,) the depth of each image's plane, in stage units.
+        windows: (N, 4, 2) corners on those planes.
 
     Returns:
-        The (V, 3) vertices in screen space, the viewport, and the image's height and width.
+        The (N, V, 3) vertices in screen space, and the viewports.
     """
-    screen = np.empty((len(vertices_stage), 3))
-    eye_to_plane = _EYE_Z + plane
-    is_any_near = False
-    for vertex in range(len(screen)):
-        is_any_near |= _EYE_Z - vertices_stage[vertex, 2] < NEAR
-        eye_to_vertex = max(_EYE_Z - vertices_stage[vertex, 2], NEAR)
-        perspective = eye_to_plane / eye_to_vertex
-        screen[vertex, 0] = vertices_stage[vertex, 0] * perspective
-        screen[vertex, 1] = _EYE_Y + (vertices_stage[vertex, 1] - _EYE_Y) * perspective
-        # This depth is linear across the screen, and near the plane it is in stage units.
-        screen[vertex, 2] = eye_to_plane * (1 - perspective)
+    screens = np.empty_like(vertices_stage)
+    bounds = np.empty((len(screens), 2, 2))
+    _project_poses(vertices_stage, faces, shown, planes, screens, bounds)
 
-    left = bottom = np.inf
-    right = top = -np.inf
-    is_used = np.zeros(len(screen), np.bool_)
-    for face in range(len(faces)):
-        for corner in range(3 if is_any_near else 0):
-            if _EYE_Z - vertices_stage[unsigned(faces[face, corner]), 2] < NEAR:
-                shown[face] = False
-        for corner in range(3 if shown[face] else 0):
-            is_used[unsigned(faces[face, corner])] = True
-    for vertex in range(len(screen)):
-        if is_used[vertex]:
-            x, y = screen[vertex, 0], screen[vertex, 1]
-            left, right = min(left, x), max(right, x)
-            bottom, top = min(bottom, y), max(top, y)
     # The image reaches a little past the window, so that its own edge is never drawn.
-    spare = _SPARE * (window[2, 1] - window[1, 1])
-    left = max(left, min(window[0, 0], window[3, 0]) - spare)
-    right = min(right, max(window[1, 0], window[2, 0]) + spare)
-    bottom = max(bottom, min(window[0, 1], window[1, 1]) - spare)
-    top = min(top, max(window[2, 1], window[3, 1]) + spare)
-    size = max(right - left, top - bottom)
+    spare = _SPARE * (windows[:, 2, 1:] - windows[:, 1, 1:])
+    lows = np.maximum(bounds[:, 0], windows.min(axis=1) - spare)
+    highs = np.minimum(bounds[:, 1], windows.max(axis=1) + spare)
+    sizes = (highs - lows).max(axis=1)
     # It may show nothing, lie outside the window, or be scaled away to a point.
-    if not (_MIN_SIZE < size < _MAX_SIZE and left <= right and bottom <= top):
-        return screen, Viewport(0.0, 0.0, 1.0, 1.0), 2 * MARGIN, 2 * MARGIN
+    is_blank = ~((sizes > _MIN_SIZE) & (sizes < _MAX_SIZE) & (lows <= highs).all(axis=1))
+    lows[is_blank] = highs[is_blank] = 0
+    sizes[is_blank] = _RESOLUTION
 
-    scale_steps = np.rint(_STEPS_PER_OCTAVE * np.log2(_RESOLUTION / size))
-    scale = 2 ** (scale_steps / _STEPS_PER_OCTAVE)
-    first_column = np.floor(left * scale) - MARGIN
-    first_row = np.floor(bottom * scale) - MARGIN
-    for vertex in range(len(screen)):
-        screen[vertex, 0] = screen[vertex, 0] * scale - first_column
-        screen[vertex, 1] = screen[vertex, 1] * scale - first_row
-        screen[vertex, 2] *= scale
+    scale_steps = np.rint(_STEPS_PER_OCTAVE * np.log2(_RESOLUTION / sizes))
+    scales = 2 ** (scale_steps / _STEPS_PER_OCTAVE)
+    first_pixels = np.floor(lows * scales[:, None]) - MARGIN
+    _to_pixels(screens, scales, first_pixels)
+    sides = (highs * scales[:, None] - first_pixels).astype(np.int64) + MARGIN + 2
+    sides[is_blank] = 2 * MARGIN
+    figure_sizes = np.where(is_blank, 1, sizes * scales)
+    return screens, Viewports(
+        first_pixels / scales[:, None], scales, figure_sizes, sides[:, ::-1].copy()
+    )
 
-    viewport = Viewport(first_column / scale, first_row / scale, scale, size * scale)
-    height = int(top * scale - first_row) + MARGIN + 2
-    width = int(right * scale - first_column) + MARGIN + 2
-    return screen, viewport, height, width
+
+@kernel
+def _project_poses(  # noqa: PLR0917
+    vertices_stage: Floats, faces: Ints, shown: Bools, planes: Floats, out: Floats, bounds: Floats
+) -> None:
+    """Fill `out` as `to_projected` would, and `bounds` with the least and greatest x and y."""
+    last_uses = full(out.shape[1], -1, np.int32)  # the last survey to find a vertex in a shown face
+    surveyed = 0
+    for pose in range(len(out)):
+        eye_to_plane = _EYE_Z + planes[pose]
+        is_any_near = False
+        for vertex in range(out.shape[1]):
+            eye_to_vertex = _EYE_Z - vertices_stage[pose, vertex, 2]
+            is_any_near |= eye_to_vertex < NEAR
+            perspective = eye_to_plane / max(eye_to_vertex, NEAR)
+            out[pose, vertex, 0] = vertices_stage[pose, vertex, 0] * perspective
+            out[pose, vertex, 1] = _EYE_Y + (vertices_stage[pose, vertex, 1] - _EYE_Y) * perspective
+            # This depth is linear across the screen, and near the plane it is in stage units.
+            out[pose, vertex, 2] = eye_to_plane * (1 - perspective)
+        for face in range(len(faces) if is_any_near else 0):
+            for corner in range(3):
+                if _EYE_Z - vertices_stage[pose, unsigned(faces[face, corner]), 2] < NEAR:
+                    shown[pose, face] = False
+
+        # Most poses show the same faces as the one before.
+        has_changed = pose == 0
+        for face in range(len(faces)):
+            has_changed |= shown[pose, face] != shown[surveyed, face]
+        if has_changed:
+            surveyed = pose
+            for face in range(len(faces)):
+                for corner in range(3 if shown[pose, face] else 0):
+                    last_uses[unsigned(faces[face, corner])] = pose
+
+        left = bottom = np.float32(np.inf)
+        right = top = np.float32(-np.inf)
+        for vertex in range(out.shape[1]):
+            if last_uses[vertex] == surveyed:
+                x, y = out[pose, vertex, 0], out[pose, vertex, 1]
+                left, right = min(left, x), max(right, x)
+                bottom, top = min(bottom, y), max(top, y)
+        bounds[pose, 0, 0], bounds[pose, 0, 1] = left, bottom
+        bounds[pose, 1, 0], bounds[pose, 1, 1] = right, top
+
+
+@kernel
+def _to_pixels(points: Floats, scales: Floats, first_pixels: Floats) -> None:
+    for pose in range(len(points)):
+        scale, left, bottom = scales[pose], first_pixels[pose, 0], first_pixels[pose, 1]
+        for vertex in range(points.shape[1]):
+            points[pose, vertex, 0] = points[pose, vertex, 0] * scale - left
+            points[pose, vertex, 1] = points[pose, vertex, 1] * scale - bottom
+            points[pose, vertex, 2] *= scale
 
 
 @inlined

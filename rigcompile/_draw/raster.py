@@ -2,155 +2,201 @@
 
 In *screen space*, pixel (row, column) has its centre at (x, y) = (column, row), with y up. Depth is
 in pixels too, and smaller depths are nearer.
+
+Most faces of a detailed model cover a pixel or two. So faces are set up side by side in the SIMD
+lanes, and then each is filled a small tile of pixels at a time.
 """
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
-from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
-from rigcompile._jit.simd import LANES, count_from, fma, if_less, load, minimum, splat, store_whole
+from rigcompile._jit.allocation import empty, zeros
+from rigcompile._jit.kernel import inlined, kernel, unsigned
+from rigcompile._jit.simd import (
+    LANES,
+    TILE_COLUMNS,
+    TILE_ROWS,
+    Lanes,
+    ceil,
+    floor,
+    fma,
+    if_less,
+    lanes_below,
+    load,
+    load_tile,
+    maximum,
+    minimum,
+    splat,
+    splat_bits,
+    store,
+    store_tile,
+    tile_xs,
+    tile_ys,
+)
 
 EMPTY = -1  # in place of a face's number, where no face covers a pixel
 MARGIN = 6  # empty pixels on every side, so that looking at neighbours needs no bounds check
 EDGE_TOLERANCE = 1e-4  # closes the cracks that rounding would leave along shared edges
 MIN_AREA = 1e-9  # A face that is seen edge-on has no barycentric coordinates.
 
-_BOX_COLUMNS = 5
-_FACE, _LEFT, _RIGHT, _BOTTOM, _TOP = range(_BOX_COLUMNS)
-_PLANE_COLUMNS = 9
-_X, _Y, _Z, _DU_DX, _DU_DY, _DV_DX, _DV_DY, _DZ_DU, _DZ_DV = range(_PLANE_COLUMNS)
-_FACES_A_BATCH = 256
+# A batch of faces is a flat table with a run of _BATCH floats for each of its columns.
+_BATCH = 128
+_CORNER = 3 * _BATCH  # Its corners are a table of x, y and z, three times over.
+_SETUP_SIZE = 13 * _BATCH
+(_LEFT, _RIGHT, _BOTTOM, _TOP, _X, _Y, _Z, _DU_DX, _DU_DY, _DV_DX, _DV_DY, _DZ_DU, _DZ_DV) = range(
+    0, _SETUP_SIZE, _BATCH
+)
 
 
-@kernel
-def rasterize(  # noqa: PLR0917
-    screen: Floats, faces: Ints, shown: Bools, height: int, width: int
-) -> tuple[Floats, Ints]:
+def rasterize(screens: Floats, faces: Ints, shown: Bools, shapes: Ints) -> tuple[Floats, Ints]:
     """Render the depth and the number of the nearest face at each pixel. No face is culled.
 
     Args:
-        screen: (V, 3) vertices in screen space.
+        screens: (N, V, 3) float32 vertices in screen space, in each of N poses.
         faces: (T, 3) int32.
-        shown: (T,) which faces to render.
-        height: The images' rows, with both margins.
-        width: Their columns, likewise.
-    """
-    # Rows are padded to whole vectors. A vector is then either the very one that was last written
-    # or apart from it, and the processor never stalls on a store that it must partly read back.
-    stride = (width + LANES - 1) & -LANES
-    depths = np.full((height, stride), np.inf, np.float32)
-    # The SIMD vectors are float32, which holds every face's number exactly.
-    numbers = np.full((height, stride), EMPTY, np.float32)
-    boxes = np.empty((len(faces) + 1, _BOX_COLUMNS), np.int32)
-    count = _find_boxes(screen, faces, shown, height, width, boxes)
-    planes = np.empty((_FACES_A_BATCH, _PLANE_COLUMNS), np.float32)
-    for first in range(0, count, _FACES_A_BATCH):
-        # Setting up has a long chain of steps and no branch, so many faces are in it at once.
-        batch = min(_FACES_A_BATCH, count - first)
-        for row in range(batch):
-            _set_up(screen, faces, boxes, first + row, planes, row)
-        _fill_triangles(boxes[first : first + batch], planes, depths, numbers)
+        shown: (N, T) which faces to render.
+        shapes: (N, 2) the height and width of each pose's image, with both margins.
 
-    depth = np.empty((height, width), np.float32)
-    face_ids = np.empty((height, width), np.int32)
-    for row in range(height):
-        for column in range(width):
-            depth[row, column] = depths[row, column]
-            face_ids[row, column] = numbers[row, column]
+    Returns:
+        Two (N, H, W) images, which are empty past a pose's own shape. W is a multiple of LANES.
+    """
+    height, width = shapes.max(axis=0)
+    shape = (len(screens), height, width + -width % LANES)
+    depth = np.empty(shape, np.float32)
+    face_ids = np.empty(shape, np.int32)
+    _rasterize_poses(screens, faces, shown, shapes, depth, face_ids)
     return depth, face_ids
 
 
-@subroutine
-def _find_boxes(  # noqa: PLR0917
-    screen: Floats, faces: Ints, shown: Bools, height: int, width: int, boxes: Ints
-) -> int:
-    """List the faces whose bounding box holds a pixel's centre, with those boxes, and count them.
-
-    Many faces of a detailed model are smaller than a pixel, and which of them have one cannot be
-    predicted. So this has no branch: it writes every face, and steps past those that are kept.
-    """
-    # For each vertex, the first pixel at or after it and the last at or before it, in x and in y.
-    pixels = np.empty((len(screen), 4), np.int32)
-    for vertex in range(len(screen)):
-        for axis, size in enumerate((width, height)):
-            value = screen[vertex, axis]
-            value = value if value > 0 else 0.0  # NaN too
-            value = value if value < size else size
-            pixels[vertex, 2 * axis] = max(np.ceil(value), MARGIN)
-            pixels[vertex, 2 * axis + 1] = min(np.floor(value), size - 1 - MARGIN)
-
-    count = 0
-    for face in range(len(faces)):
-        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
-        left = min(pixels[a, 0], pixels[b, 0], pixels[c, 0])
-        right = max(pixels[a, 1], pixels[b, 1], pixels[c, 1])
-        bottom = min(pixels[a, 2], pixels[b, 2], pixels[c, 2])
-        top = max(pixels[a, 3], pixels[b, 3], pixels[c, 3])
-        box = unsigned(count)
-        boxes[box, _FACE] = face
-        boxes[box, _LEFT], boxes[box, _RIGHT] = left, right
-        boxes[box, _BOTTOM], boxes[box, _TOP] = bottom, top
-        count += shown[face] & (left <= right) & (bottom <= top)
-    return count
-
-
-@inlined
-def _set_up(  # noqa: PLR0917
-    screen: Floats, faces: Ints, boxes: Ints, index: int, planes: Floats, row: int
+@kernel
+def _rasterize_poses(  # noqa: PLR0917
+    screens: Floats, faces: Ints, shown: Bools, shapes: Ints, depths: Floats, face_ids: Ints
 ) -> None:
-    """Work out how a face's barycentric weights and its depth change from its box's corner on."""
-    face = unsigned(boxes[index, _FACE])
-    a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
-    # One corner, and the other two relative to it.
-    x, y, z = screen[a, 0], screen[a, 1], screen[a, 2]
-    x1, y1, z1 = screen[b, 0] - x, screen[b, 1] - y, screen[b, 2] - z
-    x2, y2, z2 = screen[c, 0] - x, screen[c, 1] - y, screen[c, 2] - z
-    area = x1 * y2 - y1 * x2
-    per_area = 1 / area
-    planes[row, _X] = boxes[index, _LEFT] - x
-    planes[row, _Y] = boxes[index, _BOTTOM] - y
-    planes[row, _Z] = z if abs(area) > MIN_AREA else np.inf  # NaN fails too.
-    planes[row, _DU_DX], planes[row, _DU_DY] = y2 * per_area, -x2 * per_area
-    planes[row, _DV_DX], planes[row, _DV_DY] = -y1 * per_area, x1 * per_area
-    planes[row, _DZ_DU], planes[row, _DZ_DV] = z1, z2
+    corners = zeros(3 * _CORNER, np.float32)
+    setups = empty(_SETUP_SIZE, np.float32)
+    kept = empty(_BATCH, np.int64)
+    for pose in range(len(screens)):
+        screen, depth, ids = screens[pose], depths[pose], face_ids[pose]
+        for pixel in range(0, depth.size, LANES):
+            store(depth, pixel, splat(np.inf))
+            store(ids, pixel, splat_bits(EMPTY))
+
+        last_row, last_column = shapes[pose, 0] - 1 - MARGIN, shapes[pose, 1] - 1 - MARGIN
+        for first in range(0, len(faces), _BATCH):
+            batch = min(_BATCH, len(faces) - first)
+            _gather_corners(screen, faces, first, batch, corners)
+            count = 0
+            for slot in range(0, batch, LANES):
+                has_pixels = _set_up(corners, slot, last_row, last_column, setups)
+                # Which faces have a pixel cannot be predicted, so this has no branch.
+                for lane in range(min(LANES, batch - slot)):
+                    kept[unsigned(count)] = slot + lane
+                    count += (has_pixels >> lane) & shown[pose, unsigned(first + slot + lane)]
+            for index in range(count):
+                _fill_triangle(setups, kept[index], first + kept[index], depth, ids)
+        _clear_margins(depth, ids, last_row, last_column)
 
 
 @inlined
-def _fill_triangles(boxes: Ints, planes: Floats, depth: Floats, face_ids: Floats) -> None:
-    for row in range(len(boxes)):
-        _fill_triangle(boxes[row], planes[row], depth, face_ids)
+def _gather_corners(screen: Floats, faces: Ints, first: int, count: int, corners: Floats) -> None:  # noqa: PLR0917
+    for slot in range(count):
+        for corner in range(3):
+            vertex = unsigned(faces[unsigned(first + slot), corner])
+            for axis in range(3):
+                corners[unsigned(corner * _CORNER + axis * _BATCH + slot)] = screen[vertex, axis]
 
 
 @inlined
-def _fill_triangle(box: Ints, plane: Floats, depth: Floats, face_ids: Floats) -> None:
+def _load_corner(corners: Floats, at: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(corners, at), load(corners, at + _BATCH), load(corners, at + 2 * _BATCH)
+
+
+@inlined
+def _set_up(corners: Floats, slot: int, last_row: int, last_column: int, setups: Floats) -> int:  # noqa: PLR0917
+    """Find the boxes of LANES faces, and how their barycentric weights and depths change in them.
+
+    Returns:
+        A mask of the faces that have an area, and a pixel's centre in their box.
+    """
+    x0, y0, z0 = _load_corner(corners, slot)
+    x1, y1, z1 = _load_corner(corners, slot + _CORNER)
+    x2, y2, z2 = _load_corner(corners, slot + 2 * _CORNER)
+    left = maximum(ceil(minimum(minimum(x0, x1), x2)), splat(MARGIN))
+    bottom = maximum(ceil(minimum(minimum(y0, y1), y2)), splat(MARGIN))
+    right = minimum(floor(maximum(maximum(x0, x1), x2)), splat(last_column))
+    top = minimum(floor(maximum(maximum(y0, y1), y2)), splat(last_row))
+    is_between_pixels = lanes_below(right, left) | lanes_below(top, bottom)
+    # Tiles keep to a grid of columns, so that a load never straddles two stores, which stalls it.
+    left = floor(left * splat(1 / TILE_COLUMNS)) * splat(TILE_COLUMNS)
+    store(setups, _LEFT + slot, left)
+    store(setups, _RIGHT + slot, right)
+    store(setups, _BOTTOM + slot, bottom)
+    store(setups, _TOP + slot, top)
+
+    area = (x1 - x0) * (y2 - y0) - (y1 - y0) * (x2 - x0)
+    per_area = splat(1.0) / area
+    store(setups, _X + slot, left - x0)
+    store(setups, _Y + slot, bottom - y0)
+    store(setups, _Z + slot, z0)
+    store(setups, _DU_DX + slot, (y2 - y0) * per_area)
+    store(setups, _DU_DY + slot, (x0 - x2) * per_area)
+    store(setups, _DV_DX + slot, (y0 - y1) * per_area)
+    store(setups, _DV_DY + slot, (x1 - x0) * per_area)
+    store(setups, _DZ_DU + slot, z1 - z0)
+    store(setups, _DZ_DV + slot, z2 - z0)
+    has_area = lanes_below(splat(MIN_AREA**2), area * area)  # NaN fails too.
+    return int(has_area & ~is_between_pixels)
+
+
+@inlined
+def _fill_triangle(setups: Floats, slot: int, face: int, depth: Floats, face_ids: Ints) -> None:  # noqa: PLR0917
     """Test the pixels of a face's box. u and v are the barycentric weights of corners b and c."""
-    left, right, bottom, top = box[_LEFT], box[_RIGHT], box[_BOTTOM], box[_TOP]
-    du_dx, du_dy = splat(plane[_DU_DX]), splat(plane[_DU_DY])
-    dv_dx, dv_dy = splat(plane[_DV_DX]), splat(plane[_DV_DY])
-    dz_du, dz_dv = splat(plane[_DZ_DU]), splat(plane[_DZ_DV])
-    face = splat(box[_FACE])
-    far = splat(np.inf)
-    min_weight = splat(-EDGE_TOLERANCE)
+    setup = setups[unsigned(slot) :]
+    left, right = np.int32(setup[_LEFT]), np.int32(setup[_RIGHT])
+    bottom, top = np.int32(setup[_BOTTOM]), np.int32(setup[_TOP])
+    du_dx, du_dy = splat(setup[_DU_DX]), splat(setup[_DU_DY])
+    dv_dx, dv_dy = splat(setup[_DV_DX]), splat(setup[_DV_DY])
+    dz_du, dz_dv = splat(setup[_DZ_DU]), splat(setup[_DZ_DV])
+    corner_depth = splat(setup[_Z])
+    number = splat_bits(face)
+    stride = depth.shape[1]
 
-    # Most faces are narrower than a SIMD vector, so a row of one is a single step without a branch.
-    # Lanes outside the box or the triangle go infinitely far, and so fail the depth test.
-    for column in range(left & -LANES, right + 1, LANES):
-        columns = count_from(column - left)
-        dx = columns + splat(plane[_X])
-        corner_depth = if_less(columns, splat(0), far, splat(plane[_Z]))
-        corner_depth = if_less(splat(right - left), columns, far, corner_depth)
-        for row in range(bottom, top + 1):
-            dy = splat(plane[_Y] + np.float32(row - bottom))
-            u = fma(dx, du_dx, dy * du_dy)
-            v = fma(dx, dv_dx, dy * dv_dy)
-            new_depth = fma(u, dz_du, fma(v, dz_dv, corner_depth))
+    # Lanes outside the triangle go infinitely far, and so fail the depth test.
+    dx = tile_xs(setup[_X])
+    column = left
+    while column <= right:
+        dy = tile_ys(setup[_Y])
+        row = bottom
+        while row <= top:
+            u = fma(dy, du_dy, dx * du_dx)
+            v = fma(dy, dv_dy, dx * dv_dx)
             least_weight = minimum(minimum(u, v), splat(1.0) - u - v)
-            new_depth = if_less(least_weight, min_weight, far, new_depth)
+            new_depth = fma(u, dz_du, fma(v, dz_dv, corner_depth))
+            new_depth = if_less(splat(-EDGE_TOLERANCE), least_weight, new_depth, splat(np.inf))
 
-            pixel = row * depth.shape[1] + column
-            old_depth = load(depth, pixel)
-            store_whole(depth, pixel, minimum(new_depth, old_depth))
-            store_whole(face_ids, pixel, if_less(new_depth, old_depth, face, load(face_ids, pixel)))
+            pixel = row * stride + column
+            old_depth = load_tile(depth, pixel, stride)
+            old_number = load_tile(face_ids, pixel, stride)
+            store_tile(depth, pixel, stride, minimum(new_depth, old_depth))
+            store_tile(face_ids, pixel, stride, if_less(new_depth, old_depth, number, old_number))
+            dy = dy + splat(TILE_ROWS)
+            row += TILE_ROWS
+        dx = dx + splat(TILE_COLUMNS)
+        column += TILE_COLUMNS
+
+
+@inlined
+def _clear_margins(depth: Floats, face_ids: Ints, last_row: int, last_column: int) -> None:
+    """Empty what tiles have spilled past the edges, where a window cuts through the figure."""
+    stride = depth.shape[1]
+    far, nothing = splat(np.inf), splat_bits(EMPTY)
+    for row in range(MARGIN, last_row + 1, TILE_ROWS):
+        for column in (MARGIN - TILE_COLUMNS, last_column + 1):
+            store_tile(depth, row * stride + column, stride, far)
+            store_tile(face_ids, row * stride + column, stride, nothing)
+    for pixel in range((last_row + 1) * stride, (last_row + TILE_ROWS) * stride, LANES):
+        store(depth, pixel, far)
+        store(face_ids, pixel, nothing)
 
 
 @inlined

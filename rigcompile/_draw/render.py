@@ -9,8 +9,9 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
-from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA, rasterize
-from rigcompile._jit.kernel import inlined, kernel, subroutine
+from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA
+from rigcompile._jit.allocation import empty, zeros
+from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._rig.mesh import Mesh
 
 _OPAQUE_ALPHA = 0.97
@@ -23,6 +24,8 @@ class Picture(NamedTuple):
     colours: Floats  # (H, W, 4) unlit sRGB, already multiplied by its alpha
     depth: Floats  # (H, W) of the nearest solid face, or infinity
     face_ids: Ints  # (H, W) that face, or EMPTY
+    height: int  # The arrays may be larger, and are then left empty past these.
+    width: int
 
 
 def render(
@@ -38,6 +41,8 @@ def render(
         colours=np.zeros((height, width, 4), np.float32),
         depth=np.full((height, width), np.inf, np.float32),
         face_ids=np.full((height, width), EMPTY, np.int32),
+        height=int(height),
+        width=int(width),
     )
     screen = np.ascontiguousarray(screen, float)
     faces = np.ascontiguousarray(faces, np.int32)
@@ -62,27 +67,25 @@ def face_fronts(mesh: Mesh, mirrored: Bools) -> Ints:
     return np.where(double_sided[mesh.face_parts], 0, signs).astype(np.int8)
 
 
-@subroutine
-def rasterize_cutouts(  # noqa: PLR0917
-    screen: Floats,
+@kernel
+def add_cutouts(  # noqa: PLR0917
+    screens: Floats,
     faces: Ints,
     shown: Bools,
-    is_solid: Bools,
     paint: Paint,
-    height: int,
-    width: int,
-) -> tuple[Floats, Ints]:
-    """Do as `rasterize` does, with an alpha test on the faces that are not (T,) solid."""
-    chosen = np.empty(len(faces), np.bool_)
-    for face in range(len(faces)):
-        chosen[face] = shown[face] and is_solid[face]
-    depth, face_ids = rasterize(screen, faces, chosen, height, width)
-    for face in range(len(faces)):
-        chosen[face] = shown[face] and not is_solid[face]
-    picture = Picture(np.empty((0, 0, 4), np.float32), depth, face_ids)
-    two_sided = np.zeros(len(faces), np.int8)
-    _fill_faces(screen, faces, chosen, two_sided, paint, (MIN_SOLID_ALPHA, np.inf), depth, picture)
-    return depth, face_ids
+    shapes: Ints,
+    depth: Floats,
+    face_ids: Ints,
+) -> None:
+    """Add faces to what `rasterize` has made of N poses, where they pass an alpha test."""
+    no_colours = empty((0, 0, 4), np.float32)
+    two_sided = zeros(len(faces), np.int8)
+    alphas = (MIN_SOLID_ALPHA, np.inf)
+    for pose in range(len(screens)):
+        picture = Picture(no_colours, depth[pose], face_ids[pose], shapes[pose, 0], shapes[pose, 1])
+        _fill_faces(
+            screens[pose], faces, shown[pose], two_sided, paint, alphas, depth[pose], picture
+        )
 
 
 @kernel
@@ -100,7 +103,7 @@ def _fill_faces(  # noqa: PLR0917
 
     A picture whose colours have no rows gets only its depth and its faces.
     """
-    height, width = picture.depth.shape
+    height, width = picture.height, picture.width
     for face in range(len(faces)):
         if not shown[face]:
             continue

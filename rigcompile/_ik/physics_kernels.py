@@ -22,6 +22,7 @@ from rigcompile._ik.skirt_kernels import (
     plane_of,
 )
 from rigcompile._jit import tuples as vec
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._jit.tuples import Vector
 
@@ -95,7 +96,7 @@ def simulate(rig: SpringArrays, times: Floats, local: Floats, teleports: Bools) 
             must be true.
     """
     state = _new_state(rig)
-    swings = np.empty((len(times), len(rig.tails), 4))
+    swings = empty((len(times), len(rig.tails), 4), np.float64)
     _copy(local[0], state.local)
     _place_swung(rig, state)
     for frame in range(len(times)):
@@ -127,23 +128,23 @@ def _new_state(rig: SpringArrays) -> _State:
     slots = len(rig.parents)
     bones = len(rig.tails)
     colliders = len(rig.shapes)
-    world = np.zeros((slots, 3, 4))
+    world = zeros((slots, 3, 4), np.float64)
     for axis in range(3):
         world[0, axis, axis] = 1
-    swings = np.zeros((bones, 4))
+    swings = zeros((bones, 4), np.float64)
     for bone in range(bones):
         swings[bone, 3] = 1
     return _State(
-        local=np.zeros((slots, 10)),
+        local=zeros((slots, 10), np.float64),
         world=world,
-        starts=np.zeros((colliders, 3)),
-        vectors=np.zeros((colliders, 3)),
-        radii=np.zeros(colliders),
-        tilts=np.zeros((len(rig.skirt.limb_slots), 4)),
-        tails=np.zeros((bones, 3)),
-        velocities=np.zeros((bones, 3)),
-        retention=np.zeros(bones),
-        gain=np.zeros(bones),
+        starts=zeros((colliders, 3), np.float64),
+        vectors=zeros((colliders, 3), np.float64),
+        radii=zeros(colliders, np.float64),
+        tilts=zeros((len(rig.skirt.limb_slots), 4), np.float64),
+        tails=zeros((bones, 3), np.float64),
+        velocities=zeros((bones, 3), np.float64),
+        retention=zeros(bones, np.float64),
+        gain=zeros(bones, np.float64),
         swings=swings,
     )
 

@@ -11,6 +11,7 @@ from rigcompile._arrays import Floats, in_blocks
 from rigcompile._ik.constraints import Spring
 from rigcompile._ik.fixed_step import Simulation
 from rigcompile._ik.modifiers import Modifier, ModifierContext
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import kernel
 from rigcompile._maths import quaternions, transforms
 from rigcompile._maths.vectors import length
@@ -104,7 +105,7 @@ def _lag(  # noqa: PLR0917
 
     It starts at rest beside the anchor, and is integrated by semi-implicit Euler steps.
     """
-    lags = np.zeros(anchor.shape)
+    lags = zeros(anchor.shape, np.float64)
     stiffness = angular_frequency**2
     drag = 2 * damping * angular_frequency
     for axis in range(3):

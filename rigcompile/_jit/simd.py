@@ -4,7 +4,7 @@ LLVM's own vectoriser gives up on the skinning loop at the first signed index or
 so the lanes are spelled out. Arrays are contiguous, offsets count elements, and nothing is bounds
 checked.
 
-Each `@_instruction` below runs at compile time, and emits IR through `builder`. A kernel calls it
+Each `@instruction` below runs at compile time, and emits IR through `builder`. A kernel calls it
 without that first argument: `load(array, offset)`. `Lanes` also have `+`, `-`, `*` and `/`.
 """
 
@@ -15,13 +15,17 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import overload
 
+from rigcompile._jit.instructions import ARRAY, INDEX, VectorType, instruction
 from rigcompile._jit.processor import instruction_set
 
 # One register's worth, where there are at least 16 of those. A joint's 12 entries must fit in them.
 LANES = 16 if instruction_set() == "AVX-512" else 8
 Lanes: TypeAlias = Any  # LANES float32 values. It exists only inside kernels.
+# In an image, the lanes may also be a tile of pixels, row by row.
+TILE_COLUMNS = 4
+TILE_ROWS = LANES // TILE_COLUMNS
 
 # LLVM's types. A quad is 128 bits, which every processor's vectors hold.
 _IR_LANES = ir.VectorType(ir.FloatType(), LANES)
@@ -35,62 +39,8 @@ _KEEP_IN_ALL_CACHES = 3
 _DATA_CACHE = 1
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    """What Numba knows a vector of floats as."""
-
-    def __init__(self, count: int) -> None:
-        super().__init__(name=f"float32x{count}")
-        self.count = count
-
-
-def _lanes_model(manager: Any, numba_type: Any) -> Any:
-    """Tell Numba to hold it in one LLVM vector."""
-    return models.PrimitiveModel(
-        manager, numba_type, ir.VectorType(ir.FloatType(), numba_type.count)
-    )
-
-
-register_model(_LanesType)(_lanes_model)
-
-# The types of an instruction's parameters and result.
-_LANES = _LanesType(LANES)
-_QUAD = _LanesType(4)
-_INDEX = types.intp
-_ARRAY = object()  # An array of any type. The instruction is given the address of its data.
-
-
-def _instruction(*parameters: Any, returns: Any = types.void) -> Callable[[Any], Any]:
-    """Make a function `emit(builder, *values)` callable in kernels, as a Numba intrinsic."""
-
-    def decorate(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            arguments = []
-            for parameter, given, value in zip(parameters, signature.args, values, strict=True):
-                if parameter is _ARRAY:
-                    array = context.make_array(given)(context, builder, value)
-                    arguments.append(array.data)
-                else:
-                    arguments.append(value)
-            return emit(builder, *arguments)
-
-        def resolve(*given_types: Any) -> Any:
-            argument_types = [
-                given if parameter is _ARRAY else parameter
-                for parameter, given in zip(parameters, given_types, strict=True)
-            ]
-            return returns(*argument_types), generate
-
-        # Numba reads the number of arguments from the typing function's own signature.
-        typing_functions: dict[int, Callable[..., Any]] = {
-            1: lambda _, a: resolve(a),
-            2: lambda _, a, b: resolve(a, b),
-            3: lambda _, a, b, c: resolve(a, b, c),
-            4: lambda _, a, b, c, d: resolve(a, b, c, d),
-            6: lambda _, a, b, c, d, e, f: resolve(a, b, c, d, e, f),
-        }
-        return intrinsic(typing_functions[len(parameters)])
-
-    return decorate
+_LANES = VectorType(LANES)
+_QUAD = VectorType(4)
 
 
 def _pointer(builder: Any, data: Any, offset: Any, ir_type: Any) -> Any:
@@ -121,60 +71,71 @@ def _call_llvm(builder: Any, name: str, *values: Any) -> Any:
     return builder.call(function, values)
 
 
-@_instruction(_ARRAY, _INDEX, returns=_LANES)
+@instruction(ARRAY, INDEX, returns=_LANES)
 def load(builder: Any, data: Any, offset: Any) -> Any:
     """Read LANES consecutive floats."""
     return builder.load(_pointer(builder, data, offset, _IR_LANES), align=4)
 
 
-@_instruction(_ARRAY, _INDEX, _LANES)
+@instruction(ARRAY, INDEX, _LANES)
 def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     """Write LANES consecutive floats."""
     builder.store(value, _pointer(builder, data, offset, _IR_LANES), align=4)
 
 
-@_instruction(_ARRAY, _INDEX, _LANES)
-def store_whole(builder: Any, data: Any, offset: Any, value: Any) -> None:
-    """Write LANES floats, of which some were just read from there.
-
-    LLVM would write only the others, with a masked store. That takes 20 cycles on AMD's AVX2.
-    """
-    fenced = _call_llvm(builder, "llvm.arithmetic.fence", value)
-    builder.store(fenced, _pointer(builder, data, offset, _IR_LANES), align=4)
+@instruction(ARRAY, INDEX, INDEX, returns=_LANES)
+def load_tile(builder: Any, data: Any, offset: Any, stride: Any) -> Any:
+    """Read a tile of an image whose rows are a stride apart."""
+    rows = [builder.load(row, align=4) for row in _tile_rows(builder, data, offset, stride)]
+    return _concatenate(builder, rows)
 
 
-@_instruction(_ARRAY, _INDEX, returns=_QUAD)
+@instruction(ARRAY, INDEX, INDEX, _LANES)
+def store_tile(builder: Any, data: Any, offset: Any, stride: Any, value: Any) -> None:  # noqa: PLR0917
+    """Write a tile of an image whose rows are a stride apart."""
+    for index, row in enumerate(_tile_rows(builder, data, offset, stride)):
+        lanes = list(range(index * TILE_COLUMNS, (index + 1) * TILE_COLUMNS))
+        builder.store(_shuffle(builder, value, value, lanes), row, align=4)
+
+
+def _tile_rows(builder: Any, data: Any, offset: Any, stride: Any) -> list[Any]:
+    """Emit the address of each row of a tile."""
+    rows = [builder.mul(stride, stride.type(row)) for row in range(TILE_ROWS)]
+    return [_pointer(builder, data, builder.add(offset, row), _IR_QUAD) for row in rows]
+
+
+@instruction(ARRAY, INDEX, returns=_QUAD)
 def load_quad(builder: Any, data: Any, offset: Any) -> Any:
     """Read four consecutive floats."""
     return builder.load(_pointer(builder, data, offset, _IR_QUAD), align=4)
 
 
-@_instruction(_ARRAY, _INDEX, returns=_QUAD)
+@instruction(ARRAY, INDEX, returns=_QUAD)
 def splat_quad(builder: Any, data: Any, offset: Any) -> Any:
     """Read one float into four lanes."""
     return _broadcast(builder, builder.load(builder.gep(data, [offset])), _IR_QUAD)
 
 
-@_instruction(_ARRAY, _INDEX, _QUAD)
+@instruction(ARRAY, INDEX, _QUAD)
 def store_quad(builder: Any, data: Any, offset: Any, value: Any) -> None:
     """Write four consecutive floats."""
     builder.store(value, _pointer(builder, data, offset, _IR_QUAD), align=4)
 
 
-@_instruction(_QUAD, _QUAD, _QUAD, returns=_QUAD)
+@instruction(_QUAD, _QUAD, _QUAD, returns=_QUAD)
 def fma_quad(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c, as `fma` does."""
     return _call_llvm(builder, "llvm.fmuladd", a, b, c)
 
 
-@_instruction(_ARRAY, _INDEX, _ARRAY, _INDEX)
+@instruction(ARRAY, INDEX, ARRAY, INDEX)
 def copy16(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:  # noqa: PLR0917
     """Copy 16 bytes in one move, from `source[start:]` to `target[offset:]`."""
     value = builder.load(_pointer(builder, source, start, _IR_QUAD), align=1)
     builder.store(value, _pointer(builder, target, offset, _IR_QUAD), align=1)
 
 
-@_instruction(_ARRAY, _INDEX)
+@instruction(ARRAY, INDEX)
 def prefetch(builder: Any, data: Any, offset: Any) -> None:
     """Start fetching a cache line that will be written. Any offset is safe."""
     address = _pointer(builder, data, offset, _IR_BYTE)
@@ -184,45 +145,102 @@ def prefetch(builder: Any, data: Any, offset: Any) -> None:
     builder.call(function, [address, *hints])
 
 
-@_instruction(types.float32, returns=_LANES)
+@instruction(types.float32, returns=_LANES)
 def splat(builder: Any, value: Any) -> Any:
     """Put one value in every lane."""
     return _broadcast(builder, value)
 
 
-@_instruction(types.float32, returns=_LANES)
-def count_from(builder: Any, first: Any) -> Any:
-    """Fill the lanes with first, first + 1, first + 2 and so on."""
-    lane_numbers = ir.Constant(_IR_LANES, [float(lane) for lane in range(LANES)])
-    return builder.fadd(_broadcast(builder, first), lane_numbers)
+@instruction(types.int32, returns=_LANES)
+def splat_bits(builder: Any, value: Any) -> Any:
+    """Put an integer in every lane, to be selected, compared or stored but not computed with."""
+    return _broadcast(builder, builder.bitcast(value, ir.FloatType()))
 
 
-@_instruction(_LANES, _LANES, _LANES, returns=_LANES)
+@instruction(types.float32, returns=_LANES)
+def tile_xs(builder: Any, left: Any) -> Any:
+    """Give the x of each pixel of a tile."""
+    columns = [float(lane % TILE_COLUMNS) for lane in range(LANES)]
+    return builder.fadd(_broadcast(builder, left), ir.Constant(_IR_LANES, columns))
+
+
+@instruction(types.float32, returns=_LANES)
+def tile_ys(builder: Any, bottom: Any) -> Any:
+    """Give the y of each pixel of a tile."""
+    rows = [float(lane // TILE_COLUMNS) for lane in range(LANES)]
+    return builder.fadd(_broadcast(builder, bottom), ir.Constant(_IR_LANES, rows))
+
+
+@instruction(_LANES, _LANES, _LANES, returns=_LANES)
 def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c, fused where the processor can."""
     return _call_llvm(builder, "llvm.fmuladd", a, b, c)
 
 
-@_instruction(_LANES, _LANES, returns=_LANES)
+@instruction(_LANES, _LANES, returns=_LANES)
 def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
     """Give each lane of `magnitude` the sign of that lane of `sign`."""
     return _call_llvm(builder, "llvm.copysign", magnitude, sign)
 
 
-@_instruction(_LANES, _LANES, returns=_LANES)
+@instruction(_LANES, _LANES, returns=_LANES)
 def minimum(builder: Any, a: Any, b: Any) -> Any:
     """Select `a` in the lanes where it is less than `b`, and `b` in the rest, even for a NaN."""
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-@_instruction(_LANES, _LANES, _LANES, _LANES, returns=_LANES)
+@instruction(_LANES, _LANES, returns=_LANES)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    """Select `a` in the lanes where it is more than `b`, and `b` in the rest, even for a NaN."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@instruction(_LANES, returns=_LANES)
+def floor(builder: Any, a: Any) -> Any:
+    """Round down."""
+    return _call_llvm(builder, "llvm.floor", a)
+
+
+@instruction(_LANES, returns=_LANES)
+def ceil(builder: Any, a: Any) -> Any:
+    """Round up."""
+    return _call_llvm(builder, "llvm.ceil", a)
+
+
+@instruction(_LANES, _LANES, returns=INDEX)
+def lanes_below(builder: Any, a: Any, b: Any) -> Any:
+    """Give a mask, with a bit for each lane in which a < b."""
+    return _as_mask(builder, builder.fcmp_ordered("<", a, b))
+
+
+@instruction(_LANES, _LANES, returns=INDEX)
+def lanes_unlike(builder: Any, a: Any, b: Any) -> Any:
+    """Give a mask, with a bit for each lane in which the bits of `a` and `b` differ."""
+    integers = ir.VectorType(_IR_INT32, LANES)
+    a, b = builder.bitcast(a, integers), builder.bitcast(b, integers)
+    return _as_mask(builder, builder.icmp_signed("!=", a, b))
+
+
+def _as_mask(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), cgutils.intp_t)
+
+
+@instruction(INDEX, returns=types.UniTuple(INDEX, 2))
+def pop_lane(builder: Any, mask: Any) -> Any:
+    """Give the first lane of a mask that is not 0, and the mask without it."""
+    lane = builder.cttz(mask, cgutils.true_bit)
+    rest = builder.and_(mask, builder.sub(mask, mask.type(1)))
+    return cgutils.pack_array(builder, [lane, rest])
+
+
+@instruction(_LANES, _LANES, _LANES, _LANES, returns=_LANES)
 def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:  # noqa: PLR0917
     """Select `then` in the lanes where a < b, and `otherwise` in the rest."""
     less = builder.fcmp_ordered("<", a, b)
     return builder.select(less, then, otherwise)
 
 
-@_instruction(_ARRAY, _INDEX, _INDEX, _ARRAY, _INDEX, _INDEX)
+@instruction(ARRAY, INDEX, INDEX, ARRAY, INDEX, INDEX)
 def transpose(  # noqa: PLR0917
     builder: Any,
     source: Any,
@@ -289,11 +307,11 @@ def _define_operator(python_operator: Callable[[Any, Any], Any], opcode: str) ->
     def emit(builder: Any, a: Any, b: Any) -> Any:
         return getattr(builder, opcode)(a, b)
 
-    instruction = _instruction(_LANES, _LANES, returns=_LANES)(emit)
+    operation = instruction(_LANES, _LANES, returns=_LANES)(emit)
 
     # Numba wants the chooser and its implementation to have one signature, annotations included.
     def implementation(a: Any, b: Any) -> Any:
-        return instruction(a, b)
+        return operation(a, b)
 
     def choose(a: Any, b: Any) -> Any:
         return implementation if a == b == _LANES else None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._jit.allocation import full, zeros
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._maths.vectors import length
 
@@ -123,7 +124,7 @@ def _distance(features: Floats, first: int, second: int, limit: float) -> float:
 def _first_look_alikes(features: Floats) -> Ints:
     """Find for each pose the nearest kept one within `_SAME`. If there is none, it is kept."""
     look_alikes = np.arange(len(features))
-    kept = np.zeros(len(features), np.int64)
+    kept = zeros(len(features), np.int64)
     kept_count = 0
     for pose in range(len(features)):
         limit = _SAME
@@ -142,9 +143,9 @@ def _first_look_alikes(features: Floats) -> Ints:
 def _best_keys(features: Floats, frame_counts: Floats, key_factors: Floats) -> tuple[Floats, Ints]:
     """Try each pose as the key of every hold that contains it, and keep each hold's best."""
     count = len(features)
-    errors = np.full((count, MAX_HOLD), np.inf)
-    keys = np.zeros((count, MAX_HOLD), np.int64)
-    errors_before = np.zeros(2 * MAX_HOLD)  # running sums over the poses round one key
+    errors = full((count, MAX_HOLD), np.inf, np.float64)
+    keys = zeros((count, MAX_HOLD), np.int64)
+    errors_before = zeros(2 * MAX_HOLD, np.float64)  # running sums over the poses round one key
     for key in range(count):
         first = max(key - MAX_HOLD + 1, 0)
         end = min(key + MAX_HOLD, count)
@@ -170,8 +171,8 @@ def _cheapest_holds(errors: Floats, prices: Floats) -> Ints:
         (H + 1,) the first pose of each hold, and then the number of poses.
     """
     count = len(errors)
-    cost_from = np.zeros(count + 1)
-    hold_ends = np.zeros(count, np.int64)
+    cost_from = zeros(count + 1, np.float64)
+    hold_ends = zeros(count, np.int64)
     for start in range(count - 1, -1, -1):
         cost_from[start] = np.inf
         for stop in range(start + 1, min(start + MAX_HOLD, count) + 1):
@@ -180,7 +181,7 @@ def _cheapest_holds(errors: Floats, prices: Floats) -> Ints:
                 cost_from[start] = cost
                 hold_ends[start] = stop
 
-    starts = np.zeros(count + 1, np.int64)
+    starts = zeros(count + 1, np.int64)
     hold = 0
     while starts[hold] < count:
         starts[hold + 1] = hold_ends[starts[hold]]
@@ -207,7 +208,7 @@ def _share_keys(  # noqa: PLR0917
 ) -> Ints:
     """Give each hold an earlier key that looks like its own, if that adds less than the price."""
     keys = own_keys.copy()
-    drawn = np.zeros(len(keys), np.int64)
+    drawn = zeros(len(keys), np.int64)
     drawn_count = 0
     for hold in range(len(keys)):
         span = (starts[hold], starts[hold + 1])

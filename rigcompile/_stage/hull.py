@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._jit.allocation import full
 from rigcompile._jit.kernel import kernel
 from rigcompile._maths.vectors import sphere_directions
 
@@ -28,7 +29,7 @@ def outermost(points: Floats, groups: Ints | None = None) -> Ints:
 @kernel
 def _find_supports(points: Floats, groups: Ints, directions: Floats, supports: Ints) -> None:
     """Fill the (G, D) `supports` with each group's farthest point along each direction."""
-    farthest = np.full(supports.shape, -np.inf, np.float32)
+    farthest = full(supports.shape, -np.inf, np.float32)
     xs, ys, zs = directions[0], directions[1], directions[2]
     for point in range(len(points)):
         x, y, z = points[point, 0], points[point, 1], points[point, 2]

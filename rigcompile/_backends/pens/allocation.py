@@ -4,6 +4,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.pens.tracks import Tracks
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import kernel
 
 # How well a free pen suits a track, from best to worst. One that is already at the track's start
@@ -37,9 +38,9 @@ def _allocate(  # noqa: PLR0917
     order: Ints, frames: Ints, samples: Ints, inks: Ints, ink_distances: Floats, max_pens: int
 ) -> tuple[Ints, Ints]:
     """Take the tracks in order. `frames` and `samples` are (T, 2): at their starts and ends."""
-    pens = np.empty(len(order), np.int64)
-    pen_inks = np.empty(max_pens, np.int64)
-    last_tracks = np.empty(max_pens, np.int64)
+    pens = empty(len(order), np.int64)
+    pen_inks = empty(max_pens, np.int64)
+    last_tracks = empty(max_pens, np.int64)
     count = 0
     for track in order:
         best = count

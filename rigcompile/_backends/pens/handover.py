@@ -14,6 +14,7 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._backends.pens.cels import Cels
 from rigcompile._backends.pens.polylines import NONE, TINY
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 _MAX_MISS = 5.0  # across a line, between where an end arrives and where it is handed over to
@@ -71,7 +72,7 @@ def hand_over(cels: Cels) -> Cels:
 @kernel
 def _match_frames(segments: _Segments, nodes: _AllNodes, starts: Ints, cuts: Bools) -> None:
     """Pair the segments of each frame with those of the next."""
-    is_handed_over = np.zeros(len(segments.lines), np.bool_)
+    is_handed_over = zeros(len(segments.lines), np.bool_)
     for frame in range(len(starts) - 2):
         if cuts[frame]:
             continue
@@ -91,8 +92,8 @@ def _match_frames(segments: _Segments, nodes: _AllNodes, starts: Ints, cuts: Boo
 def _list_pairs(segments: _Segments, first: int, middle: int, stop: int) -> tuple[Ints, Floats]:
     """List the segments before and after `middle` that lie alike, with costs of up to 2."""
     capacity = _MAX_PAIRS_A_SEGMENT * (middle - first)
-    pairs = np.empty((capacity, 3), np.int64)
-    costs = np.empty(capacity)
+    pairs = empty((capacity, 3), np.int64)
+    costs = empty(capacity, np.float64)
     count = 0
     for old in range(first, middle):
         for new in range(middle, stop):

@@ -13,6 +13,7 @@ from rigcompile._backends.pens.timeline import Timeline
 from rigcompile._draw.clipping import are_in_windows
 from rigcompile._draw.skinning import StageSkinner
 from rigcompile._draw.strokes import Anchors, StagePoses
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import kernel
 from rigcompile._maths.vectors import length
 
@@ -112,8 +113,8 @@ def _find_cuts(steps: Floats) -> Bools:
 def _cheapest_frames(errors: Floats, price: float) -> Ints:
     """Find the path through the frames with the least error, at a price for each that it keeps."""
     stride_count, frame_count = errors.shape
-    totals = np.zeros(frame_count + 1)
-    following = np.zeros(frame_count + 1, np.int64)
+    totals = zeros(frame_count + 1, np.float64)
+    following = zeros(frame_count + 1, np.int64)
     for frame in range(frame_count - 1, -1, -1):
         totals[frame] = np.inf
         for stride in range(1, min(stride_count, frame_count - frame) + 1):
@@ -122,7 +123,7 @@ def _cheapest_frames(errors: Floats, price: float) -> Ints:
                 totals[frame] = total
                 following[frame] = frame + stride
 
-    chosen = np.zeros(frame_count + 1, np.int64)
+    chosen = zeros(frame_count + 1, np.int64)
     count = 1
     while chosen[count - 1] < frame_count:
         chosen[count] = following[chosen[count - 1]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, subroutine
 
 NONE = -1  # in place of a place or an index
@@ -29,11 +30,11 @@ class Polylines(NamedTuple):
 def chain_segments(ends: Floats, arrivals: Floats, inks: Ints, first: int, stop: int) -> Polylines:  # noqa: PLR0917
     """Join the segments from `first` to `stop` into strokes, where they come head to tail."""
     capacity = 2 * (stop - first)
-    points = np.empty((capacity, 3))
-    carried = np.empty((capacity, 3))
-    corner_inks = np.zeros(capacity, np.int64)
-    heads = np.empty(capacity, np.int64)
-    tails = np.empty(capacity, np.int64)
+    points = empty((capacity, 3), np.float64)
+    carried = empty((capacity, 3), np.float64)
+    corner_inks = zeros(capacity, np.int64)
+    heads = empty(capacity, np.int64)
+    tails = empty(capacity, np.int64)
     count = 0
     head = 0
     for segment in range(first, stop):

@@ -28,6 +28,7 @@ from rigcompile._backends.pens.polylines import (
     nearest_place,
     squared_distance,
 )
+from rigcompile._jit.allocation import empty, full, zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 _MAX_SNAP = 2.0  # from a carried node to the stroke that it is put down on
@@ -105,13 +106,15 @@ def _recut_frames(  # noqa: PLR0917
 ) -> tuple[Floats, Floats, Ints, Ints, Ints]:
     """Give the new ends, arrivals, inks, nodes and starts, as in `Cels`."""
     capacity = (len(starts) - 1) * terms.budget
-    new_ends = np.empty((capacity, 2, 3), np.float32)
-    new_arrivals = np.empty((capacity, 2, 3), np.float32)
-    new_inks = np.empty(capacity, np.int32)
-    new_nodes = np.empty((capacity, 2), np.int64)
-    new_starts = np.zeros(len(starts), np.int64)
+    new_ends = empty((capacity, 2, 3), np.float32)
+    new_arrivals = empty((capacity, 2, 3), np.float32)
+    new_inks = empty(capacity, np.int32)
+    new_nodes = empty((capacity, 2), np.int64)
+    new_starts = zeros(len(starts), np.int64)
 
-    old = _Nodes(np.zeros((0, 3)), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+    old = _Nodes(
+        zeros((0, 3), np.float64), zeros(0, np.int64), zeros(0, np.int64), zeros(0, np.float64)
+    )
     next_number = 0
     total = 0
     for frame in range(len(starts) - 1):
@@ -158,9 +161,9 @@ def _list_candidates(drawing: Polylines, old: _Nodes) -> _Candidates:
     """
     corner_count = len(drawing.points)
     capacity = corner_count + 3 * len(old.numbers)
-    places = np.empty(capacity)
-    old_nodes = np.full(capacity, NONE)
-    costs = np.zeros(capacity)
+    places = empty(capacity, np.float64)
+    old_nodes = full(capacity, NONE, np.int64)
+    costs = zeros(capacity, np.float64)
     for corner in range(corner_count):
         places[corner] = corner
 
@@ -191,7 +194,7 @@ def _list_candidates(drawing: Polylines, old: _Nodes) -> _Candidates:
             old_nodes[candidate] = node
 
     _sort_by_place(places, old_nodes, costs, count)
-    points = np.empty((count, 3))
+    points = empty((count, 3), np.float64)
     for candidate in range(count):
         interpolate(drawing.points, places[candidate], points, candidate)
     return _Candidates(places[:count], points, old_nodes[:count], costs[:count])
@@ -216,8 +219,8 @@ def _choose_cuts(drawing: Polylines, candidates: _Candidates, old: _Nodes, terms
     """Choose candidates along each stroke, from its head to its tail, within a budget."""
     places = candidates.places
     # Each candidate can be reached from those between `earliest` and itself, at a cost.
-    earliest = np.empty(len(places), np.int64)
-    cost_starts = np.zeros(len(places) + 1, np.int64)
+    earliest = empty(len(places), np.int64)
+    cost_starts = zeros(len(places) + 1, np.int64)
     first = 0
     for last in range(len(places)):
         head = drawing.heads[int(places[last])]
@@ -225,7 +228,7 @@ def _choose_cuts(drawing: Polylines, candidates: _Candidates, old: _Nodes, terms
             first += 1
         earliest[last] = first
         cost_starts[last + 1] = cost_starts[last] + last - first
-    costs = np.empty(cost_starts[-1])
+    costs = empty(cost_starts[-1], np.float64)
     for last in range(len(places)):
         for first in range(earliest[last], last):
             cost = _segment_error(drawing, candidates, first, last)
@@ -253,8 +256,8 @@ def _shortest_paths(  # noqa: PLR0917
 ) -> tuple[Ints, int]:
     """Give the candidates on the cheapest path along each stroke, and count its segments."""
     places = candidates.places
-    totals = np.empty(len(places))
-    previous = np.full(len(places), NONE)
+    totals = empty(len(places), np.float64)
+    previous = full(len(places), NONE, np.int64)
     for last in range(len(places)):
         is_head = places[last] == drawing.heads[int(places[last])]
         least = 0.0 if is_head else np.inf
@@ -265,7 +268,7 @@ def _shortest_paths(  # noqa: PLR0917
                 previous[last] = first
         totals[last] = least + candidates.costs[last]
 
-    chosen = np.empty(len(places), np.int64)
+    chosen = empty(len(places), np.int64)
     slot = len(places)
     segments = 0
     last = len(places) - 1
@@ -323,8 +326,10 @@ def _make_nodes(
 ) -> _Nodes:
     """Make the chosen candidates nodes."""
     count = len(chosen)
-    numbers = np.empty(count, np.int64)
-    nodes = _Nodes(np.empty((count, 3)), numbers, np.zeros(count, np.int64), np.zeros(count))
+    numbers = empty(count, np.int64)
+    nodes = _Nodes(
+        empty((count, 3), np.float64), numbers, zeros(count, np.int64), zeros(count, np.float64)
+    )
     max_slide = _MAX_SNAP + _SNAP_A_STEP * np.sqrt(mean_squared_step(drawing))
     points = candidates.points
     head = 0

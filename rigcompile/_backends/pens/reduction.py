@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import inlined, kernel
 
 # A longer stretch is halved without looking for its worst sample, or a long repeating motion would
@@ -22,7 +23,7 @@ def reduce_channel(times: Floats, values: Floats, tolerances: Floats, starts: In
         tolerances: (N,) how far each may be missed.
         starts: Where each curve's run of samples starts, and where the last ends.
     """
-    is_key = np.zeros(len(times), np.bool_)
+    is_key = zeros(len(times), np.bool_)
     for curve in range(len(starts) - 1):
         first, final = starts[curve], starts[curve + 1] - 1
         is_key[first] = is_key[final] = True
@@ -64,7 +65,7 @@ def straighten_paths(  # noqa: PLR0917
         tolerance: How far a sample may be moved across those lines.
     """
     moved = points.copy()
-    is_key = np.zeros(len(frames), np.bool_)
+    is_key = zeros(len(frames), np.bool_)
     for path in range(len(starts) - 1):
         first, final = starts[path], starts[path + 1] - 1
         is_key[final] = True

@@ -1,9 +1,11 @@
-"""The buffer into which one pose's candidate strokes are traced.
+"""The buffer into which candidate strokes are traced.
 
 A *chain* is a run of rows in that buffer: points in screen space, about POINT_SPACING pixels apart.
 """
 
-from rigcompile._arrays import Floats
+from typing import NamedTuple
+
+from rigcompile._arrays import Floats, Ints
 from rigcompile._jit.kernel import inlined
 
 # The buffer's columns. IS_START is 1 at a chain's first point, and 0 at the others. SOURCE is the
@@ -18,6 +20,14 @@ _SMOOTHING = 0.18  # the weight of each neighbour
 # only if it is selected. A crowded one never is, because it lies under the ink of a better stroke,
 # behind another actor, or off the screen.
 OUTLINE, MARK, INNER, CROWDED = range(4)
+
+
+class Chains(NamedTuple):
+    """The P points of N poses' chains."""
+
+    points: Floats  # (P, 5): the buffer
+    kinds: Ints  # (P,)
+    pose_starts: Ints  # (N + 1,): where each pose's run of points starts
 
 
 @inlined

@@ -8,7 +8,8 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._draw.contour.chains import INNER
-from rigcompile._draw.contour.sketch import Sketches
+from rigcompile._draw.contour.sketches import Sketches
+from rigcompile._jit.allocation import empty, full
 from rigcompile._jit.kernel import inlined, kernel, unsigned
 
 NO_MATCH = -1  # The other pose has no stroke at this spot.
@@ -52,8 +53,8 @@ def match_points(  # noqa: PLR0917
 
             # The lists hold indices that count from the other pose's first point.
             base = starts[other]
-            cell_heads = np.full(_CELLS_ACROSS**3, _END_OF_LIST, np.int32)
-            next_in_cell = np.empty(starts[other + 1] - base, np.int32)
+            cell_heads = full(_CELLS_ACROSS**3, _END_OF_LIST, np.int32)
+            next_in_cell = empty(starts[other + 1] - base, np.int32)
             for index in range(len(next_in_cell)):
                 cell = _cell_index(rest_points, base + index, _NEAREST_CELL)
                 next_in_cell[index] = cell_heads[cell]

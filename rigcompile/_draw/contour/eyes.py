@@ -14,6 +14,7 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints, runs
 from rigcompile._draw.contour.face_views import FaceView
 from rigcompile._draw.contour.paths import best_path
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import kernel
 
 # The ellipses that are tried: their offsets from the eye's centre, half widths, and aspects.
@@ -219,7 +220,7 @@ def _fit_iris(whiteness: Floats, other: Floats, centre: Floats, gap: float) -> _
 def _rim_contrasts(whiteness: Floats, ellipses: Floats, centre: Floats, gap: float) -> Floats:
     """Measure (E, A) how much whiter it is just outside (E, 4) ellipses than just inside."""
     height, width = whiteness.shape
-    contrasts = np.empty((len(ellipses), len(_CIRCLE)))
+    contrasts = empty((len(ellipses), len(_CIRCLE)), np.float64)
     for ellipse in range(len(ellipses)):
         x, y, half_width, aspect = ellipses[ellipse]
         for angle in range(len(_CIRCLE)):

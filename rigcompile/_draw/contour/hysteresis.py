@@ -16,7 +16,8 @@ from rigcompile._draw.contour.selection import (
     select_ink,
 )
 from rigcompile._draw.contour.simplify import OMISSION_ERROR, segment_prices
-from rigcompile._draw.contour.sketch import Sketches
+from rigcompile._draw.contour.sketches import Sketches
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import kernel
 from rigcompile._jit.threads import ordered_map
 
@@ -82,7 +83,7 @@ def _smooth_over_time(values: Floats, neighbours: Ints) -> Floats:
 @kernel
 def _hysteresis_bonus(matches: Ints, ink: Floats) -> Floats:
     """Let the frames around each point vote on it, from -1 for no ink on its spot to 1 for ink."""
-    bonus = np.zeros(len(ink), np.float32)
+    bonus = zeros(len(ink), np.float32)
     for point in range(len(ink)):
         votes = voters = 0.0
         for side in range(2):

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._draw.colours import colours_at
 from rigcompile._draw.contour.curves import NO_CURVES, Curves, join_curves
 from rigcompile._draw.contour.face_lines import Expression, FaceTracer
 from rigcompile._draw.contour.painted_lines import find_painted_lines
 from rigcompile._draw.contour.views import Sitter
-from rigcompile._draw.paint import Paint, repaint
+from rigcompile._draw.paint import ALPHA, Paint, repaint
 from rigcompile._draw.strokes import Medium
 from rigcompile._maths.vectors import length
 
@@ -87,6 +88,23 @@ class Looks:
         """Give the paint, with its textures slid and its parts faded."""
         mesh = self._sitter.mesh
         return repaint(self._paint, mesh, np.array(look.morphs), np.array(look.opacities))
+
+    def colours_at(self, faces: Ints, uvs: Floats, *, morphs: Floats, counts: Ints) -> Floats:
+        """Sample (S, 3) sRGB at points of N poses, which have (N, M) morphs and (N,) points."""
+        slides = np.zeros_like(morphs)
+        slides[:, self._uv_morphs] = np.rint(morphs[:, self._uv_morphs] * _UV_STEPS) / _UV_STEPS
+        distinct, numbers = np.unique(
+            slides[:, self._uv_morphs], axis=0, return_index=True, return_inverse=True
+        )[1:]
+        point_numbers = np.repeat(numbers, counts)
+        colours = np.empty((len(faces), 3))
+        for number, pose in enumerate(distinct):
+            paint = repaint(
+                self._paint, self._sitter.mesh, slides[pose], self._paint.part_colours[:, ALPHA]
+            )
+            points = point_numbers == number
+            colours[points] = colours_at(paint, faces[points], uvs[points])[:, :ALPHA]
+        return colours
 
     def curves(self, look: Look, *, face: bool, body: bool) -> Curves:
         """Give the lines of the face, and those that are painted on the rest, where asked for."""

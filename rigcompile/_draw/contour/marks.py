@@ -8,6 +8,7 @@ import numpy as np
 from rigcompile._arrays import Floats, Ints, offsets
 from rigcompile._draw.contour.chains import append_point
 from rigcompile._draw.contour.views import SurfacePoints
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, subroutine
 
 _MARK_SALIENCY = 40.0  # A character's face is the last thing to go.
@@ -54,7 +55,7 @@ def trace_marks(  # noqa: PLR0917
 ) -> int:
     """Add a chain for each mark that is visible in a rendered pose. Returns the new count."""
     height, width = face_ids.shape
-    visible = np.empty((len(marks.faces), 2))
+    visible = empty((len(marks.faces), 2), np.float64)
     for mark in range(len(marks.starts) - 1):
         first, end = marks.starts[mark], marks.starts[mark + 1]
         visible_count = 0

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._jit.allocation import full, zeros
 from rigcompile._jit.kernel import kernel
 
 _MAX_RISE = 2  # pixels from one column to the next
@@ -24,8 +25,8 @@ def best_path(gains: Floats, slope_cost: float) -> Ints:
 @kernel
 def _best_rows(gains: Floats, slope_cost: float) -> Ints:
     column_count, height = gains.shape
-    totals = np.zeros((column_count, height))
-    previous = np.full((column_count, height), _OFF_PATH)
+    totals = zeros((column_count, height), np.float64)
+    previous = full((column_count, height), _OFF_PATH, np.int64)
     last_column = last_row = 0
     for column in range(column_count):
         for row in range(height):
@@ -39,7 +40,7 @@ def _best_rows(gains: Floats, slope_cost: float) -> Ints:
             if totals[column, row] > totals[last_column, last_row]:
                 last_column, last_row = column, row
 
-    rows = np.full(column_count, _OFF_PATH)
+    rows = full(column_count, _OFF_PATH, np.int64)
     while last_row != _OFF_PATH:
         rows[last_column] = last_row
         last_row = previous[last_column, last_row]

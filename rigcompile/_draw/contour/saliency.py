@@ -3,7 +3,7 @@
 A full occlusion has a saliency of 1. A line is drawn if it stays above THRESHOLD for long enough.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from rigcompile._draw.colours import VARIED
 from rigcompile._draw.contour.curves import Curves
 from rigcompile._draw.contour.surface import CREASE, PAINT, Surface
 from rigcompile._draw.raster import EMPTY, MARGIN
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, subroutine, unsigned
+from rigcompile._jit.simd import LANES, lanes_unlike, load, splat_bits
 
 THRESHOLD = 0.45
 # Lines between this and THRESHOLD are kept in case the neighbouring frames draw them.
@@ -32,6 +34,9 @@ _HIGH_CONTRAST = 0.28
 _SOFT_CREASE = np.cos(np.radians(25))  # between the normals
 _SHARP_CREASE = np.cos(np.radians(55))
 
+# The columns of a face's traits, after its sRGB. Its gain for paint is negative if that is VARIED.
+_PART, _PAINT_GAIN, _CREASE_GAIN, _RELIEF, _FAVOUR = range(3, 8)
+
 
 def has_painted_lines(surface: Surface) -> bool:
     """Tell whether any face has the detail for painted lines."""
@@ -47,56 +52,94 @@ def curve_saliency(surface: Surface, curves: Curves) -> Floats:
     return np.where(mean > _MIN_DETAIL_SALIENCY, saliency * surface.favour[curves.faces], 0)
 
 
+class Cues(NamedTuple):
+    """What decides the saliency of lines between a surface's T faces."""
+
+    faces: Ints  # (T, 3)
+    traits: Floats  # (T, 8), side by side because faces are looked up at random
+    has_borders: bool
+    has_creases: bool
+
+
+def gather_cues(surface: Surface) -> Cues:
+    """Lay a surface out for `rate_pixels`, and see which kinds of line it has the detail for."""
+    gains = _DETAIL_GAIN * surface.detail
+    gains[surface.colours[:, 0] == VARIED, PAINT] = -1
+    columns = [surface.colours, surface.parts, gains[:, PAINT], gains[:, CREASE]]
+    traits = np.column_stack([*columns, surface.relief, surface.favour]).astype(np.float32)
+    return Cues(
+        faces=surface.faces,
+        traits=traits,
+        has_borders=bool(gains.max(initial=0) > _MIN_DETAIL_SALIENCY),
+        has_creases=bool(_CREASE_STRENGTH * gains[:, CREASE].max(initial=0) > _MIN_DETAIL_SALIENCY),
+    )
+
+
 @subroutine
-def saliency_map(  # noqa: PLR0917
-    surface: Surface, screen: Floats, depth: Floats, face_ids: Ints, figure_size: float
+def rate_pixels(  # noqa: PLR0917
+    cues: Cues, screen: Floats, depth: Floats, face_ids: Ints, figure_size: float
 ) -> Floats:
     """Rate the line between each two neighbouring pixels, and record it on the nearer of them.
 
     Args:
-        surface: The mesh.
+        cues: The mesh.
         screen: (V, 3) its vertices in screen space.
         depth: (H, W) as rendered.
         face_ids: (H, W) as rendered.
         figure_size: In pixels.
     """
-    faces, parts, colours, detail, favour, relief, _, _ = surface
-    max_gain = max_colour_gain = 0.0
-    for face in range(len(faces)):  # Numba takes a second to compile an array's max().
-        max_gain = max(max_gain, _DETAIL_GAIN * detail[face, CREASE])
-        if colours[face, 0] != VARIED:
-            max_colour_gain = max(max_colour_gain, _DETAIL_GAIN * detail[face, PAINT])
-    has_borders = max(max_gain, max_colour_gain) > _MIN_DETAIL_SALIENCY
-    has_creases = max_gain * _CREASE_STRENGTH > _MIN_DETAIL_SALIENCY
+    faces, traits, has_borders, has_creases = cues
     normals = _facing_normals(screen, faces if has_creases else faces[:0], face_ids)
-
     height, width = depth.shape
-    saliency = np.zeros((height, width), np.float32)
-    for dy in range(2):  # Compare with the pixel to the right, then with the one above.
-        dx = 1 - dy
-        for row in range(MARGIN, height - MARGIN):
-            for column in range(MARGIN, width - MARGIN):
+    saliency = zeros((height, width), np.float32)
+    columns = empty(width, np.int64)
+    for row in range(MARGIN, height - MARGIN):
+        for dy in range(2):  # Compare with the pixel to the right, then with the one above.
+            dx = 1 - dy
+            for index in range(_list_changes(face_ids, row, dy * width + dx, columns)):
+                column = columns[index]
                 here = unsigned(row), unsigned(column)
                 there = unsigned(row + dy), unsigned(column + dx)
-                a, b = face_ids[here], face_ids[there]
-                if a == b or min(a, b) == EMPTY:  # The outline is traced separately.
-                    continue
+                a, b = unsigned(face_ids[here]), unsigned(face_ids[there])
 
                 gap = depth[there] - depth[here]
                 value = 0.0
-                nearer_relief = relief[unsigned(a if gap > 0 else b)]
+                nearer_relief = traits[a if gap > 0 else b, _RELIEF]
                 if abs(gap) * nearer_relief > _SHALLOW_GAP * figure_size:
                     size = figure_size / nearer_relief
                     gap_before = depth[here] - depth[row - dy, column - dx]
                     gap_after = depth[row + 2 * dy, column + 2 * dx] - depth[there]
                     value = _occlusion(gap_before, gap, gap_after, size)
                 if has_borders:
-                    faces_ab = unsigned(a), unsigned(b)
-                    value = max(value, _border_or_crease(parts, colours, detail, normals, faces_ab))
+                    value = max(value, _border_or_crease(traits, normals, a, b))
                 if value > _MIN_SALIENCY:
                     nearer = here if gap > 0 else there
-                    saliency[nearer] = max(saliency[nearer], value * max(favour[a], favour[b]))
+                    favour = max(traits[a, _FAVOUR], traits[b, _FAVOUR])
+                    saliency[nearer] = max(saliency[nearer], value * favour)
     return saliency
+
+
+@inlined
+def _list_changes(face_ids: Ints, row: int, step: int, columns: Ints) -> int:
+    """List and count the columns of a row whose face is not that of the pixel a step further on.
+
+    The outline is left out, since it is traced separately.
+    """
+    width = face_ids.shape[1]
+    nothing = splat_bits(EMPTY)
+    count = 0
+    for first in range(0, width, LANES):
+        here, there = (
+            load(face_ids, row * width + first),
+            load(face_ids, row * width + first + step),
+        )
+        changes = (
+            lanes_unlike(here, there) & lanes_unlike(here, nothing) & lanes_unlike(there, nothing)
+        )
+        for lane in range(LANES if changes else 0):
+            columns[unsigned(count)] = first + lane
+            count += changes >> lane & 1
+    return count
 
 
 @inlined
@@ -112,20 +155,18 @@ def _occlusion(gap_before: float, gap: float, gap_after: float, figure_size: flo
 
 
 @inlined
-def _border_or_crease(  # noqa: PLR0917
-    parts: Ints, colours: Floats, detail: Floats, normals: Floats, faces: tuple[Any, Any]
-) -> float:
+def _border_or_crease(traits: Floats, normals: Floats, a: int, b: int) -> float:
     """Rate the border or the crease between two faces. Without normals, there is no crease."""
-    a, b = faces
-    border = _PART_BORDER_STRENGTH if parts[a] != parts[b] else 0.0
-    saliency = _DETAIL_GAIN * max(detail[a, CREASE], detail[b, CREASE]) * border
+    saliency = 0.0
+    if traits[a, _PART] != traits[b, _PART]:
+        saliency = _PART_BORDER_STRENGTH * max(traits[a, _CREASE_GAIN], traits[b, _CREASE_GAIN])
 
-    if colours[a, 0] != VARIED and colours[b, 0] != VARIED:
-        contrast = 0.0
-        for channel in range(3):
-            contrast = max(contrast, abs(colours[a, channel] - colours[b, channel]))
-        colour_gain = _DETAIL_GAIN * max(detail[a, PAINT], detail[b, PAINT])
-        saliency = max(saliency, colour_gain * _ramp(contrast, _LOW_BORDER, _HIGH_CONTRAST))
+    contrast = abs(traits[a, 0] - traits[b, 0])
+    for channel in range(1, 3):
+        contrast = max(contrast, abs(traits[a, channel] - traits[b, channel]))
+    gain_a, gain_b = traits[a, _PAINT_GAIN], traits[b, _PAINT_GAIN]
+    gain = max(gain_a, gain_b) * (min(gain_a, gain_b) >= 0)
+    saliency = max(saliency, gain * _ramp(contrast, _LOW_BORDER, _HIGH_CONTRAST))
 
     if len(normals):
         cosine = (
@@ -133,25 +174,24 @@ def _border_or_crease(  # noqa: PLR0917
             + normals[a, 1] * normals[b, 1]
             + normals[a, 2] * normals[b, 2]
         )
-        crease = _CREASE_STRENGTH * _ramp(np.float64(cosine), _SOFT_CREASE, _SHARP_CREASE)
-        crease_gain = _DETAIL_GAIN * min(detail[a, CREASE], detail[b, CREASE])
-        saliency = max(saliency, crease_gain * crease)
+        crease = _CREASE_STRENGTH * _ramp(cosine, _SOFT_CREASE, _SHARP_CREASE)
+        saliency = max(saliency, crease * min(traits[a, _CREASE_GAIN], traits[b, _CREASE_GAIN]))
     return float(min(saliency, 1.0)) if saliency > _MIN_DETAIL_SALIENCY else 0.0
 
 
 @inlined
 def _ramp(value: float, zero_at: float, one_at: float) -> float:
-    t = (value - zero_at) / (one_at - zero_at)
+    t = (value - zero_at) * (1 / (one_at - zero_at))  # The constant factor spares a division.
     return min(max(t, 0.0), 1.0)
 
 
 @subroutine
 def _facing_normals(screen: Floats, faces: Ints, face_ids: Ints) -> Floats:
     """Find (T, 3) unit normals on the side that is seen, for only the faces that have a pixel."""
-    normals = np.empty((len(faces), 3), np.float32)
+    normals = empty((len(faces), 3), np.float32)
     if not len(faces):
         return normals
-    is_seen = np.zeros(len(faces) + 1, np.bool_)  # The extra entry, in front, takes EMPTY.
+    is_seen = zeros(len(faces) + 1, np.bool_)  # The extra entry, in front, takes EMPTY.
     for row in range(face_ids.shape[0]):
         for column in range(face_ids.shape[1]):
             is_seen[unsigned(face_ids[row, column] - EMPTY)] = True

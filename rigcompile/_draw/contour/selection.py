@@ -12,7 +12,8 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._draw.contour.chains import CROWDED, INNER
 from rigcompile._draw.contour.saliency import THRESHOLD
-from rigcompile._draw.contour.sketch import Sketches
+from rigcompile._draw.contour.sketches import Sketches
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import kernel
 
 _CROWDED_INK = 0.75  # A crowded point is not drawn, but there is probably ink beside it.
@@ -48,9 +49,9 @@ def select_ink(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Select
 def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
     points = sketches.points
     kinds = sketches.kinds
-    ink = np.zeros(len(kinds), np.float32)
+    ink = zeros(len(kinds), np.float32)
     # By point and state: whether the best way to get there has ink on the point before.
-    follows_ink = np.zeros((len(kinds), 2), np.bool_)
+    follows_ink = zeros((len(kinds), 2), np.bool_)
     for pose in range(len(start_costs)):
         first = sketches.pose_starts[pose]
         pose_end = sketches.pose_starts[pose + 1]
@@ -66,7 +67,9 @@ def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
                 previous = max(point - 1, first)
                 dx = points[point, 0] - points[previous, 0]
                 dy = points[point, 1] - points[previous, 1]
-                gain = np.hypot(dx, dy) * (sketches.saliency[point] - THRESHOLD + bonus[point])
+                gain = np.sqrt(dx * dx + dy * dy) * (
+                    sketches.saliency[point] - THRESHOLD + bonus[point]
+                )
                 if_continued = best_inked + gain
                 if_started = best_blank - start_costs[pose]
                 follows_ink[point, _BLANK] = best_inked > best_blank

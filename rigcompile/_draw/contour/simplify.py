@@ -13,9 +13,10 @@ from rigcompile._draw.contour.allowance import Allowance
 from rigcompile._draw.contour.chains import OUTLINE
 from rigcompile._draw.contour.polylines import WEIGHT, X, Y, segment_error, squared_distance
 from rigcompile._draw.contour.selection import Selection
-from rigcompile._draw.contour.sketch import Sketches
+from rigcompile._draw.contour.sketches import Sketches
 from rigcompile._draw.contour.snapping import Lattice, snap_stroke
 from rigcompile._draw.strokes import Medium
+from rigcompile._jit.allocation import empty, full, zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 
 OMISSION_ERROR = 1.0  # for each unit of length that is left out, at a saliency of 1
@@ -69,10 +70,10 @@ def _simplify_poses(  # noqa: PLR0917
     """Return the segments' ends and their sources, and each pose's count and price."""
     pose_count = end_pose - first_pose
     point_count = sketches.pose_starts[end_pose] - sketches.pose_starts[first_pose]
-    ends = np.empty((min(point_count, pose_count * allowance.budget), 2, 3))
-    sources = np.empty((len(ends), 2), np.int64)
-    counts = np.zeros(pose_count, np.int64)
-    prices = np.zeros(pose_count)
+    ends = empty((min(point_count, pose_count * allowance.budget), 2, 3), np.float64)
+    sources = empty((len(ends), 2), np.int64)
+    counts = zeros(pose_count, np.int64)
+    prices = zeros(pose_count, np.float64)
     total = 0
     for index in range(pose_count):
         pose = first_pose + index
@@ -113,10 +114,10 @@ def _gather_strokes(
     ink, bonus = selection
     start = sketches.pose_starts[pose]
     count = sketches.pose_starts[pose + 1] - start
-    points = np.empty((count, WEIGHT + 1))
-    heads = np.empty(count, np.int64)
-    tails = np.empty(count, np.int64)
-    values = np.zeros(count)
+    points = empty((count, WEIGHT + 1), np.float64)
+    heads = empty(count, np.int64)
+    tails = empty(count, np.int64)
+    values = zeros(count, np.float64)
     stroke = -1
     for point in range(count):
         source = start + point
@@ -158,9 +159,13 @@ def _fit_budget(  # noqa: PLR0917
     Returns:
         For each corner that is kept, the next one along its stroke; and the final price.
     """
-    next_corner = np.arange(1, len(points) + 1)
-    errors = np.zeros(len(points))  # by corner: of the segment that starts there
-    merged_errors = np.full(len(points), _UNKNOWN)  # of one segment for the two that meet there
+    next_corner = empty(len(points), np.int64)
+    for point in range(len(points)):
+        next_corner[point] = point + 1
+    errors = zeros(len(points), np.float64)  # by corner: of the segment that starts there
+    merged_errors = full(
+        len(points), _UNKNOWN, np.float64
+    )  # of one segment for the two that meet there
     total = 0
     for stroke in range(len(heads)):
         total += tails[stroke] - heads[stroke]

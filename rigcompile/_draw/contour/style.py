@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigcompile._arrays import Ints, chunks
+from rigcompile._arrays import Floats, Ints, chunks
 from rigcompile._draw.contour.allowance import choose_allowance, min_start_costs
 from rigcompile._draw.contour.chains import MARK
 from rigcompile._draw.contour.hysteresis import HORIZON, select_steadily
 from rigcompile._draw.contour.selection import select_independently
 from rigcompile._draw.contour.simplify import simplify
-from rigcompile._draw.contour.sketch import Sketcher, Sketches
+from rigcompile._draw.contour.sketch import Sketcher
+from rigcompile._draw.contour.sketches import SURFACE_COLOUR, Sketches
 from rigcompile._draw.contour.surface import MeshAnalysis, analyse_mesh
 from rigcompile._draw.projection import unproject
 from rigcompile._draw.strokes import Anchors, StagePoses, Strokes, Style, StyleOptions
@@ -70,23 +71,32 @@ class Contour:
             ends = unproject(ends_projected, segment_planes[:, None])
             if not self.options.medium.needs_anchors:
                 return Strokes(ends, counts)
-            return Strokes(ends, counts, self._anchor(sketches, sources))
+            morphs = poses.morphs[sketched[block]]
+            return Strokes(ends, counts, self._anchor(sketches, sources, morphs, counts))
 
         return ordered_map(simplify_block, chunks(window.stop - window.start, _BLOCK), threads)
 
-    def _anchor(self, sketches: Sketches, sources: Ints) -> Anchors:
-        """Pin segments to the faces under their ends, which are (S, 2) points of the sketches."""
+    def _anchor(self, sketches: Sketches, sources: Ints, morphs: Floats, counts: Ints) -> Anchors:
+        """Pin segments to the faces under their ends, which are (S, 2) points of the sketches.
+
+        They are of N poses, with these (N, M) morph weights and (N,) counts of segments.
+        """
         mesh = self.analysis.mesh
         u, v = np.moveaxis(sketches.uvs[sources], -1, 0)
         middles = sources.sum(axis=1) // 2
         importance = sketches.importance[middles]
         is_mark = sketches.kinds[middles] == MARK
+        surface_colours = self.analysis.looks.colours_at(
+            sketches.faces[middles], sketches.uvs[middles], morphs=morphs, counts=counts
+        )
+        colours = sketches.colours[middles]
+        colours = np.where(colours == SURFACE_COLOUR, np.floor(255 * surface_colours), colours)
         return Anchors(
             vertices=mesh.vertices,
             corners=mesh.faces[sketches.faces[sources]],
             weights=np.stack([1 - u - v, u, v], axis=-1),
             nodes=None,
-            colours=sketches.colours[middles] / 255,
+            colours=colours / 255,
             widths=sketches.widths[middles],
             importance=np.where(is_mark, importance.clip(min=_MARK_IMPORTANCE), importance),
         )

@@ -5,7 +5,9 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.contour.chains import IS_START, POINT_SPACING, X, Y, append_point
 from rigcompile._draw.raster import EMPTY
-from rigcompile._jit.kernel import inlined, subroutine
+from rigcompile._jit.allocation import zeros
+from rigcompile._jit.kernel import inlined, subroutine, unsigned
+from rigcompile._jit.simd import LANES, lanes_below, lanes_unlike, load, pop_lane, splat, splat_bits
 
 _OUTLINE_SALIENCY = 1.5
 _TO_PIXEL_SIDE = 0.49  # just short of the true edge, so that a point still rounds to its own pixel
@@ -21,6 +23,12 @@ _MIN_TURN_COSINE = -0.3  # A line may turn a little past a right angle.
 _SPACING_WEIGHT = 0.15
 _SALIENCY_WEIGHT = 0.5
 
+_REACH = range(-_MAX_JUMP, _MAX_JUMP + 1)
+_JUMPS = np.array(
+    [(x, y) for y in _REACH for x in _REACH if np.hypot(x, y) > _MIN_JUMP]
+)  # up to 64
+_JUMP_LENGTHS = np.hypot(*_JUMPS.T)
+
 
 @subroutine
 def trace_outline(face_ids: Ints, chains: Floats) -> int:
@@ -29,14 +37,17 @@ def trace_outline(face_ids: Ints, chains: Floats) -> int:
     Each loop ends on its first point. Returns the count of points.
     """
     height, width = face_ids.shape
-    top_walked = np.zeros((height, width), np.bool_)  # by pixel: whether its top side is in a loop
+    top_walked = zeros((height, width), np.bool_)  # by pixel: whether its top side is in a loop
     count = 0
     for row in range(height - 2, 0, -1):
-        for column in range(1, width - 1):
-            if face_ids[row, column] == EMPTY or face_ids[row + 1, column] != EMPTY:
-                continue
-            if not top_walked[row, column]:
-                count = _walk_loop(face_ids, top_walked, row, column, chains, count)
+        for first in range(0, width, LANES):
+            is_filled = lanes_unlike(load(face_ids, row * width + first), splat_bits(EMPTY))
+            is_under = lanes_unlike(load(face_ids, (row + 1) * width + first), splat_bits(EMPTY))
+            tops = is_filled & ~is_under
+            while tops:
+                lane, tops = pop_lane(tops)
+                if not top_walked[row, first + lane]:
+                    count = _walk_loop(face_ids, top_walked, row, first + lane, chains, count)
     return count
 
 
@@ -78,26 +89,35 @@ def trace_inner_lines(saliency: Floats, chains: Floats, count: int) -> int:
     """Add chains along the salient pixels of an image, erasing them. Returns the new count."""
     height, width = saliency.shape
     for row in range(height):
-        for column in range(width):
-            if not (saliency[row, column] > 0 and count < len(chains)):
-                continue
-            first = count
-            x, y = float(column), float(row)
-            count = append_point(chains, count, x, y, np.float64(saliency[row, column]), False)
-            count = _extend_line(saliency, chains, count, 0.0, 0.0)
-
-            # The seed may lie mid-line, so turn the chain round and carry on the other way.
-            if count - first > 1:
-                _reverse(chains, first, count)
-                behind = max(first, count - 3)  # Two steps give a steadier heading than one.
-                dx, dy = x - chains[behind, X], y - chains[behind, Y]
-                distance = np.hypot(dx, dy)
-                count = _extend_line(saliency, chains, count, dx / distance, dy / distance)
-
-            chains[first, IS_START] = 1
-            if count - first < _MIN_LINE_POINTS:
-                count = first
+        for first in range(0, width, LANES):
+            seeds = lanes_below(splat(0.0), load(saliency, row * width + first))
+            while seeds:
+                lane, seeds = pop_lane(seeds)
+                if saliency[row, first + lane] > 0 and count < len(chains):
+                    count = _trace_line(saliency, row, first + lane, chains, count)
     return count
+
+
+@inlined
+def _trace_line(saliency: Floats, row: int, column: int, chains: Floats, count: int) -> int:  # noqa: PLR0917
+    """Add the chain through a salient pixel, unless it is too short."""
+    first = count
+    x, y = float(column), float(row)
+    count = append_point(chains, count, x, y, np.float64(saliency[row, column]), False)
+    heading_x = heading_y = 0.0
+    for is_first_way in (True, False):
+        count = _extend_line(saliency, chains, count, heading_x, heading_y)
+        if count - first == 1 or not is_first_way:
+            break
+        # The seed may lie mid-line, so turn the chain round and carry on the other way.
+        _reverse(chains, first, count)
+        behind = max(first, count - 3)  # Two steps give a steadier heading than one.
+        dx, dy = x - chains[behind, X], y - chains[behind, Y]
+        distance = np.sqrt(dx * dx + dy * dy)
+        heading_x, heading_y = dx / distance, dy / distance
+
+    chains[first, IS_START] = 1
+    return count if count - first >= _MIN_LINE_POINTS else first
 
 
 @inlined
@@ -113,7 +133,7 @@ def _extend_line(  # noqa: PLR0917
         for dy in range(-_ERASE_RADIUS, _ERASE_RADIUS + 1):
             for dx in range(-_ERASE_RADIUS, _ERASE_RADIUS + 1):
                 if dx * dx + dy * dy <= _ERASE_DISTANCE_SQUARED:
-                    saliency[y + dy, x + dx] = 0
+                    saliency[unsigned(y + dy), unsigned(x + dx)] = 0
         if jump_x == 0 and jump_y == 0:
             break
 
@@ -121,7 +141,7 @@ def _extend_line(  # noqa: PLR0917
         count = append_point(chains, count, float(x), float(y), found, False)
         heading_x += jump_x / POINT_SPACING
         heading_y += jump_y / POINT_SPACING
-        norm = np.hypot(heading_x, heading_y) + 1e-9  # never 0, so the heading stays finite
+        norm = np.sqrt(heading_x**2 + heading_y**2) + 1e-9  # never 0, so it stays finite
         heading_x /= norm
         heading_y /= norm
     return count
@@ -135,19 +155,26 @@ def _best_jump(  # noqa: PLR0917
 
     The best is straight ahead, POINT_SPACING away, and salient.
     """
+    # Which jumps land on a salient pixel cannot be predicted, so this has no branch.
+    landings = 0
+    for jump in range(len(_JUMPS)):
+        landings |= (
+            saliency[unsigned(y + _JUMPS[jump, 1]), unsigned(x + _JUMPS[jump, 0])] > 0
+        ) << jump
+
     best_score = -np.inf
     best_x = best_y = 0
-    for dy in range(-_MAX_JUMP, _MAX_JUMP + 1):
-        for dx in range(-_MAX_JUMP, _MAX_JUMP + 1):
-            found = saliency[y + dy, x + dx]
-            if found > 0:
-                distance = np.sqrt(dx * dx + dy * dy)
-                turn_cosine = (dx * heading_x + dy * heading_y) / max(distance, 1.0)
-                spacing_penalty = _SPACING_WEIGHT * abs(distance - POINT_SPACING)
-                score = turn_cosine - spacing_penalty + _SALIENCY_WEIGHT * min(found, 1.0)
-                if distance > _MIN_JUMP and turn_cosine > _MIN_TURN_COSINE and score > best_score:
-                    best_score = score
-                    best_x, best_y = dx, dy
+    while landings:
+        jump, landings = pop_lane(landings)
+        dx, dy = _JUMPS[jump, 0], _JUMPS[jump, 1]
+        distance = _JUMP_LENGTHS[jump]
+        turn_cosine = (dx * heading_x + dy * heading_y) / distance
+        spacing_penalty = _SPACING_WEIGHT * abs(distance - POINT_SPACING)
+        found = saliency[unsigned(y + dy), unsigned(x + dx)]
+        score = turn_cosine - spacing_penalty + _SALIENCY_WEIGHT * min(found, 1.0)
+        if (turn_cosine > _MIN_TURN_COSINE) & (score > best_score):
+            best_score = score
+            best_x, best_y = dx, dy
     return best_x, best_y
 
 

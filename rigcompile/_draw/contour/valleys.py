@@ -12,6 +12,7 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.raster import MARGIN
+from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, kernel
 
 BLUR = 1.8  # pixels: the standard deviation
@@ -54,7 +55,7 @@ def measure_relief(colours: Floats) -> Relief:
 @kernel
 def _blur(image: Floats, taps: Floats, stride: int) -> Floats:
     """Convolve along the axis that has this stride. The margins keep one row out of the next."""
-    blurred = np.zeros(image.shape, np.float32)
+    blurred = zeros(image.shape, np.float32)
     reach = _BLUR_RADIUS * stride
     target = blurred.ravel()[reach : image.size - reach]
     for tap in range(len(taps)):
@@ -68,8 +69,8 @@ def _blur(image: Floats, taps: Floats, stride: int) -> Floats:
 def _curvature(image: Floats, alpha: Floats) -> tuple[Floats, Floats]:
     """Find the Hessian's greater eigenvalue, in the mix of channels that curves most."""
     height, width = alpha.shape
-    strength = np.zeros((height, width), np.float32)
-    angle = np.zeros((height, width), np.float32)
+    strength = zeros((height, width), np.float32)
+    angle = zeros((height, width), np.float32)
     for row in range(MARGIN, height - MARGIN):
         for column in range(MARGIN, width - MARGIN):
             if alpha[row, column] < 0.5:
@@ -125,9 +126,9 @@ def follow_valleys(
 
 @kernel
 def _follow_seeds(relief: Relief, seeds: Floats, stop_at: float) -> tuple[Floats, Ints]:
-    claimed = np.zeros(relief.strength.shape, np.bool_)
-    points = np.empty((claimed.size // 2, 3))
-    valleys = np.empty(len(points), np.int64)
+    claimed = zeros(relief.strength.shape, np.bool_)
+    points = empty((claimed.size // 2, 3), np.float64)
+    valleys = empty(len(points), np.int64)
     count = 0
     for seed in range(len(seeds)):
         column, row = int(seeds[seed, X]), int(seeds[seed, Y])

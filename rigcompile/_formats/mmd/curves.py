@@ -5,6 +5,7 @@ import numpy as np
 from rigcompile._arrays import Floats
 from rigcompile._formats.mmd.algebra import inverse, power, quaternion_at, store
 from rigcompile._formats.mmd.keys import BoneKeys
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._jit.tuples import multiply
 
@@ -15,8 +16,8 @@ _BISECTIONS = 30
 @kernel
 def sample_bone(keys: BoneKeys, frames: Floats) -> tuple[Floats, Floats]:
     """Find the (F, 3) translations and (F, 4) rotations at (F,) frames. The end keys hold."""
-    translations = np.empty((len(frames), 3))
-    rotations = np.empty((len(frames), 4))
+    translations = empty((len(frames), 3), np.float64)
+    rotations = empty((len(frames), 4), np.float64)
     for row in range(len(frames)):
         reached = _keys_reached(keys.frames, frames[row])
         before = max(reached - 1, 0)
@@ -43,7 +44,7 @@ def sample_bone(keys: BoneKeys, frames: Floats) -> tuple[Floats, Floats]:
 @kernel
 def sample_channels(key_frames: Floats, values: Floats, curves: Floats, frames: Floats) -> Floats:
     """Sample (K, C) values with (K, C, 4) curves at (F,) frames. A span of one frame holds."""
-    samples = np.empty((len(frames), values.shape[1]))
+    samples = empty((len(frames), values.shape[1]), np.float64)
     for row in range(len(frames)):
         reached = _keys_reached(key_frames, frames[row])
         before = max(reached - 1, 0)

@@ -7,6 +7,7 @@ from rigcompile import _limits
 from rigcompile._arrays import Floats, Ints
 from rigcompile._formats.mmd.cursor import Cursor, damaged, finite_or_zero, points
 from rigcompile._formats.mmd.document import VertexTable
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import checked_kernel
 from rigcompile._rig.mesh import SphericalBlend
 
@@ -87,7 +88,7 @@ def _gather(data: Ints, starts: Ints, letter: str, count: int) -> Floats:
 @checked_kernel
 def _find_records(data: Ints, start: int, count: int, kind_offset: int, sizes: Ints) -> Ints:  # noqa: PLR0917
     """Find where each record starts and the last ends. The list stops short at a bad record."""
-    bounds = np.empty(count + 1, np.int64)
+    bounds = empty(count + 1, np.int64)
     bounds[0] = start
     for index in range(count):
         kind_at = bounds[index] + kind_offset

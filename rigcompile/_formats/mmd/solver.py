@@ -19,6 +19,7 @@ from rigcompile._formats.mmd.algebra import (
     store,
     vector_at,
 )
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._jit.tuples import (
     Quaternion,
@@ -92,11 +93,11 @@ def solve(rules: Rules, translations: Floats, rotations: Floats, enabled: Bools)
         enabled: (F, C) which chains are switched on.
     """
     count = len(rules.parents)
-    keyed_translations = np.empty((count, 3))
-    keyed_rotations = np.empty((count, 4))
-    ik_rotations = np.empty((count, 4))
-    world_positions = np.empty((count, 3))
-    world_rotations = np.empty((count, 4))
+    keyed_translations = empty((count, 3), np.float64)
+    keyed_rotations = empty((count, 4), np.float64)
+    ik_rotations = empty((count, 4), np.float64)
+    world_positions = empty((count, 3), np.float64)
+    world_rotations = empty((count, 4), np.float64)
     for row in range(len(rotations)):
         frame = _Frame(
             keyed_translations=keyed_translations,

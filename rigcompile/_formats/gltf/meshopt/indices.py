@@ -3,6 +3,7 @@
 import numpy as np
 
 from rigcompile._arrays import Ints
+from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import checked_kernel
 
 _TRIANGLES_HEADER = 0xE1
@@ -83,7 +84,7 @@ def _read_sequence(stream: Ints, indices: Ints) -> int:
 
     Each is a difference from one of two running baselines. Its lowest bit says which.
     """
-    baselines = np.zeros(2, np.int64)
+    baselines = zeros(2, np.int64)
     cursor = 1
     for position in range(len(indices)):
         value, cursor = _read_varint(stream, cursor)
@@ -101,8 +102,8 @@ def _read_triangles(stream: Ints, source_table: Ints, triangles: Ints) -> int:  
 
     The stream is a header byte, a code byte for each triangle, and the data that some codes need.
     """
-    edge_fifo = np.zeros((_FIFO_SIZE, 2), np.int64)
-    vertex_fifo = np.zeros(_FIFO_SIZE, np.int64)
+    edge_fifo = zeros((_FIFO_SIZE, 2), np.int64)
+    vertex_fifo = zeros(_FIFO_SIZE, np.int64)
     edges_pushed = 0
     vertices_pushed = 0
     next_new = 0
