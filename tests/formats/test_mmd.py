@@ -313,3 +313,18 @@ def test_a_mutated_file_is_read_or_refused(tmp_path, kind):
             assert np.isfinite(model.skeleton.world(model.evaluate(clip, np.array([0.5])))).all()
             played += 1
     assert 0 < played < 200
+
+
+@pytest.mark.parametrize(
+    ("stored", "alphas"), [([0, 64, 128, 255], [0, 64, 128, 255]), ([0] * 4, [255] * 4)]
+)
+def test_the_fourth_byte_of_a_bmp_is_alpha_unless_it_is_all_zero(tmp_path, stored, alphas):
+    blue_green_red_alpha = np.array([(30, 20, 10, alpha) for alpha in stored], np.uint8)
+    bottom_up = blue_green_red_alpha.reshape(2, 2, 4)[::-1].tobytes()
+    header = b"BM" + mmd.pack("I4xI", 70, 54) + mmd.pack("I2i2H24x", 40, 2, 2, 1, 32)
+    (tmp_path / "a.bmp").write_bytes(header + bottom_up)
+    materials = [mmd.material("shadow", texture=0)]
+    data = prop(bone("a", (0, 0, 0)), materials=materials, textures=["a.bmp"])
+    (tmp_path / "m.pmx").write_bytes(data)
+    texture = read_model(tmp_path / "m.pmx").mesh.parts[0].material.texture()
+    assert texture.reshape(4, 4).tolist() == [[10, 20, 30, alpha] for alpha in alphas]
