@@ -6,6 +6,8 @@ from rigcompile._draw.edges import wire_edges
 from rigcompile._draw.styles import load_style
 from rigcompile._rig.mesh import Mesh
 
+_PIECES_PER_EDGE = 2  # the most that one kind of hiding leaves of a pose's edges, on average
+
 
 def choose_style(figure: Figure, wanted: str, budget: int) -> str:
     """Name the style in which to draw a figure: the wanted one, if the figure allows it.
@@ -26,15 +28,31 @@ def choose_style(figure: Figure, wanted: str, budget: int) -> str:
     return "wire" if _edges_fit(mesh, figure.rest_vertices, budget) else "contour"
 
 
-def max_segments(figure: Figure, wanted: str, budget: int) -> int:
-    """Find the most segments in a drawing: the budget, or fewer for a plain wire or skeleton."""
+def max_segments(
+    figure: Figure, wanted: str, budget: int, *, hidden_lines: bool, has_occluders: bool
+) -> int:
+    """Find the most segments in a drawing: the budget, or fewer for a plain wire or skeleton.
+
+    Args:
+        figure: What is drawn.
+        wanted: A name in `STYLES`, or "auto".
+        budget: The actor's limit.
+        hidden_lines: Whether a wireframe keeps the lines that its own faces hide, uncut.
+        has_occluders: Whether other actors may hide it, and so cut its edges.
+    """
     style = choose_style(figure, wanted, budget)
     mesh = figure.mesh
     if style == "bones":
-        return min(budget, len(load_style(style).analyse(figure).edges))
-    if style == "wire" and mesh and _edges_fit(mesh, figure.rest_vertices, budget):
-        return len(wire_edges(figure.rest_vertices, mesh.faces, mesh.lines))
-    return budget
+        count = len(load_style(style).analyse(figure).edges)
+    elif style == "wire" and mesh and _edges_fit(mesh, figure.rest_vertices, budget):
+        count = len(wire_edges(figure.rest_vertices, mesh.faces, mesh.lines))
+        if figure.has_faces and not hidden_lines:
+            count *= _PIECES_PER_EDGE
+    else:
+        return budget
+    if has_occluders:
+        count *= _PIECES_PER_EDGE
+    return min(count, budget)
 
 
 def _edges_fit(mesh: Mesh, rest_vertices: Floats, budget: int) -> bool:

@@ -104,8 +104,7 @@ class VisibleWire:
         def draw_block(block: slice) -> Strokes:
             vertices_stage = skinner.skin(block)
             found = self._find_pieces(vertices_stage, poses, block)
-            kept = _longest(found[:, POSE].astype(int), found[:, LENGTH], self.options.budget)
-            found = found[kept]
+            found = found[_longest_first(found[:, POSE], found[:, LENGTH])]
             piece_poses = found[:, POSE].astype(int)
             edges = found[:, EDGE].astype(int)
             edge_ends = vertices_stage[piece_poses[:, None], wireframe.edges[edges]]
@@ -113,6 +112,7 @@ class VisibleWire:
             pieces = Pieces(piece_poses, edges, edge_ends, fractions)
             if clipper.may_cut(block, vertices_stage):
                 pieces = clipper.clip(block, pieces)
+            pieces = pieces.take(_within_budget(pieces.poses, self.options.budget))
             return _draw_pieces(wireframe, pieces, len(vertices_stage), self.options)
 
         return ordered_map(draw_block, chunks(len(poses), LANES), threads)
@@ -142,7 +142,8 @@ def _draw_pieces(
     counts = np.bincount(pieces.poses, minlength=pose_count)
     budget = options.budget
     if budget is not None and counts.max() > budget:
-        kept = _longest(pieces.poses, length(ends[:, 1] - ends[:, 0]), budget)
+        order = _longest_first(pieces.poses, length(ends[:, 1] - ends[:, 0]))
+        kept = order[_within_budget(pieces.poses[order], budget)]
         pieces = pieces.take(kept)
         ends = ends[kept]
         counts = counts.clip(max=budget)
@@ -151,13 +152,17 @@ def _draw_pieces(
     return Strokes(ends, counts, wireframe.anchor(pieces.edges, pieces.fractions))
 
 
-def _longest(poses: Ints, lengths: Floats, budget: int | None) -> Ints:
-    """Order pieces by pose and then longest first, and keep at most `budget` in each pose."""
-    order = np.lexsort((-lengths, poses))
+def _longest_first(poses: Ints | Floats, lengths: Floats) -> Ints:
+    """Order pieces by pose, and then longest first."""
+    return np.asarray(np.lexsort((-lengths, poses)))
+
+
+def _within_budget(poses: Ints, budget: int | None) -> Bools:
+    """Flag the first `budget` pieces of each pose. They come pose by pose."""
     if budget is None:
-        return order
-    ranks = np.arange(len(order)) - offsets(np.bincount(poses))[poses[order]]
-    return np.asarray(order[ranks < budget])
+        return np.ones(len(poses), bool)
+    ranks = np.arange(len(poses)) - offsets(np.bincount(poses))[poses]
+    return np.asarray(ranks < budget)
 
 
 def _undo_perspective(ends: Floats, t_screen: Floats) -> Floats:

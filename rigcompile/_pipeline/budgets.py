@@ -7,10 +7,9 @@ import numpy as np
 
 from rigcompile._bind.actors import BoundActor
 from rigcompile._cache import Cache
-from rigcompile._draw.choice import max_segments
 from rigcompile._draw.drawings import SampledPoses
 from rigcompile._errors import RigError
-from rigcompile._pipeline.key_frames import uses_key_poses
+from rigcompile._pipeline.key_frames import full_size, uses_key_poses
 from rigcompile._scene.schema import SongSpec
 
 _MIN_BUDGET = 8  # arcs a frame; fewer show nothing that anyone could recognise
@@ -35,9 +34,7 @@ def choose_budgets(
     poses = sample_all_frames()
     caps = np.array([own[name] or total for name in poses])
     if uses_key_poses(song):  # Its frames were chosen knowing that a box needs only 12 arcs.
-        for index, name in enumerate(poses):
-            actor = actors[name]
-            caps[index] = cache(max_segments)(actor.figure, actor.spec.style, int(caps[index]))
+        caps = np.array([full_size(actors[name], poses[name], total, cache) for name in poses])
     written = [each.poses if song.reuse else each.sequence for each in poses.values()]
     counts = np.array(list(map(len, written)))
 

@@ -83,7 +83,9 @@ def choose_key_frames(
     if total is None or not uses_key_poses(song):
         return {}
     poses = sample(frames)
-    full_sizes = np.array([_full_size(actors[name], cache) for name in frames])
+    full_sizes = np.array(
+        [full_size(actors[name], poses[name], DEFAULT_BUDGET, cache) for name in frames]
+    )
     counts = [len(each.poses if song.reuse else each.sequence) for each in poses.values()]
     full_cost = int(full_sizes @ counts)
     if full_cost <= total:
@@ -109,9 +111,15 @@ def _pacer_of(actor: BoundActor, actors: dict[str, BoundActor], frames: dict[str
     return carrier.name if carrier.name in frames and not actor.spec.span else actor.name
 
 
-def _full_size(actor: BoundActor, cache: Cache) -> int:
+def full_size(actor: BoundActor, poses: SampledPoses, default_budget: int, cache: Cache) -> int:
     """Find the most arcs that a drawing would have, were there no total."""
-    return cache(max_segments)(actor.figure, actor.spec.style, actor.spec.budget or DEFAULT_BUDGET)
+    return cache(max_segments)(
+        actor.figure,
+        actor.spec.style,
+        actor.spec.budget or default_budget,
+        hidden_lines=actor.spec.hidden_lines,
+        has_occluders=bool(poses.poses.occluders),
+    )
 
 
 def _find_candidates(

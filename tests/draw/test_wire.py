@@ -5,7 +5,7 @@ from scipy.spatial import cKDTree
 
 import rigcompile
 from rigcompile._draw.edges import wire_edges
-from tests.documents import same_points
+from tests.documents import Document, same_points
 from tests.player import ink, on_screen
 
 NO_LINES = np.zeros((0, 2), int)
@@ -100,3 +100,47 @@ def test_props_come_and_go_by_keys(scene, play, style):
     _, player = play(scene(f'play = "At0"\nstyle = "{style}"\nyaw = 0\nshow.Leg = {keys}'))
     lowest = [player.segments(time)[..., 1].min() for time in (999, 1000, 1999, 2000)]
     assert lowest[0] == lowest[3] > lowest[1] + 1 == lowest[2] + 1
+
+
+@pytest.mark.parametrize("x", [8, 18, 20, 30], ids=["on", "astride", "mostly off", "off"])
+def test_a_box_hides_its_far_corner_on_the_screen_and_off_it(tmp_path, play, x):
+    path = tmp_path / "a.toml"
+    path.write_text(f"[actor.a]\nmodel = {{ box = [4, 4, 4] }}\nposition = [{x}, 3, -12]")
+    _, player = play(path, place="stage", style="wire", hidden_lines=False, duration=100)
+    segments = player.segments(10)
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    assert lengths.sum() == pytest.approx(9 * 4, abs=0.3)
+    # The eye is above it, before it and to its left.
+    assert np.linalg.norm(segments - (x + 2, 1, -14), axis=-1).min() > 3
+
+
+def test_no_budget_is_spent_on_what_is_cut_off_by_the_screen(tmp_path, play):
+    # A wall of 40 squares has 121 edges. Those of its widest squares lie outside the screen.
+    xs = np.sinh(np.linspace(-3, 3, 41))
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]])
+    columns = np.arange(40)[:, None] + corners[:, 0]
+    points = np.stack(np.broadcast_arrays(xs[columns], 0.1 * corners[:, 1], 0), axis=-1)
+    doc = Document()
+    doc.node(mesh=doc.mesh(points.reshape(-1, 3)))
+    wall = doc.save(tmp_path / "wall.glb")
+    options = {"style": "wire", "hidden_lines": False, "yaw": 0, "size": 8, "duration": 100}
+    on_the_screen = len(play(wall, **options)[1].segments(10))
+    assert on_the_screen < 80
+    assert len(play(wall, budget=80, **options)[1].segments(10)) == on_the_screen
+
+
+@pytest.mark.parametrize("same_actor", [True, False])
+def test_an_ample_total_budget_keeps_both_ends_of_an_edge_behind_a_card(tmp_path, play, same_actor):
+    card = Document()
+    card.card(card.material())
+    rod = card if same_actor else Document()
+    rod.node(mesh=rod.mesh([[-3, -0.4, -1], [3, -0.4, -1]], mode=1))
+    card.save(tmp_path / "card.glb")
+    rod.save(tmp_path / "rod.glb")
+    path = tmp_path / "a.toml"
+    path.write_text(
+        'actor.rod.model = "rod.glb"\n' + 'actor.card.model = "card.glb"' * (not same_actor)
+    )
+    options = {"style": "wire", "hidden_lines": not same_actor, "shared_stage": True, "yaw": 0}
+    _, player = play(path, total_budget=1000, duration=100, **options)
+    assert len(player.segments(10)) == 4 + 2
