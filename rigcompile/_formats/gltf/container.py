@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -81,15 +82,29 @@ class Container:
         if self._file.zipped:
             return self._read_from_zip(uri)
 
+        path = self._find_file(uri)
+        self._file.disk_paths.add(path)
+        with located(f'its buffer "{uri}"'):
+            return read_bytes(path)
+
+    def record_linked_images(self) -> None:
+        """Count linked images among the file's inputs now, since they are read only when drawn."""
+        images = self.raw_document.get("images")
+        if self._file.zipped or not isinstance(images, list):
+            return
+        for image in images:
+            with suppress(RigError, *schema.MALFORMED_JSON_ERRORS):
+                if not image["uri"].startswith("data:"):
+                    self._file.disk_paths.add(self._find_file(image["uri"]))
+
+    def _find_file(self, uri: str) -> Path:
         # Some exporters do not escape the name, so it is also tried as written.
         path = self._resolve(unquote(uri))
         path_as_written = self._resolve(uri)
         # Path.exists would raise for a name that is too long, where os.path.exists says no.
         if not os.path.exists(path) and os.path.exists(path_as_written):  # noqa: PTH110
-            path = path_as_written
-        self._file.disk_paths.add(path)
-        with located(f'its buffer "{uri}"'):
-            return read_bytes(path)
+            return path_as_written
+        return path
 
     def _read_from_zip(self, uri: str) -> bytes:
         for name in (unquote(uri), uri):

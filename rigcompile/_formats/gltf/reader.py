@@ -24,6 +24,7 @@ from rigcompile._rig.model import Model
 def read_gltf(file: InputFile) -> Model:
     """Read a .gltf, .glb, .vrm or .vrma file."""
     container = Container(file)
+    container.record_linked_images()
     document = container.document
     accessors = AccessorReader(container)
 
