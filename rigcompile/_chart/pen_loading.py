@@ -57,6 +57,7 @@ def load_pens(chart: Chart) -> ChartPens:
         return ChartPens(
             pens=[PlayedPen(group, None) for group in groups.values()],
             faults=(Complaint(first.line, message, first.file),) if generated else (),
+            warnings=tuple(warnings),
         )
 
     pens = []
@@ -74,7 +75,8 @@ def load_pens(chart: Chart) -> ChartPens:
                 pens.append(PlayedPen(group, controller))
     except RigError as error:
         message = f"{name!r} is broken: {str(error).rstrip('.')}. {_WAY_OUT}"
-        return ChartPens(faults=(Complaint(first.line, message, first.file),), is_broken=True)
+        fault = Complaint(first.line, message, first.file)
+        return ChartPens(faults=(fault,), is_broken=True, warnings=tuple(warnings))
 
     faults = []
     if generated and (mismatch := _find_mismatch(pens, scenecontrol, len(chart.all_groups))):

@@ -10,6 +10,7 @@ from rigcompile import RigError
 from rigcompile._backends.pens import assemble, controllers
 from rigcompile._backends.pens.columns import decimal, join
 from rigcompile._backends.pens.pen import Loop
+from rigcompile._chart.pen_loading import load_pens
 from rigcompile._chart.reader import read_chart
 from tests.editor import App, editor_units
 from tests.pen_actors import actor, keys, movers, pen, write
@@ -171,3 +172,19 @@ def test_many_keys_are_warned_of(out, monkeypatch):
     monkeypatch.setattr(assemble, "MANY_KEYS", 7)
     assert not write(out, movers(2)).warnings
     assert "9 keys" in write(out, movers(3)).warnings[0]
+
+
+@pytest.mark.parametrize("units", [None, "{"], ids=["missing", "broken"])
+def test_an_edited_pen_is_told_of_whatever_became_of_the_units(cube, out, units):
+    rigcompile.build(cube, scheme="pens", duration=100).write(out)
+    lines = out.read_text().splitlines()
+    arc = next(index for index, line in enumerate(lines) if "arc(" in line)
+    lines.insert(arc, "(500,1);")
+    out.write_text("\n".join(lines))
+    (warning,) = load_pens(read_chart(out)).warnings
+    assert "have been edited" in warning
+
+    out.with_suffix(".sc.json").unlink()
+    if units:
+        out.with_suffix(".sc.json").write_text(units)
+    assert warning in rigcompile.check(out, player="arccreate")["warnings"]
