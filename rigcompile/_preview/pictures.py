@@ -195,10 +195,10 @@ class View:
 
     def _paint(self, times: Floats, width: int, window: Floats) -> Iterator[Image.Image]:
         """Paint a picture of part of the screen at each time, as they are asked for."""
-        pixels = len(times) * width * width / self.aspect
+        height = max(round(width / self._window_aspect(window)), 1)
+        pixels = len(times) * width * height
         way_out = "Give a shorter --duration or a smaller --width."
         _limits.check(pixels, _limits.PREVIEW_PIXELS, "pixels", way_out)
-        height = max(round(width / self._window_aspect(window)), 1)
         return self._paint_shots(self._shots(times), (width, height), window)
 
     def _paint_shots(

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 import rigcompile
+from rigcompile import _limits
 from tests.player import on_screen
 
 HEADER = "AudioOffset:0\n-\ntiming(0,100.00,4.00);\n"
@@ -63,3 +64,16 @@ def test_a_bad_chart_leaves_no_picture(tmp_path, text, message):
 def test_a_time_between_milliseconds_shows_the_frame_of_the_earlier(cube, tmp_path):
     chart = rigcompile.build(cube, fps=10).write(tmp_path / "a.aff")
     assert (pixels(chart, time=199.5) == pixels(chart, time=150)).all()
+
+
+@pytest.mark.parametrize("ends", ["0.50,0.50,s,0.00,1.00", "0.40,0.60,s,0.50,0.50"])
+def test_the_limit_counts_the_pixels_of_the_cropped_picture(tmp_path, monkeypatch, ends):
+    chart = tmp_path / "a.aff"
+    chart.write_text(HEADER + f"arc(1040,1040,{ends},0,none,true);\n")
+    options = {"time": 1000, "crop": True, "width": 100}
+    height, width, _ = pixels(chart, **options).shape
+    monkeypatch.setattr(_limits, "PREVIEW_PIXELS", height * width)
+    pixels(chart, **options)
+    monkeypatch.setattr(_limits, "PREVIEW_PIXELS", height * width - 1)
+    with pytest.raises(rigcompile.RigError, match=f"{height * width:,} pixels"):
+        pixels(chart, **options)
