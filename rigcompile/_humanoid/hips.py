@@ -9,7 +9,12 @@ from rigcompile._humanoid.shape import fork
 from rigcompile._rig.model import Model
 from rigcompile._rig.skeleton import Skeleton
 
-_HIPS_NAME = re.compile(r"(?<![a-z])(hips?|pelvis)(?![a-z])|Hips|Pelvis|下半身", re.IGNORECASE)
+_HIPS_NAME = re.compile(
+    r"(?i:(?<![a-z])hip(?![a-z]))"  # a word of its own
+    r"|Hips(?!ter)"  # a word of camel case
+    r"|(?i:(?<![csw])hips(?!ter))"  # run on from a prefix, but not in chips, ships or whips
+    r"|(?i:pelvis)|下半身"
+)
 # Of its tree's influences. A joint that carries no more is not the hips, whatever its name.
 _MIN_HIPS_FRACTION = 1 / 8
 

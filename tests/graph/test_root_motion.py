@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rigcompile
+from rigcompile._formats.table import read_model
+from rigcompile._humanoid.hips import hips_and_body
 from tests.documents import Document, turn
 
 
@@ -115,3 +117,18 @@ def test_a_still_cubic_track_above_the_hips_does_not_take_their_travel(tmp_path)
     )
     baked = rigcompile.bake(doc.save(tmp_path / "a.glb"), root_motion="pin", fps=2)
     assert_allclose(baked.joints[1, [root, hips], :3, 3], [[0, 1, 0]] * 2, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_hips"),
+    [
+        *((name, False) for name in ("Ships", "WARSHIPS", "chips", "Whips", "Hipster", "Ship")),
+        *((name, True) for name in ("Hips", "mixamorighips", "BonesHips", "b_HIP", "Bip01Pelvis")),
+    ],
+)
+def test_hips_are_not_found_within_another_word(tmp_path, name, is_hips):
+    doc = Document()
+    root = doc.node("Root", mesh=doc.mesh())
+    child = doc.node(name, root, mesh=doc.mesh())
+    hips, _ = hips_and_body(read_model(doc.save(tmp_path / "a.glb")))
+    assert hips == (child if is_hips else root)
