@@ -112,6 +112,8 @@ def read_stl(name: str, data: bytes) -> Model:
     """Read the faces of a binary or text STL file, through trimesh."""
     import trimesh  # It is slow to import, and most models do not need it.
 
+    if not is_binary_stl(data):
+        data = data.replace(b"\r", b"\n")  # trimesh knows no other line end.
     try:
         with warnings.catch_warnings(action="ignore"):
             mesh = trimesh.load_mesh(io.BytesIO(data), "stl", process=False)

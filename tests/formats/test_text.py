@@ -116,3 +116,39 @@ def test_utf_16_that_is_cut_short_is_refused():
 def test_text_that_the_encoding_cannot_hold_is_refused():
     with pytest.raises(RigError, match="Save the file again with the encoding UTF-8"):
         decode(bvh(["センター"]).encode("cp932")).encode("😀")
+
+
+STL = (
+    "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 2 0\n"
+    "endloop\nendfacet\nendsolid a\n"
+)
+PLY = (
+    "ply\nformat ascii 1.0\ncomment a\nelement vertex 3\n"
+    "property float x\nproperty float y\nproperty float z\n"
+    "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    "0 0 0\n1 0 0\n0 2 0\n3 0 1 2\n"
+)
+OBJ = "# a\nv 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 2 3\n"
+VPD = "Vocaloid Pose Data file\n\nm.osm;\n1; // a\n\nBone0{センター\n 1,2,3; // b\n 0,0,0,1;\n}\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("name", "text"), {"a.stl": STL, "a.ply": PLY, "a.obj": OBJ}.items())
+def test_a_mesh_with_any_line_ends(tmp_path, name, text, line_end):
+    (tmp_path / name).write_text(text, newline=line_end)
+    vertices = rigcompile.bake(tmp_path / name).vertices[0]
+    assert sorted(vertices.tolist()) == [[0, 0, 0], [0, 2, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_pose_with_any_line_ends(tmp_path, line_end):
+    path = tmp_path / "a.vpd"
+    path.write_text(VPD, "cp932", newline=line_end)
+    posed = rigcompile.bake(path, at=0, root_motion="keep")
+    centre = list(posed.joint_names).index("センター")
+    moved = posed.joints - rigcompile.bake(path, rest=True).joints
+    assert moved[0, centre, :3, 3] == pytest.approx([1, 2, -3])
+
+    path.write_text(VPD.replace("1; //", "2; //"), "cp932", newline=line_end)
+    with pytest.raises(RigError, match="fewer bones"):
+        rigcompile.load(path)

@@ -42,9 +42,9 @@ _CAMERA_KEY = np.dtype(
 )
 _SKIPPED_SECTIONS = {"light keys": 28, "shadow keys": 9}  # bytes in a key
 
-_POSE_ENTRY = re.compile(r"^[ \t]*(Bone|Morph)\d+[ \t]*\{([^\r\n{}]*)([^{}]*)\}", re.MULTILINE)
+_POSE_ENTRY = re.compile(r"^[ \t]*(Bone|Morph)\d+[ \t]*\{([^\n{}]*)([^{}]*)\}", re.MULTILINE)
 _POSE_COUNT = re.compile(r"^[ \t]*(\d{1,9})[ \t]*;", re.MULTILINE)
-_POSE_COMMENT = re.compile(r"//[^\r\n]*")
+_POSE_COMMENT = re.compile(r"//[^\n]*")
 _POSE_NUMBERS = {"Bone": 7, "Morph": 1}
 
 
@@ -209,6 +209,7 @@ def _read_switches(cursor: Cursor) -> dict[bytes, ValueKeys]:
 
 def parse_vpd(text: str) -> KeyedMotion:
     """Parse a pose, as a motion of one frame."""
+    text = text.replace("\r", "\n")  # A pattern's ^ knows no other line end.
     text = _POSE_COMMENT.sub("", text)
     entries = _POSE_ENTRY.findall(text)
     _limits.check(len(entries), _limits.MORPH_TARGETS, "names", "Use a simpler pose.")
