@@ -104,7 +104,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path, content, message):
         (lambda doc: doc.node(mesh=doc.mesh(indices=[0, 1, 3])), "vertex 3"),
         (lambda doc: doc.node(mesh=doc.mesh([[np.nan] * 3] * 3)), "NaN"),
         (lambda doc: doc.node(mesh=99), "mesh 99"),
-        (lambda doc: doc.tree["meshes"].insert(0, 5), r"meshes\.0: .* instance of mesh\."),
+        (lambda doc: doc.tree["meshes"].insert(0, 5), r"meshes\.0: .* instance of Mesh\."),
         (lambda doc: doc.tree["nodes"][3].update(children=[0]), "cycle"),
         (lambda doc: doc.tree["nodes"][0].update(children=[1, 2]), "two parents"),
         (lambda doc: doc.tree["accessors"][0].update(count=1000), "needs 12,000"),
@@ -201,3 +201,10 @@ def test_the_lines_of_all_copies_count_towards_the_limit(tmp_path):
         doc.node(mesh=mesh)
     with pytest.raises(RigError, match="10,100,000 lines"):
         rigcompile.load(doc.save(tmp_path / "a.glb"))
+
+
+def test_a_refusal_spells_the_choices_as_the_file_must(tmp_path):
+    doc = Document()
+    doc.clip("Go", (doc.node(), "translation", [0], [[0, 0, 0]], "linear"))
+    with pytest.raises(RigError, match="input should be 'STEP', 'LINEAR' or 'CUBICSPLINE'"):
+        rigcompile.load(doc.save(tmp_path / "a.gltf"))

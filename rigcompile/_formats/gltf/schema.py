@@ -281,8 +281,8 @@ def validate(tree: object) -> Document:
         fault = error.errors()[0]
         key_path = ".".join(map(str, fault["loc"]))
         # pydantic may name a class, whose prefix means nothing to the user.
-        message = fault["msg"].replace("Gltf", "").lower()
-        raise damaged(f"{key_path}: {message}") from None
+        message = fault["msg"].replace("Gltf", "")
+        raise damaged(f"{key_path}: {message[0].lower()}{message[1:]}") from None
 
 
 def lookup(items: Sequence[_Item], index: int, kind: str) -> _Item:
