@@ -8,7 +8,10 @@ from scipy.spatial import cKDTree
 
 import rigcompile
 from rigcompile._deform.figure import make_figure
+from rigcompile._draw.contour.curves import lift_stroke
 from rigcompile._draw.contour.surface import CREASE, analyse_mesh, build_surface
+from rigcompile._draw.contour.views import View
+from rigcompile._draw.render import Picture
 from rigcompile._formats.table import read_model
 from tests.player import ink, on_screen
 
@@ -102,3 +105,14 @@ def test_a_face_has_no_creases_but_the_hair_round_it_keeps_them(mia):
     creases = surface.detail[:, CREASE]
     assert set(creases[analysis.in_head & analysis.in_hair]) == {1}
     assert set(creases[analysis.in_head & ~analysis.in_hair]) == {0}
+
+
+@pytest.mark.parametrize(("on_hair", "kept"), [(0, 8), (3, 5), (4, 0)])
+def test_a_stroke_keeps_the_depth_of_most_of_its_points_or_is_left_out(on_hair, kept):
+    depth = np.full((1, 8), 100.0)
+    depth[0, :on_hair] = 0
+    picture = Picture(np.ones((1, 8, 4)), depth, np.zeros((1, 8), int))
+    triangle = np.array([[-1.0, -1, 0], [20, -1, 0], [-1, 20, 0]])
+    view = View(SimpleNamespace(faces=np.array([[0, 1, 2]])), triangle, picture)
+    stroke = np.column_stack([np.arange(8.0), np.zeros(8)])
+    assert len(lift_stroke(view, stroke).faces) == kept

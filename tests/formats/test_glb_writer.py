@@ -56,3 +56,14 @@ def test_skin_weights_are_written_with_a_sum_of_one(tmp_path, total):
 def test_the_model_is_never_overwritten(cube):
     with pytest.raises(rigcompile.RigError, match="made from"):
         rigcompile.bake(cube).write(cube)
+
+
+def test_a_meshopt_view_whose_fallback_buffer_is_missing_is_refused(tmp_path):
+    doc = Document()
+    doc.node(mesh=doc.mesh())
+    stream = {"buffer": 0, "byteLength": 4, "byteStride": 4, "count": 1, "mode": "ATTRIBUTES"}
+    doc.view(bytes(4), buffer=7, extensions={"EXT_meshopt_compression": stream})
+    baked = rigcompile.bake(doc.save(tmp_path / "a.glb"))
+    with pytest.raises(rigcompile.RigError, match="names buffer 7, which it does not have"):
+        baked.write(tmp_path / "out.glb")
+    assert not (tmp_path / "out.glb").exists()

@@ -254,3 +254,10 @@ def test_a_damaged_file_is_refused_or_gives_finite_poses(tmp_path, suffix):
             assert 0 <= model.mesh.faces.min() <= model.mesh.faces.max() < len(model.mesh.vertices)
             model.mesh.parts[0].material.texture()
     assert refusals
+
+
+def test_an_md2_skin_that_cannot_be_read_is_passed_over(tmp_path):
+    saved(tmp_path / "red.pcx", b"version https://git-lfs.github.com/spec/v1\n")
+    Image.new("RGB", (4, 4), (9, 8, 7)).save(tmp_path / "skin.png")
+    mesh = read_model(saved(tmp_path / "a.md2", md2(["a"], b"red.pcx"))).mesh
+    assert mesh.parts[0].material.texture()[0, 0].tolist() == [9, 8, 7, 255]

@@ -47,3 +47,17 @@ def test_the_true_look_is_upright_and_lies_where_the_drawing_does(flag, tmp_path
 def test_mistakes(flag, tmp_path, name, options, message):
     with pytest.raises(RigError, match=message):
         rigcompile.compare(flag, tmp_path / name, **options)
+
+
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_a_face_is_mirrored_by_its_heaviest_joint_and_not_its_first(tmp_path, is_mirrored):
+    doc = Document()
+    joints = [doc.node(), doc.node(scale=[-1, 1, 1])]
+    light_then_heavy = [0, 1] if is_mirrored else [1, 0]
+    influences = doc.influences([light_then_heavy] * 3, [[0.1, 0.9]] * 3)
+    one_sided = doc.material(colour=(1, 0, 0, 1))
+    doc.node(mesh=doc.mesh(attributes=influences, material=one_sided), skin=doc.skin(joints))
+    model = doc.save(tmp_path / "a.glb")
+    sheet = Image.open(rigcompile.compare(model, tmp_path / "a.png", time=10, width=200, yaw=0))
+    # Mirrored in x or not, its front faces +z.
+    assert np.mean(np.asarray(sheet)[:, :100, 1] < 50) > 0.2
