@@ -16,6 +16,7 @@ from rigcompile._formats.fbx.skins import bind, check_influences
 from rigcompile._formats.fbx.surfaces import Surface, read_surface
 from rigcompile._rig.material import Material
 from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.weights import stack_padded, used_bindings
 from rigcompile._rig.weld import weld
 
 
@@ -112,26 +113,16 @@ def _join(meshes: list[Mesh]) -> Mesh:
 
 def _join_vertices(pieces: list[SkinnedVertices], first_vertices: Ints) -> SkinnedVertices:
     """Concatenate vertices, and keep only the bindings that they use."""
-    width = max(piece.weights.shape[1] for piece in pieces)
-    padded_weights = []
-    padded_bindings = []
-    for piece in pieces:
-        padding = ((0, 0), (0, width - piece.weights.shape[1]))
-        padded_weights.append(np.pad(piece.weights, padding))
-        padded_bindings.append(np.pad(piece.bindings, padding))
     first_bindings = offsets(np.array([len(piece.bound_joints) for piece in pieces]))[:-1]
-    weights = np.concatenate(padded_weights)
-    bindings = _renumbered(padded_bindings, first_bindings)
-
-    # A slot with no weight repeats its vertex's first binding, so that it keeps no other in use.
-    bindings = np.where(weights > 0, bindings, bindings[:, :1])
-    used, renumbered = np.unique(bindings, return_inverse=True)
+    shifted = [piece.bindings + first for piece, first in zip(pieces, first_bindings, strict=True)]
+    weights = stack_padded([piece.weights for piece in pieces])
+    used, bindings = used_bindings(stack_padded(shifted), weights)
 
     deltas = MorphDeltas.join([piece.deltas for piece in pieces])
     moved = _renumbered([piece.deltas.vertices for piece in pieces], first_vertices)
     return SkinnedVertices(
         positions=np.concatenate([piece.positions for piece in pieces]),
-        bindings=renumbered.reshape(bindings.shape),
+        bindings=bindings,
         weights=weights,
         deltas=replace(deltas, vertices=moved),
         bound_joints=np.concatenate([piece.bound_joints for piece in pieces])[used],

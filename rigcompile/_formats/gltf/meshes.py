@@ -14,6 +14,7 @@ from rigcompile._formats.gltf.materials import MaterialReader
 from rigcompile._formats.gltf.morph_targets import MorphTable
 from rigcompile._formats.gltf.primitives import SIMPLIFY_HINT, PrimitiveGeometry, read_primitive
 from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
+from rigcompile._rig.weights import stack_padded, used_bindings
 from rigcompile._rig.weld import weld
 
 
@@ -124,14 +125,9 @@ def _join_vertices(
     instances: list[_PrimitiveInstance], first_vertices: Ints, binding_table: BindingTable
 ) -> SkinnedVertices:
     """Concatenate the instances' vertices, and keep only the bindings that they use."""
-    weights = _stack_padded([instance.weights for instance in instances])
-    bindings = _stack_padded([instance.bindings for instance in instances])
-
-    # A slot with no weight repeats its vertex's heaviest binding, so that it keeps no other in use.
-    heaviest_slots = weights.argmax(axis=1)[:, None]
-    heaviest_bindings = np.take_along_axis(bindings, heaviest_slots, axis=1)
-    bindings = np.where(weights > 0, bindings, heaviest_bindings)
-    used_bindings, renumbered = np.unique(bindings, return_inverse=True)
+    weights = stack_padded([instance.weights for instance in instances])
+    bindings = stack_padded([instance.bindings for instance in instances])
+    used, renumbered = used_bindings(bindings, weights)
 
     deltas = [
         replace(instance.deltas, vertices=instance.deltas.vertices + first_vertex)
@@ -139,19 +135,12 @@ def _join_vertices(
     ]
     return SkinnedVertices(
         positions=np.concatenate([instance.geometry.positions for instance in instances]),
-        bindings=renumbered.reshape(bindings.shape),
+        bindings=renumbered,
         weights=weights,
         deltas=MorphDeltas.join(deltas),
-        bound_joints=binding_table.joints()[used_bindings],
-        inverse_binds=binding_table.inverse_binds()[used_bindings],
+        bound_joints=binding_table.joints()[used],
+        inverse_binds=binding_table.inverse_binds()[used],
     )
-
-
-def _stack_padded(arrays: list[Floats]) -> Floats:
-    """Concatenate (V, K) arrays whose K differs, after widening the narrower ones with zeros."""
-    width = max(array.shape[1] for array in arrays)
-    padded = [np.pad(array, ((0, 0), (0, width - array.shape[1]))) for array in arrays]
-    return np.concatenate(padded)
 
 
 def _part_of_each_row(arrays: list[Ints]) -> Ints:

@@ -14,7 +14,7 @@ from rigcompile._formats.mmd.document import ModelFile, Morph, Surface
 from rigcompile._maths import transforms
 from rigcompile._rig.material import GAMMA, Material, OpacityChange, UvDeltas
 from rigcompile._rig.mesh import Mesh, MorphDeltas, Part, SkinnedVertices
-from rigcompile._rig.weights import normalized
+from rigcompile._rig.weights import normalized, used_bindings
 from rigcompile._rig.weld import weld
 
 _LIGHT = 0.6  # MMD shows a material as its ambient colour plus this much of its diffuse colour.
@@ -70,15 +70,12 @@ def _skinned_vertices(file: ModelFile, morphs: list[Morph]) -> SkinnedVertices:
     check_indices(table.bones[weights > 0], mesh_node, "a vertex follows a missing bone")
     joints = np.where(has_bone & (table.bones < mesh_node), table.bones, mesh_node)
     weights = normalized(weights)
-    # A slot with no weight repeats its vertex's heaviest joint, so that it keeps no other in use.
-    heaviest = np.take_along_axis(joints, weights.argmax(axis=1)[:, None], axis=1)
-    joints = np.where(weights > 0, joints, heaviest)
-    bound_joints, bindings = np.unique(joints, return_inverse=True)
+    bound_joints, bindings = used_bindings(joints, weights)
 
     origins: Floats = np.array([*(bone.position for bone in file.bones), np.zeros(3)])
     return SkinnedVertices(
         positions=table.positions.astype(np.float32),
-        bindings=bindings.reshape(joints.shape),
+        bindings=bindings,
         weights=weights,
         deltas=_deltas(morphs, len(joints)),
         bound_joints=bound_joints,
