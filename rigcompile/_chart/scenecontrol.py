@@ -9,19 +9,19 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rigcompile._chart.channels import INPUT_COUNTS, SETTINGS, TIMING_KINDS, Channel, KeyTable
 from rigcompile._chart.key_easings import KEY_EASINGS, UNPLAYED_EASINGS, Easing, linear
 from rigcompile._chart.statements import Group
+from rigcompile._chart.unit_file import GROUP_TYPE, RawUnit, read_unit
 from rigcompile._errors import RigError
 
 _MAX_DEPTH = 128  # levels of channels, or of parents
 _MAX_STEPS = 2000  # channels read for one value; sharing lets a small file ask for 2 ** depth
 
-_GROUP_TYPE = re.compile(r"tg\.([0-9]{1,9})")
 _CHANNEL_TYPE = re.compile(r"channel\.(?:context\.)?(.*)")
 _FIELDS_PER_KEY = 3  # in "time,value,easing"
 _SAW_EASING = 4
@@ -37,11 +37,6 @@ _FALL_ANGLES = 2  # the first of the notes' channels, which leave a note at dept
 
 class UnplayedUnitError(RigError):
     """A unit that ArcCreate may play, but that previews cannot."""
-
-
-class _RawUnit(NamedTuple):
-    type: str
-    properties: list[Any]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,7 +78,7 @@ class Scenecontrol:
         # A later unit for the same group replaces an earlier one.
         self.unit_of_group: dict[int, int] = {}
         for index, unit in enumerate(self._units):
-            if match := _GROUP_TYPE.fullmatch(unit.type):
+            if match := GROUP_TYPE.fullmatch(unit.type):
                 self.unit_of_group[int(match[1])] = index
 
     def controller(self, reference: object) -> GroupController:
@@ -124,7 +119,7 @@ class Scenecontrol:
 
     def _read_controller(self, index: int) -> GroupController:
         unit_type, properties = self._units[index]
-        if not _GROUP_TYPE.fullmatch(unit_type):
+        if not GROUP_TYPE.fullmatch(unit_type):
             raise UnplayedUnitError(
                 f"previews cannot follow the parent {unit_type!r}, unit {index}"
             )
@@ -192,24 +187,14 @@ class Scenecontrol:
         return Channel(kind=kind, inputs=inputs, easing=easing, depth=depth, steps=steps)
 
 
-def _parse_units(text: str) -> list[_RawUnit]:
+def _parse_units(text: str) -> list[RawUnit]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):
         raise RigError("it is not JSON, or it is cut short") from None
     if not isinstance(document, list):
         raise RigError("it is not a list of units")
-
-    units = []
-    for index, unit in enumerate(document):
-        if not isinstance(unit, dict) or not isinstance(unit.get("Type"), str):
-            raise RigError(f"unit {index} has no Type")
-        # The editor writes null for a unit with no properties.
-        properties = unit.get("Properties") or []
-        if not isinstance(properties, list):
-            raise RigError(f"unit {index} has Properties that are no list")
-        units.append(_RawUnit(unit["Type"], properties))
-    return units
+    return [read_unit(index, unit) for index, unit in enumerate(document)]
 
 
 def _read_constant(index: int, properties: list[Any]) -> float:

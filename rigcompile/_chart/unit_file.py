@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from rigcompile._errors import RigError
 from rigcompile._io.text import Verbatim
@@ -22,12 +22,30 @@ _REFERENCE_PLACES = {
     "channel.text.value": slice(1),
     "autoExposure": slice(-1),
 }
-_GROUP_TYPE = re.compile(r"tg\.(\d{1,9})")
+GROUP_TYPE = re.compile(r"tg\.([0-9]{1,9})")
 _OPENING = re.compile(r"\s*\[")
 _CLOSING = re.compile(r"\s*\]\s*\Z")
 _SPACE = re.compile(r"\s*")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(?P<number>-?\d[\d.eE+-]*)')
 _WAY_OUT = "Save the chart in ArcCreate's editor, which writes that file anew, or delete the file."
+
+
+class RawUnit(NamedTuple):
+    """A unit whose properties have not been checked."""
+
+    type: str
+    properties: list[Any]
+
+
+def read_unit(index: int, unit: object) -> RawUnit:
+    """Check that an item of the parsed list has a unit's two keys."""
+    if not isinstance(unit, dict) or not isinstance(unit.get("Type"), str):
+        raise RigError(f"unit {index} has no Type")
+    # The editor writes null for a unit with no properties.
+    properties = unit.get("Properties") or []
+    if not isinstance(properties, list):
+        raise RigError(f"unit {index} has Properties that are no list")
+    return RawUnit(unit["Type"], properties)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +59,7 @@ class StoredUnit:
     @property
     def controlled_group(self) -> int | None:
         """The number of the timing group that it controls, if it is a group's controller."""
-        found = _GROUP_TYPE.fullmatch(self.type)
+        found = GROUP_TYPE.fullmatch(self.type)
         return int(found[1]) if found else None
 
     @property
@@ -93,7 +111,7 @@ class UnitFile:
         storage = Verbatim.of(data)
         try:
             file = _parse(storage.decode(data), storage)
-        except (ValueError, RecursionError) as error:
+        except (RigError, ValueError, RecursionError) as error:
             raise RigError(f"its .sc.json is damaged: {error}. {_WAY_OUT}") from None
         for index, unit in enumerate(file.units):
             if not all(0 <= other < len(file.units) for other in unit.references.values()):
@@ -147,17 +165,17 @@ def _parse(text: str, storage: Verbatim) -> UnitFile:
     if not opening:
         raise ValueError("it is not a list")
     decoder = json.JSONDecoder()
-    units = []
+    units: list[StoredUnit] = []
     cursor = opening.end()
     while not _CLOSING.match(text, cursor):
         start = cursor
         raw, cursor = decoder.raw_decode(text, _after_space(text, cursor))
         comma = _after_space(text, cursor)
         if text.startswith(",", comma):
-            units.append(_stored_unit(raw, text[start:comma]))
+            units.append(_stored_unit(len(units), raw, text[start:comma]))
             cursor = comma + 1
         elif _CLOSING.match(text, cursor):
-            units.append(_stored_unit(raw, text[start:cursor]))
+            units.append(_stored_unit(len(units), raw, text[start:cursor]))
         else:
             raise ValueError(f"the list breaks off after unit {len(units)}")
     return UnitFile(storage=storage, opening=opening[0], units=units, closing=text[cursor:])
@@ -169,10 +187,6 @@ def _after_space(text: str, cursor: int) -> int:
     return space.end()
 
 
-def _stored_unit(raw: object, text: str) -> StoredUnit:
-    if not isinstance(raw, dict) or not isinstance(raw.get("Type"), str):
-        raise ValueError('a unit has no "Type"')
-    properties = raw.get("Properties") or []
-    if not isinstance(properties, list):
-        raise ValueError('a unit\'s "Properties" are not a list')
-    return StoredUnit(raw["Type"], [] if raw["Type"] == "channel.key" else properties, text)
+def _stored_unit(index: int, raw: object, text: str) -> StoredUnit:
+    unit_type, properties = read_unit(index, raw)
+    return StoredUnit(unit_type, [] if unit_type == "channel.key" else properties, text)
