@@ -18,6 +18,15 @@ REST = "rest"  # names the stored pose, unless a clip has that name
 _RANGE_SLACK = 0.01  # seconds; `inspect` rounds a clip's length
 
 
+def table_source(name: str, table: ClipSpec, model: Model) -> str | int:
+    """Give the name or the index of the clip that a `clip.NAME` table takes from a model."""
+    if table.source is not None:
+        return table.source
+    if table.file and len(model.keyed_clips) == 1:  # Another file's only clip needs no name.
+        return model.keyed_clips[0]
+    return name
+
+
 class ClipFinder:
     """Resolves each of an actor's clips once, since retargeting one is slow."""
 
@@ -81,14 +90,10 @@ class ClipFinder:
                     self._sources[ours] = [(theirs, source)]
             else:
                 model = self.model
-        if model and table.source is not None:
-            with self._scope.at("clip", name, "source"):
-                return model.find_clip(table.source)
-        elif model:
-            with self._scope.at("clip", name):
-                # Another file's only clip needs no name.
-                keyed = model.keyed_clips
-                return model.find_clip(keyed[0] if table.file and len(keyed) == 1 else name)
+        if model:
+            key = () if table.source is None else ("source",)
+            with self._scope.at("clip", name, *key):
+                return model.find_clip(table_source(name, table, model))
         return STILL
 
     def _play_together(self, files: list[str]) -> Model:

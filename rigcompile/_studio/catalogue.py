@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from rigcompile._bind.clips import table_source
 from rigcompile._bind.joints import all_roles
 from rigcompile._bind.models import Models
 from rigcompile._errors import RigError
@@ -73,9 +74,7 @@ def list_clips(spec: ActorSpec, model: Model, models: Models) -> Iterator[ClipEn
         file = table.file or plain_file
         with suppress(RigError, KeyError):
             source = sources[file]
-            is_lone = table.file and len(source.keyed_clips) == 1
-            unnamed = source.keyed_clips[0] if is_lone else name
-            clip = source.find_clip(unnamed if table.source is None else table.source)
+            clip = source.find_clip(table_source(name, table, source))
             index = source.clips.index(clip)
             tabled.add((file, index))
             yield ClipEntry(name=name, kind="table", file=file, index=index, seconds=clip.duration)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rigcompile._bind.actors import BoundActor
+from rigcompile._bind.clips import table_source
 from rigcompile._bind.models import Models
 from rigcompile._errors import RigError
 from rigcompile._graph.clips import ClipNode
@@ -14,6 +15,7 @@ from rigcompile._graph.machines import Sequence
 from rigcompile._humanoid.bounce import find_beat, measure_bounce
 from rigcompile._rig.clip import Clip
 from rigcompile._rig.model import Model
+from rigcompile._scene.schema_graph import ClipSpec
 from rigcompile._scene.toml import Tree
 from rigcompile._studio.downloads import numbered_names
 from rigcompile._studio.page_messages import ClipEntry, PlayableClip
@@ -89,9 +91,10 @@ def trim_cue(
 
     file = clip_table.get("file") or next(iter(actor.spec.motion), None)
     source = models.of_motion_file(file) if file else actor.figure.model
-    if not ("file" in clip_table and len(source.keyed_clips) == 1):
-        clip_table.setdefault("source", name)
-    whole = source.find_clip(clip_table.get("source", source.keyed_clips[0]))
+    wanted = table_source(name, actor.spec.clip.get(name, ClipSpec()), source)
+    if wanted == name:  # The new table may get another name.
+        clip_table["source"] = name
+    whole = source.find_clip(wanted)
     start = max(clip_table.get("range", [whole.start])[0], whole.start)
     clip_table["offset"] = round(max(reached - start, 0), 4)
     clip_table.pop("first_beat", None)
