@@ -25,6 +25,7 @@ from rigcompile._studio.operations import Edit
 from rigcompile._studio.page_messages import Added, ClipEntry
 from rigcompile._studio.song import describe_song
 from rigcompile._studio.steps import take_step
+from rigcompile._studio.view import without_path
 
 _ORDER = ("chart", "song", "model", "motion", "face", "camera", "refused")
 _PLACES = ("right", "left", "center")  # for those who come after the first
@@ -105,7 +106,7 @@ class Casting:
                 read_cast(self._scene(), self._cache)
         except RigError as error:
             self.text, self.edits, self._actor, self._has_new_dance, self._keeps_span = before
-            reason = str(error).replace(f"{self._path}: ", "")
+            reason = without_path(self._path, error)
             return Added(name=download.name, kind="refused", reason=reason)
         return Added(name=download.name, kind=download.kind, reason="")
 

@@ -163,7 +163,7 @@ class Studio:
             answer = await run_in_threadpool(ACTIONS[name], workspace, body)
         except RigError as error:
             project = workspace.project
-            return _refusal(without_path(project, error) if project else str(error))
+            return _refusal(without_path(project.path, error) if project else str(error))
         if name in _CHANGING_ACTIONS:
             self.watcher.count_change()  # The other tabs look again.
         # Unlike JSONResponse, this escapes the lone surrogates that a file's name can hold.

@@ -1,5 +1,7 @@
 """What the page is shown after each change: the document, its outline, and one frame."""
 
+from pathlib import Path
+
 from rigcompile._errors import RigError
 from rigcompile._pipeline.compile import Drawn
 from rigcompile._scene.toml import parse_toml
@@ -47,10 +49,10 @@ def view_project(project: Project, time: float, *, with_mesh: bool) -> View:
         if drawn:
             view["figures"] = describe_figures(drawn, time, project.cache, with_mesh=with_mesh)
     except RigError as error:
-        view["error"] = without_path(project, error)
+        view["error"] = without_path(project.path, error)
     return view
 
 
-def without_path(project: Project, error: RigError) -> str:
+def without_path(scene_path: Path, error: RigError) -> str:
     """Word an error without the scene's file, which may not hold the value that is wrong."""
-    return str(error).replace(f"{project.path}: ", "")
+    return str(error).replace(f"{scene_path}: ", "")
