@@ -5,7 +5,6 @@ from dataclasses import replace
 from rigcompile._bind.joints import find_joint
 from rigcompile._bind.scope import Scope
 from rigcompile._errors import RigError, unknown
-from rigcompile._formats.mmd.reader import join_motions
 from rigcompile._retarget.matching import match_skeletons
 from rigcompile._retarget.overlay import overlay
 from rigcompile._retarget.review import MatchReview, review_match
@@ -98,6 +97,8 @@ class ClipFinder:
 
     def _play_together(self, files: list[str]) -> Model:
         """Give the actor's model with the first file's clips, and the others laid over each."""
+        from rigcompile._formats.mmd.reader import join_motions  # Few scenes need MMD's modules.
+
         scope = self._scope
         motions = tuple(scope.models.of_motion_file(file) for file in files)
         sources = scope.cache(join_motions)(motions)

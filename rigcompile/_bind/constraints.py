@@ -1,5 +1,7 @@
 """Binding what a scene asks of an actor's body: limits, planted feet, goals and springs."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from rigcompile._arrays import Floats
@@ -11,9 +13,7 @@ from rigcompile._humanoid.roles import find_roles
 from rigcompile._humanoid.shape import SIDES
 from rigcompile._ik.constraints import Constraints, Floor, Goal, Leg, Spring
 from rigcompile._ik.limbs import find_two_bones, hinge_axis, main_child
-from rigcompile._ik.physics_rig import SpringRig, make_spring_rig
 from rigcompile._ik.sight import StagePoint
-from rigcompile._ik.skirt import find_skirt
 from rigcompile._ik.targets import CameraPoint, JointOrientation, JointPoint
 from rigcompile._ik.touches import NoteTarget
 from rigcompile._maths import transforms
@@ -22,6 +22,9 @@ from rigcompile._rig.model import Model
 from rigcompile._rig.pose import Pose
 from rigcompile._rig.skeleton import Skeleton
 from rigcompile._scene.schema_ik import SpringSpec
+
+if TYPE_CHECKING:
+    from rigcompile._ik.physics_rig import SpringRig
 
 _USUAL_TOE = np.array([0.0, -0.1, 0.18])  # from the ankle, in leg lengths: left, up and forward
 
@@ -139,11 +142,14 @@ def _bind_springs(scope: Scope) -> tuple[Spring, ...]:
 
 def _bind_physics(
     scope: Scope, springs: tuple[Spring, ...], goals: tuple[Goal, ...], rest_vertices: Floats
-) -> SpringRig | None:
+) -> "SpringRig | None":
     """Take the model's own spring bones, but for those that the scene's springs or goals drive."""
     model = scope.model
     if not (scope.spec.physics and model.physics.chains):
         return None
+    from rigcompile._ik.physics_rig import make_spring_rig  # Few models need these modules.
+    from rigcompile._ik.skirt import find_skirt
+
     skeleton = model.skeleton
     taken = {spring.joint for spring in springs}
     for goal in goals:

@@ -21,6 +21,15 @@ class SceneCommand(TyperCommand):
         """List the command's own parameters, and the scene's options."""
         return [*super().get_params(ctx), *_scene_parameters()]
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Describe the scene's options too. That is slow, and only help needs it."""
+        from rigcompile._scene.options import COMMAND_OPTIONS
+
+        parameters = {each.name: each for each in _scene_parameters()}
+        for option in COMMAND_OPTIONS:
+            parameters[option.name].help = option.help
+        super().format_help(ctx, formatter)
+
     def invoke(self, ctx: Any) -> Any:
         """Run the command, with the options that were given as the dict `ctx.obj`."""
         options = {each.name: ctx.params.pop(each.name) for each in _scene_parameters()}
@@ -67,7 +76,6 @@ def _scene_parameters() -> list[Any]:
         declaration = typer.Option(
             "/".join(option.spellings),
             metavar=option.metavar or None,
-            help=option.help,
             rich_help_panel=option.flag.panel,
             show_default=False,
         )

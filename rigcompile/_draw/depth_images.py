@@ -46,5 +46,13 @@ def render_depth(
     solid = shown & ~cutouts.is_cut if cutouts else shown
     depth, face_ids = rasterize(screens, faces, solid, viewports.shapes)
     if cutouts and (cut := shown & cutouts.is_cut).any():
-        add_cutouts(screens, faces, cut, cutouts.paint, viewports.shapes, depth, face_ids)
+        add_cutouts(
+            screens,
+            faces,
+            cut,
+            cutouts.paint,
+            shapes=viewports.shapes,
+            depth=depth,
+            face_ids=face_ids,
+        )
     return DepthImages(screens, depth, face_ids), viewports

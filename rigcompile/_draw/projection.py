@@ -108,15 +108,20 @@ def _project_poses(  # noqa: PLR0917
                 for corner in range(3 if shown[pose, face] else 0):
                     last_uses[unsigned(faces[face, corner])] = pose
 
-        left = bottom = np.float32(np.inf)
-        right = top = np.float32(-np.inf)
-        for vertex in range(out.shape[1]):
-            if last_uses[vertex] == surveyed:
-                x, y = out[pose, vertex, 0], out[pose, vertex, 1]
-                left, right = min(left, x), max(right, x)
-                bottom, top = min(bottom, y), max(top, y)
-        bounds[pose, 0, 0], bounds[pose, 0, 1] = left, bottom
-        bounds[pose, 1, 0], bounds[pose, 1, 1] = right, top
+        _find_bounds(out[pose], last_uses, surveyed, bounds[pose])
+
+
+@inlined
+def _find_bounds(points: Floats, last_uses: Ints, survey: int, bounds: Floats) -> None:
+    left = bottom = np.float32(np.inf)
+    right = top = np.float32(-np.inf)
+    for vertex in range(len(points)):
+        if last_uses[vertex] == survey:
+            x, y = points[vertex, 0], points[vertex, 1]
+            left, right = min(left, x), max(right, x)
+            bottom, top = min(bottom, y), max(top, y)
+    bounds[0, 0], bounds[0, 1] = left, bottom
+    bounds[1, 0], bounds[1, 1] = right, top
 
 
 @kernel

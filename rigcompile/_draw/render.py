@@ -10,7 +10,6 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
 from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA
-from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._rig.mesh import Mesh
 
@@ -24,8 +23,25 @@ class Picture(NamedTuple):
     colours: Floats  # (H, W, 4) unlit sRGB, already multiplied by its alpha
     depth: Floats  # (H, W) of the nearest solid face, or infinity
     face_ids: Ints  # (H, W) that face, or EMPTY
-    height: int  # The arrays may be larger, and are then left empty past these.
-    width: int
+
+
+class _Canvas(NamedTuple):
+    """N pictures. Without colours, they get only their depth and their faces."""
+
+    colours: Floats  # (N, H, W, 4), or empty
+    depth: Floats  # (N, H, W)
+    face_ids: Ints  # (N, H, W)
+    shapes: Ints  # (N, 2): the height and width that each has the use of
+
+
+class _Pass(NamedTuple):
+    """Which pixels to paint."""
+
+    shown: Bools  # (N, T) faces
+    fronts: Ints  # (T,) from `face_fronts`
+    min_alpha: float
+    end_alpha: float
+    max_depth: Floats  # (N, H, W)
 
 
 def render(
@@ -41,19 +57,16 @@ def render(
         colours=np.zeros((height, width, 4), np.float32),
         depth=np.full((height, width), np.inf, np.float32),
         face_ids=np.full((height, width), EMPTY, np.int32),
-        height=int(height),
-        width=int(width),
     )
-    screen = np.ascontiguousarray(screen, float)
+    canvas = _Canvas(*(image[None] for image in picture), np.array([shape], np.int64))
+    screens = np.ascontiguousarray(screen[None], np.float32)
     faces = np.ascontiguousarray(faces, np.int32)
-    _fill_faces(
-        screen, faces, shown, fronts, paint, (_OPAQUE_ALPHA, np.inf), picture.depth, picture
-    )
+    opaque = _Pass(shown[None], fronts, _OPAQUE_ALPHA, np.inf, picture.depth[None])
+    _fill_faces(screens, faces, paint, opaque, canvas)
 
-    blended = shown & (least_alphas(paint) < _OPAQUE_ALPHA)
-    _fill_faces(
-        screen, faces, blended, fronts, paint, (0.0, _OPAQUE_ALPHA), picture.depth.copy(), picture
-    )
+    is_blended = shown & (least_alphas(paint) < _OPAQUE_ALPHA)
+    blended = _Pass(is_blended[None], fronts, 0.0, _OPAQUE_ALPHA, picture.depth[None].copy())
+    _fill_faces(screens, faces, paint, blended, canvas)
     return picture
 
 
@@ -67,76 +80,67 @@ def face_fronts(mesh: Mesh, mirrored: Bools) -> Ints:
     return np.where(double_sided[mesh.face_parts], 0, signs).astype(np.int8)
 
 
-@kernel
-def add_cutouts(  # noqa: PLR0917
+def add_cutouts(
     screens: Floats,
     faces: Ints,
     shown: Bools,
     paint: Paint,
+    *,
     shapes: Ints,
     depth: Floats,
     face_ids: Ints,
 ) -> None:
     """Add faces to what `rasterize` has made of N poses, where they pass an alpha test."""
-    no_colours = empty((0, 0, 4), np.float32)
-    two_sided = zeros(len(faces), np.int8)
-    alphas = (MIN_SOLID_ALPHA, np.inf)
-    for pose in range(len(screens)):
-        picture = Picture(no_colours, depth[pose], face_ids[pose], shapes[pose, 0], shapes[pose, 1])
-        _fill_faces(
-            screens[pose], faces, shown[pose], two_sided, paint, alphas, depth[pose], picture
-        )
+    canvas = _Canvas(np.empty((0, 0, 0, 4), np.float32), depth, face_ids, shapes)
+    two_sided = np.zeros(len(faces), np.int8)
+    _fill_faces(
+        screens, faces, paint, _Pass(shown, two_sided, MIN_SOLID_ALPHA, np.inf, depth), canvas
+    )
 
 
 @kernel
-def _fill_faces(  # noqa: PLR0917
-    screen: Floats,
-    faces: Ints,
-    shown: Bools,
-    fronts: Ints,
-    paint: Paint,
-    alphas: tuple[float, float],
-    max_depth: Floats,
-    picture: Picture,
+def _fill_faces(screens: Floats, faces: Ints, paint: Paint, wanted: _Pass, canvas: _Canvas) -> None:  # noqa: PLR0917
+    for pose in range(len(screens)):
+        for face in range(len(faces)):
+            if wanted.shown[pose, face]:
+                _fill_face(screens[pose], faces, paint, wanted, canvas, pose, face)
+
+
+@inlined
+def _fill_face(  # noqa: PLR0917
+    screen: Floats, faces: Ints, paint: Paint, wanted: _Pass, canvas: _Canvas, pose: int, face: int
 ) -> None:
-    """Paint the pixels of some faces whose alpha is in a range, in front of `max_depth`.
+    height, width = canvas.shapes[pose, 0], canvas.shapes[pose, 1]
+    a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+    # One corner, and the other two relative to it.
+    x, y, z = np.float64(screen[a, 0]), np.float64(screen[a, 1]), np.float64(screen[a, 2])
+    x1, y1, z1 = screen[b, 0] - x, screen[b, 1] - y, screen[b, 2] - z
+    x2, y2, z2 = screen[c, 0] - x, screen[c, 1] - y, screen[c, 2] - z
+    area = x1 * y2 - y1 * x2
+    left = max(x + min(0.0, x1, x2), MARGIN)
+    right = min(x + max(0.0, x1, x2), width - 1 - MARGIN)
+    bottom = max(y + min(0.0, y1, y2), MARGIN)
+    top = min(y + max(0.0, y1, y2), height - 1 - MARGIN)
+    is_seen = abs(area) > MIN_AREA and area * wanted.fronts[face] >= 0  # NaN fails too.
+    if not (is_seen and left <= right and bottom <= top):
+        return
 
-    A picture whose colours have no rows gets only its depth and its faces.
-    """
-    height, width = picture.height, picture.width
-    for face in range(len(faces)):
-        if not shown[face]:
-            continue
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        # One corner, and the other two relative to it.
-        x, y, z = screen[a, 0], screen[a, 1], screen[a, 2]
-        x1, y1, z1 = screen[b, 0] - x, screen[b, 1] - y, screen[b, 2] - z
-        x2, y2, z2 = screen[c, 0] - x, screen[c, 1] - y, screen[c, 2] - z
-        area = x1 * y2 - y1 * x2
-        left = max(x + min(0.0, x1, x2), MARGIN)
-        right = min(x + max(0.0, x1, x2), width - 1 - MARGIN)
-        bottom = max(y + min(0.0, y1, y2), MARGIN)
-        top = min(y + max(0.0, y1, y2), height - 1 - MARGIN)
-        is_seen = abs(area) > MIN_AREA and area * fronts[face] >= 0  # NaN fails too.
-        if not (is_seen and left <= right and bottom <= top):
-            continue
-
-        for row in range(int(np.ceil(bottom)), int(top) + 1):
-            for column in range(int(np.ceil(left)), int(right) + 1):
-                u = ((column - x) * y2 - (row - y) * x2) / area
-                v = ((row - y) * x1 - (column - x) * y1) / area
-                depth = z + u * z1 + v * z2
-                is_inside = min(u, v, 1 - u - v) >= -EDGE_TOLERANCE
-                if not (is_inside and depth <= max_depth[row, column] + _DECAL_BIAS):
-                    continue
-                alpha = channel_at(paint, face, u, v, ALPHA)
-                if not alphas[0] <= alpha < alphas[1]:
-                    continue
-                if alpha >= MIN_SOLID_ALPHA and depth <= picture.depth[row, column] + _DECAL_BIAS:
-                    picture.depth[row, column] = depth
-                    picture.face_ids[row, column] = face
-                if len(picture.colours):
-                    _blend(picture.colours[row, column], paint, face, u, v, alpha)
+    for row in range(int(np.ceil(bottom)), int(top) + 1):
+        for column in range(int(np.ceil(left)), int(right) + 1):
+            u = ((column - x) * y2 - (row - y) * x2) / area
+            v = ((row - y) * x1 - (column - x) * y1) / area
+            depth = z + u * z1 + v * z2
+            is_inside = min(u, v, 1 - u - v) >= -EDGE_TOLERANCE
+            if not (is_inside and depth <= wanted.max_depth[pose, row, column] + _DECAL_BIAS):
+                continue
+            alpha = channel_at(paint, face, u, v, ALPHA)
+            if not wanted.min_alpha <= alpha < wanted.end_alpha:
+                continue
+            if alpha >= MIN_SOLID_ALPHA and depth <= canvas.depth[pose, row, column] + _DECAL_BIAS:
+                canvas.depth[pose, row, column] = depth
+                canvas.face_ids[pose, row, column] = face
+            if len(canvas.colours):
+                _blend(canvas.colours[pose, row, column], paint, face, u, v, alpha)
 
 
 @inlined

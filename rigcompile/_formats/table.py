@@ -14,7 +14,6 @@ from rigcompile._formats.arc_script import Script
 from rigcompile._formats.archives import Archive, is_zip
 from rigcompile._formats.choosing import MOTION_SUFFIXES, choose_member
 from rigcompile._formats.fbx.ascii import is_ascii_fbx
-from rigcompile._formats.fbx.reader import read_fbx
 from rigcompile._formats.gltf.reader import read_gltf
 from rigcompile._formats.input_file import InputFile, open_file, open_member
 from rigcompile._formats.quake import md2, mdl_layout
@@ -62,6 +61,12 @@ def _magic(*prefixes: bytes) -> Callable[[bytes], bool]:
     return lambda data: data.startswith(prefixes)
 
 
+def _read_fbx(file: InputFile) -> Model:
+    from rigcompile._formats.fbx.reader import read_fbx  # It has many modules.
+
+    return read_fbx(file)
+
+
 def _read_ply(file: InputFile) -> Model:
     from rigcompile._formats.ply import read_ply  # It imports Numba.
 
@@ -100,7 +105,7 @@ FORMATS = (
         suffixes=(".fbx",),
         matches_bytes=_magic(b"Kaydara FBX"),
         matches_text=is_ascii_fbx,
-        read=read_fbx,
+        read=_read_fbx,
     ),
     Format(
         name="MikuMikuDance",

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rigcompile._arrays import Floats
 from rigcompile._ik.limits import JointLimit
-from rigcompile._ik.physics_rig import SpringRig
 from rigcompile._ik.targets import Target
 from rigcompile._ik.touches import NoteTarget
 from rigcompile._maths.curves import Curve
+
+if TYPE_CHECKING:  # It imports Numba, which the scene's schema must not.
+    from rigcompile._ik.physics_rig import SpringRig
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,7 +96,7 @@ class Constraints:
     floor: Floor
     goals: tuple[Goal, ...]
     springs: tuple[Spring, ...]  # parents first
-    physics: SpringRig | None  # the model's own springs
+    physics: "SpringRig | None"  # the model's own springs
     follows: Mapping[str, int]  # the other actors that targets name, each with its first goal
     watches_camera: bool  # whether a target is the camera, or something seen through it
 

@@ -11,7 +11,6 @@ from math import ceil, floor
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, pose_blocks
-from rigcompile._ik import physics_kernels
 from rigcompile._ik.modifiers import Modifier, ModifierContext
 from rigcompile._maths import quaternions
 from rigcompile._maths.easing import EASES
@@ -71,7 +70,7 @@ class PhysicsSimulator(Modifier):
             swings[inside] = self._swings_in(window, samples[inside] - window * self._window_size)
 
         # Between two samples, or two windows, a tail may have cut a corner through a collider.
-        physics_kernels.collide(self._rig.arrays, self._rig.local_transforms(pose), swings)
+        self._rig.collide(pose, swings)
         pose.rotation[:, joints] = quaternions.multiply(swings, pose.rotation[:, joints])
         for joint, limit in self.context.constraints.limits.items():
             if joint in joints:
@@ -110,7 +109,7 @@ class PhysicsSimulator(Modifier):
 
         local, anchors = self._sample_body(self._shown_at(samples, window))
         teleports = self._find_teleports(times, anchors)
-        swings = physics_kernels.simulate(self._rig.arrays, times, local, teleports)
+        swings = self._rig.simulate(times, local, teleports)
         return swings[start - self._fade - first :].copy()
 
     def _shown_at(self, samples: Ints, window: int) -> Floats:

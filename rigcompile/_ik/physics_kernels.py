@@ -22,7 +22,7 @@ from rigcompile._ik.skirt_kernels import (
     plane_of,
 )
 from rigcompile._jit import tuples as vec
-from rigcompile._jit.allocation import empty, zeros
+from rigcompile._jit.allocation import empty, full, zeros
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._jit.tuples import Vector
 
@@ -114,7 +114,7 @@ def simulate(rig: SpringArrays, times: Floats, local: Floats, teleports: Bools) 
 def collide(rig: SpringArrays, local: Floats, swings: Floats) -> None:
     """Correct (F, B, 4) swings in place, so that they clear the colliders in (F, K, 10) poses."""
     state = _new_state(rig)
-    carried = np.ones(len(rig.tails), np.bool_)
+    carried = full(len(rig.tails), True, np.bool_)
     for frame in range(len(local)):
         _copy(local[frame], state.local)
         _copy(swings[frame], state.swings)

@@ -6,8 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rigcompile import _limits
-from rigcompile._arrays import Floats, Ints, offsets
-from rigcompile._ik.physics_kernels import INSIDE_CAPSULE, OUTSIDE_CAPSULE, PLANE, SpringArrays
+from rigcompile._arrays import Bools, Floats, Ints, offsets
+from rigcompile._ik.physics_kernels import (
+    INSIDE_CAPSULE,
+    OUTSIDE_CAPSULE,
+    PLANE,
+    SpringArrays,
+    collide,
+    simulate,
+)
 from rigcompile._ik.skirt import Probes, Skirt, join_probes
 from rigcompile._ik.skirt_kernels import SkirtArrays
 from rigcompile._maths import transforms
@@ -41,6 +48,14 @@ class SpringRig:
         channels = (pose.translation, pose.rotation, pose.scale)
         gathered = [channel[:, self.slot_joints] for channel in channels]
         return np.ascontiguousarray(np.concatenate(gathered, axis=2), float)
+
+    def simulate(self, times: Floats, local: Floats, teleports: Bools) -> Floats:
+        """Give the (F, B, 4) swings, as the kernel of this name does."""
+        return simulate(self.arrays, times, local, teleports)
+
+    def collide(self, pose: Pose, swings: Floats) -> None:
+        """Correct (F, B, 4) swings in place, so that they clear the colliders in F poses."""
+        collide(self.arrays, self.local_transforms(pose), swings)
 
 
 def make_spring_rig(

@@ -2,12 +2,13 @@
 
 Importing this module imports Numba, so commands do it only when they must.
 
-| Decorator        | Called from       | Checks indices | May allocate |
-| ---------------- | ----------------- | -------------- | ------------ |
-| `kernel`         | Python or kernels | no             | yes          |
-| `checked_kernel` | Python or kernels | yes            | yes          |
-| `subroutine`     | kernels           | no             | yes          |
-| `inlined`        | kernels           | no             | no           |
+| Decorator            | Called from | Checks indices | May allocate |
+| -------------------- | ----------- | -------------- | ------------ |
+| `kernel`             | Python      | no             | yes          |
+| `checked_kernel`     | Python      | yes            | yes          |
+| `subroutine`         | kernels     | no             | yes          |
+| `checked_subroutine` | kernels     | yes            | yes          |
+| `inlined`            | kernels     | no             | no           |
 """
 
 import logging
@@ -24,8 +25,8 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from rigcompile._jit.compilers import HelperCompiler, KernelCompiler
 from rigcompile._jit.crew import CREW
-from rigcompile._jit.helpers import HelperCompiler
 from rigcompile._jit.signatures import full_name
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -54,6 +55,11 @@ def checked_kernel(function: _Function) -> _Function:
 def subroutine(function: _Function) -> _Function:
     """Compile a helper that only kernels call. It may allocate, and is quicker to compile."""
     return _compile_helper(function)
+
+
+def checked_subroutine(function: _Function) -> _Function:
+    """Compile a helper of checked kernels."""
+    return _compile_helper(function, boundscheck=True)
 
 
 def inlined(function: _Function) -> _Function:
@@ -86,7 +92,12 @@ def _compile_helper(function: _Function, **options: bool) -> _Function:
 
 
 def _compile_kernel(function: _Function, *, boundscheck: bool) -> _Function:
-    options = {"nogil": True, "boundscheck": boundscheck, **_COMMON_OPTIONS}
+    options = {
+        "pipeline_class": KernelCompiler,
+        "nogil": True,
+        "boundscheck": boundscheck,
+        **_COMMON_OPTIONS,
+    }
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache folder is writable.

@@ -6,8 +6,9 @@ from typing import Literal, TypeVar, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from rigcompile._maths.curves import Curve
+from rigcompile._scene.descriptions import describe
 from rigcompile._scene.schema import ActorSpec, SongSpec
-from rigcompile._scene.tables import Flag, OneOf, Panel
+from rigcompile._scene.tables import Flag, OneOf, Panel, Table
 
 _Mark = TypeVar("_Mark")
 
@@ -16,8 +17,18 @@ _Mark = TypeVar("_Mark")
 class Option:
     """One key of `[song]` or of an actor."""
 
+    table: type[Table]
     key: str
-    field: FieldInfo
+
+    @property
+    def field(self) -> FieldInfo:
+        """Its declaration."""
+        return self.table.model_fields[self.key]
+
+    @property
+    def description(self) -> str:
+        """Its docstring."""
+        return describe(self.table, self.key)
 
     def mark(self, kind: type[_Mark]) -> _Mark | None:
         """Find its `Flag`, `Slider`, `Menu` or `OneOf`, if it is declared with one."""
@@ -63,7 +74,7 @@ class CommandOption:
     @property
     def help(self) -> str:
         """Its description, with its default."""
-        sentences = [self.option.field.description or ""]
+        sentences = [self.option.description]
         default = self.option.default
         if get_origin(self.flag.kind) is list:
             sentences.append("Can be repeated.")
@@ -92,6 +103,6 @@ def _with_flags(options: list[Option]) -> list[CommandOption]:
     return flagged
 
 
-ACTOR_OPTIONS = [Option(key, field) for key, field in ActorSpec.model_fields.items()]
-SONG_OPTIONS = [Option(key, field) for key, field in SongSpec.model_fields.items()]
+ACTOR_OPTIONS = [Option(ActorSpec, key) for key in ActorSpec.model_fields]
+SONG_OPTIONS = [Option(SongSpec, key) for key in SongSpec.model_fields]
 COMMAND_OPTIONS = _with_flags(ACTOR_OPTIONS + SONG_OPTIONS)

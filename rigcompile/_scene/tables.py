@@ -18,6 +18,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from rigcompile._maths.curves import Curve
 from rigcompile._scene import values
+from rigcompile._scene.descriptions import describe
 
 Joint: TypeAlias = str | int
 Joints: TypeAlias = Annotated[
@@ -35,6 +36,12 @@ def public_name(class_name: str) -> str:
     return class_name.removesuffix("Spec")
 
 
+def _add_descriptions(json_schema: dict[str, Any], table: type[BaseModel]) -> None:
+    for key, field in table.model_fields.items():
+        if description := describe(table, key):
+            json_schema["properties"][field.alias or key]["description"] = description
+
+
 class Table(BaseModel):
     """A table of a scene. Each key's docstring is its description wherever it is offered."""
 
@@ -43,7 +50,7 @@ class Table(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         defer_build=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_add_descriptions,
         model_title_generator=lambda table: public_name(table.__name__),
     )
 

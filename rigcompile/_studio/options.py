@@ -23,7 +23,7 @@ def _describe(option: Option, owner: Literal["song", "actor"]) -> OptionFacts:
     return OptionFacts(
         key=option.key,
         owner=owner,
-        help=option.field.description or "",
+        help=option.description,
         default=slider.unset if slider and default is None else default,
         is_animated=option.key in _ANIMATED,
         choices=choices,

@@ -159,9 +159,7 @@ def _fit_budget(  # noqa: PLR0917
     Returns:
         For each corner that is kept, the next one along its stroke; and the final price.
     """
-    next_corner = empty(len(points), np.int64)
-    for point in range(len(points)):
-        next_corner[point] = point + 1
+    next_corner = _count_from_one(len(points))
     errors = zeros(len(points), np.float64)  # by corner: of the segment that starts there
     merged_errors = full(
         len(points), _UNKNOWN, np.float64
@@ -206,6 +204,15 @@ def _fit_budget(  # noqa: PLR0917
                 values[stroke] = 0
                 total -= segments
     return next_corner, price
+
+
+@subroutine
+def _count_from_one(count: int) -> Ints:
+    """Stand in for `np.arange`, which is slow to compile."""
+    numbers = empty(count, np.int64)
+    for index in range(count):
+        numbers[index] = index + 1
+    return numbers
 
 
 @inlined

@@ -102,10 +102,7 @@ def _locate_poses(  # noqa: PLR0917
             point = unsigned(index)
             x, y = chains[point, X], chains[point, Y]
             source = int(chains[point, SOURCE])
-            if source == TRACED:
-                face = _face_under(face_ids, x, y, face)
-            else:
-                face = curves.faces[source]
+            face = _face_under(face_ids, x, y, face) if source == TRACED else curves.faces[source]
             a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
 
             if source == TRACED:

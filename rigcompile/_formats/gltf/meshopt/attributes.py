@@ -8,7 +8,7 @@ which is the element before the first. Version 1 adds a mode for each *channel* 
 import numpy as np
 
 from rigcompile._arrays import Ints
-from rigcompile._jit.kernel import checked_kernel
+from rigcompile._jit.kernel import checked_kernel, checked_subroutine
 
 _HEADER = 0xA0  # plus the version
 _MIN_TAIL_BYTES = (32, 24)  # by version; a shorter tail is padded in front
@@ -123,7 +123,7 @@ def _read_deltas(blocks: Ints, count: int, version: int, deltas: Ints) -> int:
     return cursor
 
 
-@checked_kernel
+@checked_subroutine
 def _read_group(blocks: Ints, start: int, bits: int, deltas: Ints) -> int:
     """Unpack 16 deltas of `bits` bits each into zeroed `deltas`, and return where they end.
 

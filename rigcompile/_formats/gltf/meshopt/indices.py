@@ -4,7 +4,7 @@ import numpy as np
 
 from rigcompile._arrays import Ints
 from rigcompile._jit.allocation import zeros
-from rigcompile._jit.kernel import checked_kernel
+from rigcompile._jit.kernel import checked_kernel, checked_subroutine
 
 _TRIANGLES_HEADER = 0xE1
 _SEQUENCE_HEADERS = (0xD0, 0xD1)
@@ -59,7 +59,7 @@ def _allocate_indices(stream: Ints, count: int, stride: int) -> Ints:
     return np.zeros(count, np.int64)
 
 
-@checked_kernel
+@checked_subroutine
 def _read_varint(stream: Ints, start: int) -> tuple[int, int]:
     """Read a number stored seven bits to a byte, low bits first. Return it and where it ends."""
     value = 0
@@ -71,7 +71,7 @@ def _read_varint(stream: Ints, start: int) -> tuple[int, int]:
     return value & _UINT32_MASK, start + index + 1
 
 
-@checked_kernel
+@checked_subroutine
 def _add_zigzag(index: int, zigzag: int) -> int:
     """Add a difference whose sign is in its lowest bit, wrapping round as a uint32 does."""
     difference = (zigzag >> 1) ^ -(zigzag & 1)
