@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, Ints
 from rigcompile._backends.pens.pen import SOLID_PARENT_DEGREES, Channel
 from rigcompile._maths import quaternions
 from rigcompile._maths.vectors import length
@@ -86,16 +86,17 @@ class SolidSpace:
         return np.column_stack([length(directions), np.hypot(x, z)])
 
 
-def swing(space: PenSpace, before: Floats, after: Floats) -> Floats:
-    """Measure how far the tips of pens stray from a straight path between two (N, 3) vectors.
+def swing(space: PenSpace, directions: Floats, following: Ints) -> Floats:
+    """Measure how far tips stray from a straight path from (N, 3) vectors to those that follow.
 
     They do because it is their angles and lengths that change evenly.
     """
-    angles = space.angles(before)
-    turn = (space.angles(after) - angles + np.pi) % (2 * np.pi) - np.pi
-    mean_length = (length(before) + length(after)) / 2
+    angles = space.angles(directions)
+    lengths = length(directions)
+    turn = (angles[following] - angles + np.pi) % (2 * np.pi) - np.pi
+    mean_length = (lengths + lengths[following]) / 2
     half_way = space.aim(angles + turn / 2) * mean_length[:, None]
-    return length(half_way - (before + after) / 2)
+    return length(half_way - (directions + directions.take(following, axis=0)) / 2)
 
 
 def channel_samples(

@@ -1,6 +1,7 @@
 """One actor's drawings to pens: the steps, in order."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from rigcompile._arrays import Bools, Ints
 from rigcompile._backends.interface import ChartSettings
 from rigcompile._backends.pens.allocation import allocate_pens
 from rigcompile._backends.pens.cels import (
+    Cels,
     join_strokes,
     make_cels,
     measure_figure,
@@ -28,6 +30,7 @@ from rigcompile._draw.drawings import Drawings, Progress, nothing_to_draw, off_s
 from rigcompile._draw.strokes import Strokes
 from rigcompile._errors import RigError
 from rigcompile._interruption import checkpoint
+from rigcompile._jit.threads import ordered_map
 from rigcompile._stage.hull import outermost
 from rigcompile._stage.visibility import is_on_screen
 
@@ -140,7 +143,8 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     settings = performance.settings
     assert strokes.anchors is not None
     if not settings.tween:
-        return _key(performance, timeline, cuts=np.ones(len(timeline.times) - 1, bool))
+        all_cuts = np.ones(len(timeline.times) - 1, bool)
+        return _key(performance, timeline, _lay_out(performance, timeline, all_cuts))
     poses = performance.drawings.sampled.poses
     pacing = measure_pacing(poses, strokes.anchors, timeline, performance.figure_size)
     # A wire's edges cost no more in more frames, a short loop's keys are few, and an author who
@@ -148,46 +152,60 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
     is_short_loop = timeline.loop is not None and timeline.seconds <= _SHORT_LOOP_SECONDS
     is_one_frame = len(performance.drawings.sampled.sequence) == 1
     if strokes.anchors.nodes is not None or is_short_loop or is_one_frame or settings.rate_is_given:
-        return _key(performance, timeline, cuts=pacing.cuts)
+        return _key(performance, timeline, _lay_out(performance, timeline, pacing.cuts))
 
     # Fine corners are given up first, and then frames. A close shot gives up only frames.
     rate = _MAX_RATE
-    thrift = _LOW_THRIFT
     may_save = not performance.drawings.is_close
+    thrifts = (_LOW_THRIFT, 1.0) if may_save else (_LOW_THRIFT,)
     while True:
         frames = pacing.choose_frames(rate * timeline.seconds)
-        cuts = pacing.cuts[frames[:-1]]
-        keyed = _key(performance, timeline.only(frames), cuts=cuts, thrift=thrift)
+        paced = timeline.only(frames)
+        cels = _lay_out(performance, paced, pacing.cuts[frames[:-1]])
+        keyed = _key_affordably(performance, paced, cels, thrifts)
         if keyed.load <= 1 or rate == _MIN_RATE:
             return keyed
         kept_rate = min(rate, (len(frames) - 1) / timeline.seconds)
         affordable = max(_RATE_MARGIN * kept_rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
-        if may_save and thrift == _LOW_THRIFT:
-            thrift = 1
-        elif may_save and thrift == 1 and affordable < _BUCKLING_RATE:
-            thrift = _HIGH_THRIFT
+        if thrifts[-1] == 1 and affordable < _BUCKLING_RATE:
+            thrifts = (_HIGH_THRIFT,)
         else:
+            thrifts = thrifts[-1:]
             rate = affordable
 
 
-def _key(
-    performance: _Performance, timeline: Timeline, *, cuts: Bools, thrift: float = _LOW_THRIFT
-) -> _Keyed:
-    """Follow the lines through some frames, share them out between pens, and key those."""
-    checkpoint()
-    drawings = performance.drawings
-    palette = performance.palette
-    cels = make_cels(
-        drawings,
+def _lay_out(performance: _Performance, timeline: Timeline, cuts: Bools) -> Cels:
+    return make_cels(
+        performance.drawings,
         performance.strokes,
-        palette.inks,
+        performance.palette.inks,
         timeline.sequence,
         cuts=cuts,
         figure_size=performance.figure_size,
         threads=performance.threads,
     )
+
+
+def _key_affordably(
+    performance: _Performance, timeline: Timeline, cels: Cels, thrifts: tuple[float, ...]
+) -> _Keyed:
+    """Key with the first thrift that is enough, or else the last. Spare threads try ahead."""
+    attempt = partial(_key, performance, timeline, cels)
+    for keyed in ordered_map(attempt, thrifts, performance.threads):
+        if keyed.load <= 1:
+            break
+    return keyed
+
+
+def _key(
+    performance: _Performance, timeline: Timeline, cels: Cels, thrift: float = _LOW_THRIFT
+) -> _Keyed:
+    """Follow the lines through some frames, share them out between pens, and key those."""
+    checkpoint()
+    drawings = performance.drawings
+    palette = performance.palette
     is_traced = cels.nodes is None
-    if is_traced and cuts.all():
+    if is_traced and cels.cuts.all():
         cels = unlinked(cels)
     elif is_traced:
         cels = without_blurred(cels, thrift)

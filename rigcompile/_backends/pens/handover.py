@@ -13,12 +13,15 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._backends.pens.cels import Cels
+from rigcompile._backends.pens.nearby import list_near, no_circles, set_circle
 from rigcompile._backends.pens.polylines import NONE, TINY
 from rigcompile._jit.allocation import empty, zeros
-from rigcompile._jit.kernel import inlined, kernel, subroutine
+from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
+from rigcompile._jit.tuples import Vector, dot, subtract
 
 _MAX_MISS = 5.0  # across a line, between where an end arrives and where it is handed over to
 _ALONG_WEIGHT = 0.2  # of the squared miss along a line, which shows less
+_MAX_DISTANCE = _MAX_MISS / _ALONG_WEIGHT**0.5  # between ends, and so between middles
 _MIN_COSINE = 0.3  # between the two segments
 _MAX_GAP = 0.8  # that may open between two segments of an unbroken stroke: about a line's width
 _MAX_BREAK = 3.0  # and between two that are about to become separate strokes
@@ -94,49 +97,60 @@ def _list_pairs(segments: _Segments, first: int, middle: int, stop: int) -> tupl
     capacity = _MAX_PAIRS_A_SEGMENT * (middle - first)
     pairs = empty((capacity, 3), np.int64)
     costs = empty(capacity, np.float64)
+    middles = no_circles(stop - middle)
+    for new in range(middle, stop):
+        x, y = _middle(segments.ends, new)
+        set_circle(middles, new - middle, x, y, 0.0)
+
+    near = empty(stop - middle, np.int64)
     count = 0
     for old in range(first, middle):
-        for new in range(middle, stop):
-            cosine = _cosine(segments, old, new)
-            if abs(cosine) < _MIN_COSINE:
-                continue
-            flipped = 1 if cosine < 0 else 0
-            start_cost = _miss(segments, old, 0, new, flipped) / _MAX_MISS**2
-            if start_cost > 1:
-                continue
-            end_cost = _miss(segments, old, 1, new, 1 - flipped) / _MAX_MISS**2
-            if end_cost <= 1 and count < capacity:
+        x, y = _middle(segments.arrivals, old)
+        old_start, old_end = _ends_of(segments.arrivals, old)
+        old_step = subtract(old_end, old_start)
+        old_squared = dot(old_step, old_step)
+        discount = (1 - _ALONG_WEIGHT) / (old_squared + TINY)
+        for index in range(list_near(middles, x, y, _MAX_DISTANCE, near)):
+            new = middle + near[unsigned(index)]
+            start, end = _ends_of(segments.ends, new)
+            step = subtract(end, start)
+            product = dot(old_step, step)
+            if product < 0:
+                start, end = end, start
+            start_cost = _miss_cost(subtract(start, old_start), old_step, discount)
+            end_cost = _miss_cost(subtract(end, old_end), old_step, discount)
+            is_aligned = product * product >= _MIN_COSINE**2 * (
+                old_squared * dot(step, step) + TINY
+            )
+            if is_aligned & (max(start_cost, end_cost) <= 1) & (count < capacity):
                 pairs[count, _OLD] = old
                 pairs[count, _NEW] = new
-                pairs[count, _FLIPPED] = flipped
+                pairs[count, _FLIPPED] = product < 0
                 costs[count] = start_cost + end_cost
                 count += 1
     return pairs[:count], costs[:count]
 
 
 @inlined
-def _cosine(segments: _Segments, old: int, new: int) -> float:
-    product = old_squared = new_squared = 0.0
-    for axis in range(3):
-        old_step = segments.arrivals[old, 1, axis] - segments.arrivals[old, 0, axis]
-        new_step = segments.ends[new, 1, axis] - segments.ends[new, 0, axis]
-        product += old_step * new_step
-        old_squared += old_step * old_step
-        new_squared += new_step * new_step
-    return float(product / np.sqrt(old_squared * new_squared + TINY))
+def _middle(ends: Floats, segment: int) -> tuple[float, float]:
+    x = (ends[segment, 0, 0] + ends[segment, 1, 0]) / 2
+    y = (ends[segment, 0, 1] + ends[segment, 1, 1]) / 2
+    return x, y
 
 
 @inlined
-def _miss(segments: _Segments, old: int, old_end: int, new: int, new_end: int) -> float:  # noqa: PLR0917
-    """Give the squared distance from an old segment's arrival to a new one's end, as it shows."""
-    distance_squared = along = length_squared = 0.0
-    for axis in range(3):
-        miss = segments.ends[new, new_end, axis] - segments.arrivals[old, old_end, axis]
-        step = segments.arrivals[old, 1, axis] - segments.arrivals[old, 0, axis]
-        distance_squared += miss * miss
-        along += miss * step
-        length_squared += step * step
-    return distance_squared - (1 - _ALONG_WEIGHT) * along * along / (length_squared + TINY)
+def _ends_of(ends: Floats, segment: int) -> tuple[Vector, Vector]:
+    at = unsigned(segment)
+    start = ends[at, 0, 0], ends[at, 0, 1], ends[at, 0, 2]
+    end = ends[at, 1, 0], ends[at, 1, 1], ends[at, 1, 2]
+    return start, end
+
+
+@inlined
+def _miss_cost(miss: Vector, line: Vector, discount: float) -> float:
+    """Rate the miss between two ends as it shows, from 0 to 1 at the most that is allowed."""
+    along = dot(miss, line)
+    return (dot(miss, miss) - discount * along * along) * (1 / _MAX_MISS**2)
 
 
 @inlined

@@ -4,6 +4,7 @@ Between two tracks a pen jumps within a millisecond, or is hidden, so it is neve
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class _Curves:
     times: Floats  # (N,) milliseconds
     ends: Floats  # (N, 2, 3) in the pens' space
     starts: Ints  # (T + 1,)
+
+    @cached_property
+    def tracks(self) -> Ints:
+        """(N,) the track of each sample."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,7 +54,11 @@ class Keyer:
         counts = np.diff(tracks.starts)[order]
         starts = offsets(counts)
         rows = np.arange(starts[-1]) + np.repeat(tracks.starts[order] - starts[:-1], counts)
-        curves = _Curves(times[rows].astype(float), points[tracks.samples[rows]], starts)
+        curves = _Curves(
+            times[rows].astype(float),
+            points.take(tracks.samples.take(rows, axis=0), axis=0),
+            starts,
+        )
 
         channel_tolerance = min(_CHANNEL_SHARE * tolerance, self.width / 2)
         curves = _subdivide(curves, self.space, channel_tolerance)
@@ -68,7 +78,7 @@ class Keyer:
     ) -> list[Keys]:
         """Key one channel of every pen. If it `hides` a pen, it is 0 while that has no track."""
         rows = np.flatnonzero(reduce_channel(curves.times, values, tolerances, curves.starts))
-        key_tracks = np.searchsorted(curves.starts, rows, side="right") - 1
+        key_tracks = curves.tracks[rows]
         key_pens = pens[key_tracks]
         times = curves.times[rows].astype(np.int64)
         values = values[rows]
@@ -105,15 +115,18 @@ def _subdivide(curves: _Curves, space: PenSpace, tolerance: float) -> _Curves:
     durations = curves.times[following] - curves.times
 
     # Halving a step quarters its swing.
-    needed = np.ceil(np.sqrt(swing(space, directions, directions[following]) / tolerance))
+    needed = np.ceil(np.sqrt(swing(space, directions, following) / tolerance))
     substeps = np.minimum(needed, durations // 2).clip(1, _MAX_SUBSTEPS).astype(np.int64)
     new_starts = offsets(substeps)
     rows = np.repeat(np.arange(len(substeps)), substeps)
     fractions = (np.arange(len(rows)) - new_starts[rows]) / substeps[rows]
     elapsed = np.rint(fractions * durations[rows])  # Keys are at whole milliseconds.
     fractions = elapsed / np.maximum(durations[rows], 1)
-    ends = curves.ends[rows]
-    ends += fractions[:, None, None] * (curves.ends[following[rows]] - ends)
+    ends = np.repeat(curves.ends, substeps, axis=0)
+    added = np.flatnonzero(fractions)
+    ends[added] += fractions[added, None, None] * (
+        curves.ends[following[rows[added]]] - ends[added]
+    )
     return _Curves(curves.times[rows] + elapsed, ends, new_starts[curves.starts])
 
 
@@ -121,7 +134,8 @@ def _split_by_pen(
     pens: Ints, times: Ints, values: Floats, holds: Ints, *, still: float
 ) -> list[Keys]:
     """Sort keys out to their pens, without those that repeat a value that is held."""
-    order = np.lexsort((times, pens))
+    # They are nearly in order already, of which a stable sort on one key takes advantage.
+    order = np.argsort(pens * (np.ptp(times) + 1) + times, kind="stable")
     pens, times, values, holds = (column[order] for column in (pens, times, values, holds))
     same_pen = np.diff(pens, prepend=-1) == 0
     steps = np.rint(values / still)

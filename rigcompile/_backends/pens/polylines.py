@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Floats, Ints
+from rigcompile._backends.pens.nearby import list_near, no_circles, set_circle
 from rigcompile._jit.allocation import empty, zeros
-from rigcompile._jit.kernel import inlined, subroutine
+from rigcompile._jit.kernel import inlined, subroutine, unsigned
+from rigcompile._jit.tuples import dot, scaled, subtract, vector_at
 
 NONE = -1  # in place of a place or an index
 TINY = 1e-9  # keeps a division by a squared length finite
@@ -24,6 +26,8 @@ class Polylines(NamedTuple):
     heads: Ints  # (C,): the first corner of its stroke
     tails: Ints  # (C,): the last
     outline: tuple[int, int]  # the first corner of the longest stroke, and the last
+    circles: Floats  # round the segment that starts at each corner, for `list_near`
+    near: Ints  # (C,) room for its results
 
 
 @subroutine
@@ -55,8 +59,30 @@ def chain_segments(ends: Floats, arrivals: Floats, inks: Ints, first: int, stop:
     for corner in range(count - 1, -1, -1):
         is_last = corner == count - 1 or heads[corner + 1] != heads[corner]
         tails[corner] = corner if is_last else tails[corner + 1]
+    circles = _enclose_segments(points, tails, count)
     outline = _longest_stroke(points, tails, count)
-    return Polylines(points[:count], carried[:count], corner_inks, heads, tails, outline)
+    return Polylines(
+        points[:count],
+        carried[:count],
+        corner_inks,
+        heads,
+        tails,
+        outline,
+        circles,
+        empty(count, np.int64),
+    )
+
+
+@subroutine
+def _enclose_segments(points: Floats, tails: Ints, count: int) -> Floats:
+    circles = no_circles(count)
+    for corner in range(count):
+        if corner != tails[corner]:
+            x = (points[corner, 0] + points[corner + 1, 0]) / 2
+            y = (points[corner, 1] + points[corner + 1, 1]) / 2
+            radius = np.sqrt(squared_distance(points, corner, points, corner + 1)) / 2
+            set_circle(circles, corner, x, y, radius)
+    return circles
 
 
 @inlined
@@ -82,8 +108,10 @@ def nearest_place(  # noqa: PLR0917
     """Find the place between two corners that is nearest to one of some points, or else -1."""
     nearest = float(NONE)
     least = max_distance**2
-    for corner in range(corners[0], corners[1]):
-        if corner != drawing.tails[corner]:
+    x, y = points[point, 0], points[point, 1]
+    for index in range(list_near(drawing.circles, x, y, max_distance, drawing.near)):
+        corner = drawing.near[index]
+        if corners[0] <= corner < corners[1]:
             t, distance_squared = closest_on_segment(
                 drawing.points, corner, corner + 1, points, point
             )
@@ -118,7 +146,7 @@ def squared_distance(points: Floats, point: int, others: Floats, other: int) -> 
     """Measure from one of some points to one of some others."""
     total = 0.0
     for axis in range(3):
-        total += (points[point, axis] - others[other, axis]) ** 2
+        total += (points[unsigned(point), axis] - others[unsigned(other), axis]) ** 2
     return total
 
 
@@ -127,12 +155,9 @@ def closest_on_segment(  # noqa: PLR0917
     ends: Floats, a: int, b: int, points: Floats, point: int
 ) -> tuple[float, float]:
     """Find the fraction of the way from a to b that is nearest to a point, and its squared miss."""
-    along = 0.0
-    for axis in range(3):
-        along += (points[point, axis] - ends[a, axis]) * (ends[b, axis] - ends[a, axis])
-    t = min(max(along / (squared_distance(ends, a, ends, b) + TINY), 0.0), 1.0)
-    miss_squared = 0.0
-    for axis in range(3):
-        nearest = ends[a, axis] + t * (ends[b, axis] - ends[a, axis])
-        miss_squared += (points[point, axis] - nearest) ** 2
-    return t, miss_squared
+    start = vector_at(ends, unsigned(a), 0)
+    step = subtract(vector_at(ends, unsigned(b), 0), start)
+    offset = subtract(vector_at(points, unsigned(point), 0), start)
+    t = min(max(dot(offset, step) / (dot(step, step) + TINY), 0.0), 1.0)
+    miss = subtract(offset, scaled(step, t))
+    return t, dot(miss, miss)

@@ -193,25 +193,41 @@ def _list_candidates(drawing: Polylines, old: _Nodes) -> _Candidates:
         for candidate in range(first, count):
             old_nodes[candidate] = node
 
-    _sort_by_place(places, old_nodes, costs, count)
-    points = empty((count, 3), np.float64)
-    for candidate in range(count):
-        interpolate(drawing.points, places[candidate], points, candidate)
-    return _Candidates(places[:count], points, old_nodes[:count], costs[:count])
+    order = _order_by_place(places[:count], corner_count)
+    listed = _Candidates(
+        empty(count, np.float64),
+        empty((count, 3), np.float64),
+        empty(count, np.int64),
+        empty(count, np.float64),
+    )
+    for rank in range(count):
+        listed.places[rank] = places[order[rank]]
+        listed.old_nodes[rank] = old_nodes[order[rank]]
+        listed.costs[rank] = costs[order[rank]]
+        interpolate(drawing.points, listed.places[rank], listed.points, rank)
+    return listed
 
 
-@inlined
-def _sort_by_place(places: Floats, old_nodes: Ints, costs: Floats, count: int) -> None:
-    """Sort by insertion, which is quick enough for a few hundred, and compiles soon."""
-    for unsorted in range(1, count):
-        place, node, cost = places[unsorted], old_nodes[unsorted], costs[unsorted]
-        slot = unsorted
-        while slot > 0 and places[slot - 1] > place:
-            places[slot] = places[slot - 1]
-            old_nodes[slot] = old_nodes[slot - 1]
-            costs[slot] = costs[slot - 1]
+@subroutine
+def _order_by_place(places: Floats, corner_count: int) -> Ints:
+    """Sort stably: by counting those after each corner, and among these few by insertion."""
+    starts = zeros(corner_count + 1, np.int64)
+    for place in places:
+        starts[int(place) + 1] += 1
+    for corner in range(corner_count):
+        starts[corner + 1] += starts[corner]
+
+    order = empty(len(places), np.int64)
+    filled = zeros(corner_count, np.int64)
+    for candidate in range(len(places)):
+        corner = int(places[candidate])
+        slot = starts[corner] + filled[corner]
+        while slot > starts[corner] and places[order[slot - 1]] > places[candidate]:
+            order[slot] = order[slot - 1]
             slot -= 1
-        places[slot], old_nodes[slot], costs[slot] = place, node, cost
+        order[slot] = candidate
+        filled[corner] += 1
+    return order
 
 
 @subroutine
@@ -228,10 +244,11 @@ def _choose_cuts(drawing: Polylines, candidates: _Candidates, old: _Nodes, terms
             first += 1
         earliest[last] = first
         cost_starts[last + 1] = cost_starts[last] + last - first
+    weights = _weigh_segments(drawing.points)
     costs = empty(cost_starts[-1], np.float64)
     for last in range(len(places)):
         for first in range(earliest[last], last):
-            cost = _segment_error(drawing, candidates, first, last)
+            cost = _segment_error(drawing.points, weights, candidates, first, last)
             if not _keeps_pen(candidates, old, first, last):
                 cost += terms.new_pen_cost
             costs[cost_starts[last] + first - earliest[last]] = cost
@@ -289,7 +306,9 @@ def _shortest_paths(  # noqa: PLR0917
 
 
 @inlined
-def _segment_error(drawing: Polylines, candidates: _Candidates, first: int, last: int) -> float:
+def _segment_error(  # noqa: PLR0917
+    corners: Floats, weights: Floats, candidates: _Candidates, first: int, last: int
+) -> float:
     """Find how badly one segment between two candidates stands for the stroke between them."""
     start, end = candidates.places[first], candidates.places[last]
     if end == start:
@@ -300,14 +319,25 @@ def _segment_error(drawing: Polylines, candidates: _Candidates, first: int, last
     for corner in range(int(start), int(np.ceil(end))):
         next_miss = 0.0
         if corner + 1 < end:
-            _, miss_squared = closest_on_segment(points, first, last, drawing.points, corner + 1)
+            _, miss_squared = closest_on_segment(points, first, last, corners, corner + 1)
             next_miss = np.sqrt(miss_squared)
-        length_squared = squared_distance(drawing.points, corner, drawing.points, corner + 1)
-        weight = min(max(_PLAIN_LENGTH**2 / (length_squared + TINY), 1.0), _MAX_WEIGHT)
-        covered = np.sqrt(length_squared) * (min(end, corner + 1) - max(start, corner))
-        error += weight * covered * (miss * miss + miss * next_miss + next_miss * next_miss) / 3
+        covered = min(end, corner + 1) - max(start, corner)
+        error += (
+            weights[corner] * covered * (miss * miss + miss * next_miss + next_miss * next_miss)
+        )
         miss = next_miss
-    return error
+    return error / 3
+
+
+@subroutine
+def _weigh_segments(points: Floats) -> Floats:
+    """Give what an error counts for along the whole of the segment after each corner."""
+    weights = zeros(len(points), np.float64)
+    for corner in range(len(points) - 1):
+        length_squared = squared_distance(points, corner, points, corner + 1)
+        precision = min(max(_PLAIN_LENGTH**2 / (length_squared + TINY), 1.0), _MAX_WEIGHT)
+        weights[corner] = precision * np.sqrt(length_squared)
+    return weights
 
 
 @inlined

@@ -17,11 +17,11 @@ from rigcompile._draw.contour.selection import (
 )
 from rigcompile._draw.contour.simplify import OMISSION_ERROR, segment_prices
 from rigcompile._draw.contour.sketches import Sketches
-from rigcompile._jit.allocation import zeros
 from rigcompile._jit.kernel import kernel
-from rigcompile._jit.threads import ordered_map
+from rigcompile._jit.threads import for_each, ordered_map
 
 _POSES_A_BLOCK = 16
+_POINTS_A_JOB = 1 << 17
 _ROUNDS = 4
 _VOTING_FRAMES = 2  # how far a point looks back, and ahead
 _HYSTERESIS = 0.75  # the saliency that a point gains if all those have ink, and loses if none has
@@ -48,7 +48,7 @@ def select_steadily(
         allowance: A tighter budget makes short strokes cost more.
         threads: How many to use.
     """
-    independent = select_independently(sketches, min_start_costs)
+    independent = select_independently(sketches, min_start_costs, threads)
     matches = np.empty((len(sketches.kinds), 2), np.int32)
 
     def match_and_price(block: slice) -> Floats:
@@ -61,11 +61,11 @@ def select_steadily(
     prices = _smooth_over_time(np.concatenate(block_prices), neighbours)
     start_costs = np.maximum(min_start_costs, prices / OMISSION_ERROR)
 
-    selection = select_ink(sketches, independent.bonus, start_costs)
+    selection = select_ink(sketches, independent.bonus, start_costs, threads)
     average_ink = selection.ink
     for _ in range(_ROUNDS):
-        bonus = _hysteresis_bonus(matches, average_ink)
-        selection = select_ink(sketches, bonus, start_costs)
+        bonus = _hysteresis_bonus(matches, average_ink, threads)
+        selection = select_ink(sketches, bonus, start_costs, threads)
         # Without a moving average over the rounds, neighbours could swap choices for ever.
         average_ink = (average_ink + 2 * selection.ink) / 3
     return selection
@@ -80,11 +80,20 @@ def _smooth_over_time(values: Floats, neighbours: Ints) -> Floats:
     return values
 
 
-@kernel
-def _hysteresis_bonus(matches: Ints, ink: Floats) -> Floats:
+def _hysteresis_bonus(matches: Ints, ink: Floats, threads: int) -> Floats:
     """Let the frames around each point vote on it, from -1 for no ink on its spot to 1 for ink."""
-    bonus = zeros(len(ink), np.float32)
-    for point in range(len(ink)):
+    bonus = np.empty(len(ink), np.float32)
+
+    def count_votes(points: slice) -> None:
+        _count_votes(matches, ink, points.start, points.stop, bonus)
+
+    for_each(count_votes, chunks(len(ink), _POINTS_A_JOB), threads)
+    return bonus
+
+
+@kernel
+def _count_votes(matches: Ints, ink: Floats, first: int, end: int, bonus: Floats) -> None:  # noqa: PLR0917
+    for point in range(first, end):
         votes = voters = 0.0
         for side in range(2):
             match = point
@@ -97,4 +106,3 @@ def _hysteresis_bonus(matches: Ints, ink: Floats) -> Floats:
                 votes += -1.0 if match == NO_MATCH else 2 * ink[match] - 1
                 voters += 1
         bonus[point] = _HYSTERESIS * votes / max(voters, 1.0)  # A still pose has no voters.
-    return bonus

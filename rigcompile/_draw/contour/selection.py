@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Floats
+from rigcompile._arrays import Floats, chunks
 from rigcompile._draw.contour.chains import CROWDED, INNER
 from rigcompile._draw.contour.saliency import THRESHOLD
 from rigcompile._draw.contour.sketches import Sketches
-from rigcompile._jit.allocation import zeros
+from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import kernel
+from rigcompile._jit.threads import for_each
 
 _CROWDED_INK = 0.75  # A crowded point is not drawn, but there is probably ink beside it.
+_POSES_A_JOB = 64
 _BLANK, _INKED = range(2)
 
 
@@ -27,32 +29,43 @@ class Selection(NamedTuple):
     bonus: Floats  # (P,): the saliency that it gained or lost by the frames around it
 
 
-def select_independently(sketches: Sketches, start_costs: Floats) -> Selection:
+def select_independently(sketches: Sketches, start_costs: Floats, threads: int) -> Selection:
     """Select the ink of each pose without regard to the others."""
     no_bonus = np.zeros(len(sketches.kinds), np.float32)
-    return select_ink(sketches, no_bonus, start_costs)
+    return select_ink(sketches, no_bonus, start_costs, threads)
 
 
-def select_ink(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Selection:
+def select_ink(sketches: Sketches, bonus: Floats, start_costs: Floats, threads: int) -> Selection:
     """Select the ink that gains the most.
 
     Args:
         sketches: The P points of N poses.
         bonus: (P,) float32, added to each point's saliency.
         start_costs: (N,) the cost of starting a stretch, as `min_start_costs` gives it.
+        threads: How many to use.
     """
     start_costs_stage = start_costs * (sketches.figure_sizes / 100)
-    return Selection(_viterbi(sketches, bonus, start_costs_stage), bonus)
+    selection = Selection(np.zeros_like(bonus), bonus)
+
+    def select(poses: slice) -> None:
+        _viterbi(sketches, start_costs_stage, poses.start, poses.stop, selection)
+
+    for_each(select, chunks(len(start_costs), _POSES_A_JOB), threads)
+    return selection
 
 
 @kernel
-def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
+def _viterbi(  # noqa: PLR0917
+    sketches: Sketches, start_costs: Floats, first_pose: int, end_pose: int, selection: Selection
+) -> None:
+    """Fill in the ink of some poses."""
     points = sketches.points
     kinds = sketches.kinds
-    ink = zeros(len(kinds), np.float32)
+    ink, bonus = selection
+    base = sketches.pose_starts[first_pose]
     # By point and state: whether the best way to get there has ink on the point before.
-    follows_ink = zeros((len(kinds), 2), np.bool_)
-    for pose in range(len(start_costs)):
+    follows_ink = empty((sketches.pose_starts[end_pose] - base, 2), np.bool_)
+    for pose in range(first_pose, end_pose):
         first = sketches.pose_starts[pose]
         pose_end = sketches.pose_starts[pose + 1]
         while first < pose_end:
@@ -72,8 +85,8 @@ def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
                 )
                 if_continued = best_inked + gain
                 if_started = best_blank - start_costs[pose]
-                follows_ink[point, _BLANK] = best_inked > best_blank
-                follows_ink[point, _INKED] = if_continued > if_started
+                follows_ink[point - base, _BLANK] = best_inked > best_blank
+                follows_ink[point - base, _INKED] = if_continued > if_started
                 best_blank = max(best_blank, best_inked)
                 best_inked = max(if_continued, if_started) if kinds[point] == INNER else -np.inf
 
@@ -84,6 +97,5 @@ def _viterbi(sketches: Sketches, bonus: Floats, start_costs: Floats) -> Floats:
                     ink[point] = _CROWDED_INK
                 elif kinds[point] != INNER or is_inked:
                     ink[point] = 1
-                is_inked = follows_ink[point, _INKED if is_inked else _BLANK]
+                is_inked = follows_ink[point - base, _INKED if is_inked else _BLANK]
             first = end
-    return ink

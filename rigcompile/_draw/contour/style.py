@@ -60,7 +60,7 @@ class Contour:
                 sketches, neighbours, start_costs, allowance=allowance, threads=threads
             )
         else:
-            selection = select_independently(sketches, start_costs)
+            selection = select_independently(sketches, start_costs, threads)
 
         def simplify_block(block_in_window: slice) -> Strokes:
             block = slice(first + block_in_window.start, first + block_in_window.stop)
