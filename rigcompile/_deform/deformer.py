@@ -10,7 +10,6 @@ from rigcompile._arrays import Floats, Ints
 from rigcompile._deform import kernels
 from rigcompile._deform.dual_quaternions import MATRIX_ENTRIES, to_dual_palette
 from rigcompile._deform.layout import influences_by_vertex, tile_mesh
-from rigcompile._deform.single_frames import skin_singly
 from rigcompile._deform.spherical import SphericalLayout, lay_out_spherical, skin_spherical
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import for_each
@@ -80,17 +79,6 @@ class Deformer:
         for_each(skin, _split_frames(frame_count, threads), threads)
         return out
 
-    def skin_few(self, matrices: Floats, out: Floats | None = None) -> Floats:
-        """Blend a few frames' matrices as a call does, but sooner, and with no morphs."""
-        if out is None:
-            out = np.empty((len(matrices), self.vertex_count, 3), np.float32)
-        if out.size:
-            tile_starts, run_joints, runs, _ = self._mesh
-            starts, slots, points = runs
-            matrices = _as_kernel_array(matrices)
-            skin_singly(tile_starts, run_joints, starts, slots, points, matrices, out)
-        return out
-
     def _skin(self, matrices: Floats, morphs: Floats, out: Floats) -> None:
         """Call the kernel once, on this thread."""
         matrix_rows = _as_kernel_rows(matrices)
@@ -116,10 +104,10 @@ def _split_frames(frame_count: int, threads: int) -> list[slice]:
 
 def _as_kernel_rows(array: Floats) -> Floats:
     """Give (F, ...) as (F, N), as the kernel takes it."""
-    return _as_kernel_array(array).reshape(len(array), -1)
+    return as_kernel_array(array).reshape(len(array), -1)
 
 
-def _as_kernel_array(array: Floats) -> Floats:
+def as_kernel_array(array: Floats) -> Floats:
     """Give an array in the one form that the kernels are compiled for, copying if need be.
 
     That form is float32, C-contiguous, aligned and writable.

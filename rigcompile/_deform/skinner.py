@@ -1,12 +1,14 @@
 """The public interface of the skinning kernel. It checks everything: the kernel checks nothing."""
 
+from functools import cached_property
 from math import isfinite
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rigcompile._arrays import Floats, Ints
-from rigcompile._deform.deformer import Deformer
+from rigcompile._deform.deformer import Deformer, as_kernel_array
+from rigcompile._deform.single_frames import PackedMesh, pack_mesh, skin_singly
 from rigcompile._errors import RigError
 from rigcompile._jit.simd import LANES
 from rigcompile._jit.threads import available_cores
@@ -54,6 +56,7 @@ class Skinner:
         self._joint_count = _count_joints(joints[weights != 0])
         dual = skinning == "dual_quaternion"
         self._is_linear = not dual
+        self._vertices = positions.copy(), joints.copy(), weights
         self._deformer = Deformer(positions, joints, weights, MorphDeltas.none(), dual=dual)
 
     def skin(
@@ -87,9 +90,20 @@ class Skinner:
             raise RigError(f"threads must be a whole number of 1 or more, not {threads!r}.")
 
         if self._is_linear and frame_count < LANES:
-            return self._deformer.skin_few(matrices, out)
+            return self._skin_few(matrices, out)
         no_morphs = np.zeros((frame_count, 0))
         return self._deformer(matrices, no_morphs, out=out, threads=threads)
+
+    def _skin_few(self, matrices: Floats, out: Floats | None) -> Floats:
+        if out is None:
+            out = np.empty((len(matrices), self._deformer.vertex_count, 3), np.float32)
+        if out.size:
+            skin_singly(*self._packed, as_kernel_array(matrices), out)
+        return out
+
+    @cached_property
+    def _packed(self) -> PackedMesh:
+        return pack_mesh(*self._vertices)
 
 
 def _finite_array(values: ArrayLike, name: str) -> Floats:

@@ -86,11 +86,11 @@ def read_bvh(name: str, text: str) -> Model:
         )
 
     times = np.arange(frame_count) * frame_time
-    targets = np.arange(len(joints))
-    tracks = [
-        Track("translation", targets, times, _translations(joints, frames)),
-        Track("rotation", targets, times, _rotations(joints, frames)),
-    ]
+    tracks = [Track("rotation", np.arange(len(joints)), times, _rotations(joints, frames))]
+    moving = np.flatnonzero([len(joint.position_channels()[0]) for joint in joints])
+    if len(moving):
+        translations = _translations(joints, frames)[:, moving]
+        tracks.insert(0, Track("translation", moving, times, translations))
     clip = Clip(PurePath(name).stem, 0, float(times[-1]), lambda: tracks)
     model = Model(
         name=name,

@@ -8,16 +8,21 @@ Each `@instruction` below runs at compile time, and emits IR through `builder`. 
 without that first argument: `load(array, offset)`. `Lanes` also have `+`, `-`, `*` and `/`.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import overload
 
-from rigcompile._jit.instructions import ARRAY, INDEX, VectorType, instruction
+from rigcompile._arrays import Ints
+from rigcompile._jit.instructions import (
+    ARRAY,
+    INDEX,
+    VectorType,
+    call_llvm,
+    instruction,
+    pointer_to,
+)
 from rigcompile._jit.processor import instruction_set
 
 # One register's worth, where there are at least 16 of those. A joint's 12 entries must fit in them.
@@ -39,14 +44,7 @@ _KEEP_IN_ALL_CACHES = 3
 _DATA_CACHE = 1
 
 
-_LANES = VectorType(LANES)
-_QUAD = VectorType(4)
-
-
-def _pointer(builder: Any, data: Any, offset: Any, ir_type: Any) -> Any:
-    """Emit the address of an array's element, as a pointer to another type."""
-    element = builder.gep(data, [offset])
-    return builder.bitcast(element, ir_type.as_pointer())
+_LANES = VectorType(types.float32, LANES)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
@@ -55,32 +53,23 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, mask)
 
 
-def _broadcast(builder: Any, value: Any, vector: Any = _IR_LANES) -> Any:
+def _broadcast(builder: Any, value: Any) -> Any:
     """Emit a vector with one value in every lane."""
-    undefined = ir.Constant(vector, ir.Undefined)
+    undefined = ir.Constant(_IR_LANES, ir.Undefined)
     in_first_lane = builder.insert_element(undefined, value, _IR_INT32(0))
-    return _shuffle(builder, in_first_lane, in_first_lane, [0] * vector.count)
-
-
-def _call_llvm(builder: Any, name: str, *values: Any) -> Any:
-    """Emit a call of one of LLVM's own functions from vectors to a vector."""
-    vector = values[0].type
-    signature = ir.FunctionType(vector, [vector] * len(values))
-    full_name = f"{name}.v{vector.count}f32"
-    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
-    return builder.call(function, values)
+    return _shuffle(builder, in_first_lane, in_first_lane, [0] * LANES)
 
 
 @instruction(ARRAY, INDEX, returns=_LANES)
 def load(builder: Any, data: Any, offset: Any) -> Any:
     """Read LANES consecutive floats."""
-    return builder.load(_pointer(builder, data, offset, _IR_LANES), align=4)
+    return builder.load(pointer_to(builder, data, offset, _IR_LANES), align=4)
 
 
 @instruction(ARRAY, INDEX, _LANES)
 def store(builder: Any, data: Any, offset: Any, value: Any) -> None:
     """Write LANES consecutive floats."""
-    builder.store(value, _pointer(builder, data, offset, _IR_LANES), align=4)
+    builder.store(value, pointer_to(builder, data, offset, _IR_LANES), align=4)
 
 
 @instruction(ARRAY, INDEX, INDEX, returns=_LANES)
@@ -101,44 +90,26 @@ def store_tile(builder: Any, data: Any, offset: Any, stride: Any, value: Any) ->
 def _tile_rows(builder: Any, data: Any, offset: Any, stride: Any) -> list[Any]:
     """Emit the address of each row of a tile."""
     rows = [builder.mul(stride, stride.type(row)) for row in range(TILE_ROWS)]
-    return [_pointer(builder, data, builder.add(offset, row), _IR_QUAD) for row in rows]
+    return [pointer_to(builder, data, builder.add(offset, row), _IR_QUAD) for row in rows]
 
 
-@instruction(ARRAY, INDEX, returns=_QUAD)
-def load_quad(builder: Any, data: Any, offset: Any) -> Any:
-    """Read four consecutive floats."""
-    return builder.load(_pointer(builder, data, offset, _IR_QUAD), align=4)
-
-
-@instruction(ARRAY, INDEX, returns=_QUAD)
-def splat_quad(builder: Any, data: Any, offset: Any) -> Any:
-    """Read one float into four lanes."""
-    return _broadcast(builder, builder.load(builder.gep(data, [offset])), _IR_QUAD)
-
-
-@instruction(ARRAY, INDEX, _QUAD)
-def store_quad(builder: Any, data: Any, offset: Any, value: Any) -> None:
-    """Write four consecutive floats."""
-    builder.store(value, _pointer(builder, data, offset, _IR_QUAD), align=4)
-
-
-@instruction(_QUAD, _QUAD, _QUAD, returns=_QUAD)
-def fma_quad(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    """Compute a * b + c, as `fma` does."""
-    return _call_llvm(builder, "llvm.fmuladd", a, b, c)
+@instruction(ARRAY, INDEX, returns=_LANES)
+def splat_at(builder: Any, data: Any, offset: Any) -> Any:
+    """Read one float into every lane."""
+    return _broadcast(builder, builder.load(builder.gep(data, [offset])))
 
 
 @instruction(ARRAY, INDEX, ARRAY, INDEX)
 def copy16(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:  # noqa: PLR0917
     """Copy 16 bytes in one move, from `source[start:]` to `target[offset:]`."""
-    value = builder.load(_pointer(builder, source, start, _IR_QUAD), align=1)
-    builder.store(value, _pointer(builder, target, offset, _IR_QUAD), align=1)
+    value = builder.load(pointer_to(builder, source, start, _IR_QUAD), align=1)
+    builder.store(value, pointer_to(builder, target, offset, _IR_QUAD), align=1)
 
 
 @instruction(ARRAY, INDEX)
 def prefetch(builder: Any, data: Any, offset: Any) -> None:
     """Start fetching a cache line that will be written. Any offset is safe."""
-    address = _pointer(builder, data, offset, _IR_BYTE)
+    address = pointer_to(builder, data, offset, _IR_BYTE)
     hints = [_IR_INT32(hint) for hint in (_FOR_WRITING, _KEEP_IN_ALL_CACHES, _DATA_CACHE)]
     signature = ir.FunctionType(ir.VoidType(), [address.type, _IR_INT32, _IR_INT32, _IR_INT32])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
@@ -174,13 +145,13 @@ def tile_ys(builder: Any, bottom: Any) -> Any:
 @instruction(_LANES, _LANES, _LANES, returns=_LANES)
 def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """Compute a * b + c, fused where the processor can."""
-    return _call_llvm(builder, "llvm.fmuladd", a, b, c)
+    return call_llvm(builder, "llvm.fmuladd", a, b, c)
 
 
 @instruction(_LANES, _LANES, returns=_LANES)
 def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
     """Give each lane of `magnitude` the sign of that lane of `sign`."""
-    return _call_llvm(builder, "llvm.copysign", magnitude, sign)
+    return call_llvm(builder, "llvm.copysign", magnitude, sign)
 
 
 @instruction(_LANES, _LANES, returns=_LANES)
@@ -198,13 +169,13 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
 @instruction(_LANES, returns=_LANES)
 def floor(builder: Any, a: Any) -> Any:
     """Round down."""
-    return _call_llvm(builder, "llvm.floor", a)
+    return call_llvm(builder, "llvm.floor", a)
 
 
 @instruction(_LANES, returns=_LANES)
 def ceil(builder: Any, a: Any) -> Any:
     """Round up."""
-    return _call_llvm(builder, "llvm.ceil", a)
+    return call_llvm(builder, "llvm.ceil", a)
 
 
 @instruction(_LANES, _LANES, returns=INDEX)
@@ -266,14 +237,28 @@ def transpose(  # noqa: PLR0917
         quads = []
         for row in range(first_row, LANES, 4):
             offset = offset_of(source_start, source_stride, row, column)
-            quads.append(builder.load(_pointer(builder, source, offset, _IR_QUAD), align=4))
+            quads.append(builder.load(pointer_to(builder, source, offset, _IR_QUAD), align=4))
         return _concatenate(builder, quads)
 
     for column in range(0, LANES, 4):
         gathered = [gather(row, column) for row in range(4)]
         for row, value in enumerate(_transpose_quads(builder, gathered), start=column):
             offset = offset_of(target_start, target_stride, row, 0)
-            builder.store(value, _pointer(builder, target, offset, _IR_LANES), align=4)
+            builder.store(value, pointer_to(builder, target, offset, _IR_LANES), align=4)
+
+
+@instruction(ARRAY, INDEX, _LANES, _LANES, _LANES)
+def store_points(builder: Any, data: Any, offset: Any, *coordinates: Any) -> None:
+    """Write the x, y and z of LANES points, as four floats each. `point_offset` says where."""
+    vectors = _transpose_quads(builder, [*coordinates, coordinates[-1]])
+    for index, vector in enumerate(vectors):
+        at = builder.add(offset, offset.type(index * LANES))
+        builder.store(vector, pointer_to(builder, data, at, _IR_LANES), align=4)
+
+
+def point_offset(lanes: Ints) -> Ints:
+    """Give the offsets at which `store_points` puts some lanes."""
+    return lanes % 4 * LANES + lanes // 4 * 4
 
 
 def _concatenate(builder: Any, vectors: list[Any]) -> Any:
@@ -299,27 +284,3 @@ def _transpose_quads(builder: Any, rows: list[Any]) -> list[Any]:
     ab_low, ab_high = interleave(a, b, by_singles)
     cd_low, cd_high = interleave(c, d, by_singles)
     return interleave(ab_low, cd_low, by_pairs) + interleave(ab_high, cd_high, by_pairs)
-
-
-def _define_operator(python_operator: Callable[[Any, Any], Any], opcode: str) -> None:
-    """Make an operator between two `Lanes` emit an LLVM instruction."""
-
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, opcode)(a, b)
-
-    operation = instruction(_LANES, _LANES, returns=_LANES)(emit)
-
-    # Numba wants the chooser and its implementation to have one signature, annotations included.
-    def implementation(a: Any, b: Any) -> Any:
-        return operation(a, b)
-
-    def choose(a: Any, b: Any) -> Any:
-        return implementation if a == b == _LANES else None
-
-    overload(python_operator)(choose)
-
-
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")

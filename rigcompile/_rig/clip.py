@@ -61,33 +61,35 @@ class Track:
             return
 
         before = self._key_before(times)
+        if self.interpolation == "CUBICSPLINE":
+            channel[:, self.targets] = self._sample_cubic(before, times)
+            return
+
+        from rigcompile._rig.kernels import sample_linear  # Reading a model needs no Numba.
+
+        key_times, keys, targets = self._kernel_keys
+        assert keys.shape[1:] == (len(targets), channel.shape[2])  # The kernel checks no index.
+        assert targets.max(initial=-1) < channel.shape[1]
+        sample_linear(key_times, keys, targets, np.array(times, float), before, channel)
+
+    def _sample_cubic(self, before: Ints, times: Floats) -> Floats:
         after = np.minimum(before + 1, len(self.times) - 1)
         interval = self.times[after] - self.times[before]
         # Past the last key the interval is 0. Dividing by infinity holds the key.
         divisor = np.where(interval > 0, interval, np.inf)
         fraction = np.clip((times - self.times[before]) / divisor, 0, 1).astype(float)
-        if self.interpolation == "CUBICSPLINE":
-            t = fraction[:, None, None]
-            values = _hermite(self.values[before], self.values[after], t, interval[:, None, None])
-            is_rotation = self.channel == "rotation"
-            channel[:, self.targets] = quaternions.normalize(values) if is_rotation else values
-            return
-
-        from rigcompile._rig.kernels import sample_linear  # Reading a model needs no Numba.
-
-        keys, targets = self._kernel_keys
-        assert keys.shape[1:] == (len(targets), channel.shape[2])  # The kernel checks no index.
-        assert targets.max(initial=-1) < channel.shape[1]
-        sample_linear(keys, before, after, fraction, targets, channel)
+        t = fraction[:, None, None]
+        values = _hermite(self.values[before], self.values[after], t, interval[:, None, None])
+        return quaternions.normalize(values) if self.channel == "rotation" else values
 
     @cached_property
-    def _kernel_keys(self) -> tuple[Floats, Ints]:
-        """Its values and its targets, in the one form that the kernel is compiled for."""
+    def _kernel_keys(self) -> tuple[Floats, Floats, Ints]:
+        """Its times, values and its targets, in the one form that the kernel is compiled for."""
         assert len(self.values) == len(self.times)
         keys = np.require(self.values, float, ["C", "W", "A"])
         if self.channel == "rotation" and not np.allclose(dot(keys, keys), 1, rtol=0, atol=1e-14):
             keys = quaternions.normalize(keys)
-        return keys, np.require(self.targets, np.int64, ["C", "W"])
+        return np.array(self.times, float), keys, np.require(self.targets, np.int64, ["C", "W"])
 
     def _key_before(self, times: Floats) -> Ints:
         """Find the last key at or before each time, or the first key if there is none."""

@@ -5,7 +5,17 @@ Importing this module imports Numba, so `Clip` and `Skeleton` do it only when th
 
 from rigcompile._arrays import Floats, Ints
 from rigcompile._jit.kernel import inlined, kernel, unsigned
-from rigcompile._jit.tuples import Quaternion
+from rigcompile._jit.rows import (
+    Row,
+    add_up,
+    load_row,
+    magnitudes,
+    repeat,
+    repeat_at,
+    row_of,
+    store_row,
+)
+from rigcompile._jit.tuples import quaternion_at, vector_at
 
 _NEGLIGIBLE_TERM = 1e-17
 _MAX_TERMS = 60  # Each is under half the last, even for keys half a turn apart.
@@ -14,48 +24,46 @@ _TERM_FACTORS = tuple(1 / (term * (2 * term + 1)) for term in range(1, _MAX_TERM
 
 @kernel
 def sample_linear(  # noqa: PLR0917
-    values: Floats, before: Ints, after: Ints, fractions: Floats, targets: Ints, out: Floats
+    key_times: Floats, values: Floats, targets: Ints, times: Floats, before: Ints, out: Floats
 ) -> None:
     """Interpolate a track into the (F, J, C) channel of some poses. Four columns are slerped.
 
     Args:
+        key_times: (K,) seconds.
         values: (K, N, C) keys.
-        before: (F,) the key before each frame.
-        after: (F,) the key after it.
-        fractions: (F,) how far it is from one to the other.
         targets: (N,) each column's joint.
+        times: (F,) seconds.
+        before: (F,) the key before each of those.
         out: The channel.
     """
-    for frame in range(len(fractions)):
-        start = values[unsigned(before[frame])]
-        end = values[unsigned(after[frame])]
-        t = fractions[frame]
-        for column in range(len(targets)):
-            joint = unsigned(targets[column])
-            if values.shape[2] == 4:
-                rotation = _slerp(_quaternion(start, column), _quaternion(end, column), t)
-                for axis in range(4):
-                    out[frame, joint, axis] = rotation[axis]
-            else:
-                for axis in range(values.shape[2]):
+    _, column_count, width = values.shape
+    for frame in range(len(times)):
+        key = unsigned(before[frame])
+        next_key = unsigned(min(before[frame] + 1, len(values) - 1))
+        interval = (
+            key_times[next_key] - key_times[key]
+        )  # Past the last key it is 0, and that holds.
+        t = min(max((times[frame] - key_times[key]) / interval, 0.0), 1.0) if interval > 0 else 0.0
+        start, end, pose = values[key], values[next_key], out[frame]
+        if width == 4:
+            for column in range(column_count):
+                rotation = _slerp(load_row(start, 4 * column), load_row(end, 4 * column), t)
+                store_row(pose, 4 * targets[column], rotation)
+        else:
+            for axis in range(width):
+                for column in range(column_count):
                     first = start[column, axis]
-                    out[frame, joint, axis] = first + t * (end[column, axis] - first)
+                    pose[unsigned(targets[column]), axis] = first + t * (end[column, axis] - first)
 
 
 @inlined
-def _quaternion(table: Floats, row: int) -> Quaternion:
-    at = unsigned(row)
-    return table[at, 0], table[at, 1], table[at, 2], table[at, 3]
-
-
-@inlined
-def _slerp(a: Quaternion, b: Quaternion, t: float) -> Quaternion:
+def _slerp(a: Row, b: Row, t: float) -> Row:
     """Interpolate the short way round, with sin(t θ) / sin θ as a series in cos θ - 1.
 
     Eberly, "A Fast and Accurate Algorithm for Computing SLERP" (2011). The series is summed until
     it is exact, which for keys a frame apart takes about four terms.
     """
-    cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+    cosine = add_up(a * b)
     excess = abs(cosine) - 1
     s = 1 - t
     weight_a = term_a = s
@@ -71,12 +79,7 @@ def _slerp(a: Quaternion, b: Quaternion, t: float) -> Quaternion:
         weight_b += term_b
     if cosine < 0:
         weight_b = -weight_b
-
-    x = weight_a * a[0] + weight_b * b[0]
-    y = weight_a * a[1] + weight_b * b[1]
-    z = weight_a * a[2] + weight_b * b[2]
-    w = weight_a * a[3] + weight_b * b[3]
-    return x, y, z, w
+    return repeat(weight_a) * a + repeat(weight_b) * b
 
 
 @kernel
@@ -88,50 +91,45 @@ def forward_kinematics(  # noqa: PLR0917
     Returns:
         The sum of all its entries' magnitudes, which is not finite if any entry is not.
     """
-    total = 0.0
+    total = row_of(0.0, 0.0, 0.0, 0.0)
+    last_row = row_of(0.0, 0.0, 0.0, 1.0)
+    joint_count = out.shape[1]
     for frame in range(len(out)):
         for index in range(len(order)):
             joint = unsigned(order[index])
-            x, y, z, w = _quaternion(rotation[frame], order[index])
-            sx, sy, sz = scale[frame, joint, 0], scale[frame, joint, 1], scale[frame, joint, 2]
+            x, y, z, w = quaternion_at(rotation[frame], joint, 0)
+            tx, ty, tz = vector_at(translation[frame], joint, 0)
+            sx, sy, sz = vector_at(scale[frame], joint, 0)
+            scales = row_of(sx, sy, sz, 1.0)
             local = (
-                (
-                    (1 - 2 * (y * y + z * z)) * sx,
-                    2 * (x * y - z * w) * sy,
-                    2 * (x * z + y * w) * sz,
-                ),
-                (
-                    2 * (x * y + z * w) * sx,
-                    (1 - 2 * (x * x + z * z)) * sy,
-                    2 * (y * z - x * w) * sz,
-                ),
-                (
-                    2 * (x * z - y * w) * sx,
-                    2 * (y * z + x * w) * sy,
-                    (1 - 2 * (x * x + y * y)) * sz,
-                ),
+                row_of(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), tx)
+                * scales,
+                row_of(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), ty)
+                * scales,
+                row_of(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), tz)
+                * scales,
             )
-            tx = translation[frame, joint, 0]
-            ty = translation[frame, joint, 1]
-            tz = translation[frame, joint, 2]
 
-            parent = parents[joint]
-            size = 0.0
-            for row in range(3):
-                if parent < 0:
-                    a, b, c, d = 1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2), 0.0
-                else:
-                    a, b, c, d = _quaternion(out[frame, unsigned(parent)], row)
-                along_x = a * local[0][0] + b * local[1][0] + c * local[2][0]
-                along_y = a * local[0][1] + b * local[1][1] + c * local[2][1]
-                along_z = a * local[0][2] + b * local[1][2] + c * local[2][2]
-                offset = a * tx + b * ty + c * tz + d
-                out[frame, joint, row, 0] = along_x
-                out[frame, joint, row, 1] = along_y
-                out[frame, joint, row, 2] = along_z
-                out[frame, joint, row, 3] = offset
-                out[frame, joint, 3, row] = 0
-                size += (abs(along_x) + abs(along_y)) + (abs(along_z) + abs(offset))
-            out[frame, joint, 3, 3] = 1
-            total += size
-    return total
+            at = 16 * (frame * joint_count + order[index])
+            parent_at = 16 * (frame * joint_count + parents[joint])
+            rows = local
+            if parents[joint] >= 0:
+                rows = (
+                    _multiply_row(out, parent_at, local),
+                    _multiply_row(out, parent_at + 4, local),
+                    _multiply_row(out, parent_at + 8, local),
+                )
+            store_row(out, at, rows[0])
+            store_row(out, at + 4, rows[1])
+            store_row(out, at + 8, rows[2])
+            store_row(out, at + 12, last_row)
+            total = total + (magnitudes(rows[0]) + magnitudes(rows[1]) + magnitudes(rows[2]))
+    return float(add_up(total))
+
+
+@inlined
+def _multiply_row(matrices: Floats, at: int, affine: tuple[Row, Row, Row]) -> Row:
+    """Multiply one row of a matrix by an affine matrix."""
+    product = repeat_at(matrices, at) * affine[0] + repeat_at(matrices, at + 1) * affine[1]
+    product = product + repeat_at(matrices, at + 2) * affine[2]
+    return product + repeat_at(matrices, at + 3) * row_of(0.0, 0.0, 0.0, 1.0)
