@@ -5,13 +5,14 @@ seconds earlier, and each fades into the next. A pose then costs one window wher
 is, memory does not grow with the song, and a loop closes exactly.
 """
 
-from functools import lru_cache
 from math import ceil, floor
+from typing import NamedTuple
 
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, pose_blocks
 from rigcompile._ik.modifiers import Modifier, ModifierContext
+from rigcompile._jit.threads import ordered_map, posing_threads
 from rigcompile._maths import quaternions
 from rigcompile._maths.easing import EASES
 from rigcompile._maths.vectors import length, unit
@@ -27,11 +28,21 @@ _ROUGH_WINDOW = 4  # samples; a lone instant then costs only the warm-up before 
 _WARM_UP = 3.0  # seconds
 _ROUGH_WARM_UP = 1.2
 _MAX_WARM_UP = 4 * _WINDOW  # samples, for a tempo far above the song's slowest
-_WINDOWS_KEPT = 4
+_WINDOWS_AHEAD = 4  # that are simulated side by side, once windows are asked for in order
+_WINDOWS_KEPT = _WINDOWS_AHEAD + 3
 
 # No body moves faster than these, so it has been cut to another place or pose.
 _TELEPORT_SPEED = 15.0  # figure sizes a second
 _TELEPORT_SPIN = np.radians(2400)  # a second
+
+
+class _Body(NamedTuple):
+    """What the body does in a window's F samples."""
+
+    times: Floats  # (F,) seconds
+    local: Floats  # (F, K, 10) transforms
+    teleports: Bools  # (F, B)
+    warm_up: int  # the samples that come before the fade into the window
 
 
 class PhysicsSimulator(Modifier):
@@ -51,7 +62,7 @@ class PhysicsSimulator(Modifier):
             self._samples_a_beat = self._window_size * self._windows_a_cycle
         self._fade = 0 if context.is_rough else min(_FADE, self._window_size)
         self._followers = _find_followers(context.model, self._rig.bone_joints)
-        self._run = lru_cache(_WINDOWS_KEPT)(self._simulate)
+        self._runs: dict[int, Floats] = {}  # by window, the oldest first
 
     @staticmethod
     def is_needed(context: ModifierContext) -> bool:
@@ -96,8 +107,32 @@ class PhysicsSimulator(Modifier):
         before = np.floor(rows).astype(int).clip(0, len(run) - 2)
         return _nlerp(run[before], run[before + 1], rows - before)
 
-    def _simulate(self, window: int) -> Floats:
+    def _run(self, window: int) -> Floats:
         """Give a window's (N, B, 4) swings, from the start of the fade into it to its end."""
+        runs = self._runs
+        if window not in runs:
+            windows = self._windows_from(window)
+            # The motion beneath works itself out as it is asked, so only this thread asks it.
+            bodies = map(self._prepare, windows)
+            found = ordered_map(self._simulate, bodies, min(len(windows), posing_threads()))
+            runs = runs | dict(zip(windows, found, strict=True))
+            self._runs = dict(list(runs.items())[-_WINDOWS_KEPT:])
+        return runs[window]
+
+    def _windows_from(self, window: int) -> range:
+        """List a window, and those after it that other threads may as well simulate meanwhile."""
+        is_in_order = window - 1 in self._runs and window - 2 in self._runs
+        if posing_threads() == 1 or self._grid.loops or not is_in_order:
+            return range(window, window + 1)
+        last_sample = self._grid.clock.beats(self._grid.expected_end) * self._samples_a_beat
+        windows_left = ceil(last_sample / self._window_size) - window
+        return range(window, window + min(max(windows_left, 1), _WINDOWS_AHEAD))
+
+    def _simulate(self, body: _Body) -> Floats:
+        swings = self._rig.simulate(body.times, body.local, body.teleports)
+        return swings[body.warm_up :].copy()
+
+    def _prepare(self, window: int) -> _Body:
         clock = self._grid.clock
         start = window * self._window_size
         warm_up = _ROUGH_WARM_UP if self.context.is_rough else _WARM_UP
@@ -109,8 +144,7 @@ class PhysicsSimulator(Modifier):
 
         local, anchors = self._sample_body(self._shown_at(samples, window))
         teleports = self._find_teleports(times, anchors)
-        swings = self._rig.simulate(times, local, teleports)
-        return swings[start - self._fade - first :].copy()
+        return _Body(times, local, teleports, warm_up=start - self._fade - first)
 
     def _shown_at(self, samples: Ints, window: int) -> Floats:
         """Find the second whose pose the body has at each sample."""

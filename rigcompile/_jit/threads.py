@@ -4,7 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import TypeVar
 
@@ -15,6 +16,8 @@ _Result = TypeVar("_Result")
 
 _JOBS_AHEAD_PER_THREAD = 2
 
+_posing_threads: ContextVar[int] = ContextVar("posing_threads", default=1)
+
 
 def available_cores() -> int:
     """Count the cores that this process may use."""
@@ -22,6 +25,24 @@ def available_cores() -> int:
     if get_affinity is not None:
         return len(get_affinity(0))
     return os.cpu_count() or 1
+
+
+@contextmanager
+def posing_on(threads: int | None) -> Iterator[None]:
+    """Let the kernels that pose use so many threads, or every core, inside the block.
+
+    A motion is a function of time alone, so the number cannot be handed down to it.
+    """
+    token = _posing_threads.set(threads or available_cores())
+    try:
+        yield
+    finally:
+        _posing_threads.reset(token)
+
+
+def posing_threads() -> int:
+    """Tell how many threads posing may use."""
+    return _posing_threads.get()
 
 
 def for_each(job: Callable[[_Item], None], items: Iterable[_Item], threads: int) -> None:

@@ -14,6 +14,7 @@ from rigcompile._bind.actors import BoundActor
 from rigcompile._cache import Cache
 from rigcompile._draw.drawings import Drawings, Progress, no_progress
 from rigcompile._ik.stack import ConstraintStack
+from rigcompile._jit.threads import posing_on
 from rigcompile._pipeline.bind import bind_actors, song_tempo
 from rigcompile._pipeline.budgets import choose_budgets
 from rigcompile._pipeline.constrain import constrain_actors
@@ -78,6 +79,13 @@ def compile_scene(
         excerpt: For the studio's drafts, two chart milliseconds: only the frames shown from one to
             the other are drawn. With a total budget, the two must be the same.
     """
+    with posing_on(scene.song.threads):
+        return _run_stages(scene, cache, progress, excerpt)
+
+
+def _run_stages(
+    scene: Scene, cache: Cache, progress: Progress, excerpt: tuple[float, float] | None
+) -> Compilation:
     # Read: files to models, through the table of formats.
     models = read_models(scene, cache)
     expect_kernels(scene, models)

@@ -15,8 +15,10 @@ from rigcompile._arrays import Floats, pose_blocks
 from rigcompile._deform.deformer import Deformer
 from rigcompile._deform.figure import Figure
 from rigcompile._graph.motion import Motion
+from rigcompile._jit.threads import ordered_map, posing_threads
 from rigcompile._maths import transforms
 from rigcompile._pipeline.frames import Interval
+from rigcompile._rig.pose import Pose
 from rigcompile._stage.following import Path
 from rigcompile._stage.hull import outermost
 
@@ -83,11 +85,13 @@ class Sweep:
         if self.glance:
             times = np.array(self.glance.extreme_times or _thinned(times, _ROUGH_HULL_SAMPLES))
             times = np.union1d(times, [self.glance.second]).clip(*self.times[[0, -1]])
-        hulls = []
-        hull_times = []
-        for block in pose_blocks(len(times), len(skeleton)):
-            pose = self.motion.pose(times[block])
-            world = transform(times[block])[:, None] @ skeleton.world(pose)
+
+        def posed(block: slice) -> tuple[Floats, Pose, Floats]:
+            return times[block], self.motion.pose(times[block]), transform(times[block])
+
+        def enclose(block: tuple[Floats, Pose, Floats]) -> tuple[Floats, Floats]:
+            block_times, pose, matrices = block
+            world = matrices[:, None] @ skeleton.world(pose)
             if proxy:
                 points = Deformer.of(proxy, pose.morphs)(proxy.palette(world), pose.morphs)
             else:
@@ -95,8 +99,11 @@ class Sweep:
             points_a_pose = points.shape[1]
             points = _limits.check_bounded(points).reshape(-1, 3)
             kept = outermost(points)
-            hulls.append(points[kept])
-            hull_times.append(times[block][kept // points_a_pose])
+            return points[kept], block_times[kept // points_a_pose]
+
+        # A motion works itself out as it is asked, so only this thread asks it.
+        blocks = map(posed, pose_blocks(len(times), len(skeleton)))
+        hulls, hull_times = zip(*ordered_map(enclose, blocks, posing_threads()), strict=True)
         points = np.concatenate(hulls).astype(float)
         kept = outermost(points)
         extreme_times = np.unique(np.concatenate(hull_times)[kept])

@@ -1,7 +1,6 @@
 """One actor's drawings to pens: the steps, in order."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -56,6 +55,12 @@ _LOW_THRIFT = 0.15  # as `recut` takes it
 # Below this rate a fast turn buckles the outline. It is better to lose more of its inner lines.
 _BUCKLING_RATE = 16.0
 _HIGH_THRIFT = 2.0
+# A long song is first tried in one stretch of frames out of every few. If that takes clearly too
+# many keys, keying it all with little thrift is not worth the time.
+_TRIAL_FRAMES = 32
+_TRIAL_SPACING = 10
+_MIN_TRIALS = 4
+_HOPELESS_LOAD = 1.2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -156,22 +161,43 @@ def _pace_and_key(performance: _Performance, timeline: Timeline) -> _Keyed:
 
     # Fine corners are given up first, and then frames. A close shot gives up only frames.
     rate = _MAX_RATE
+    thrift = _LOW_THRIFT
     may_save = not performance.drawings.is_close
-    thrifts = (_LOW_THRIFT, 1.0) if may_save else (_LOW_THRIFT,)
+    frames = pacing.choose_frames(rate * timeline.seconds)
+    if may_save and _foresee_load(performance, timeline, frames, pacing.cuts) > _HOPELESS_LOAD:
+        thrift = 1
+    cels = _lay_out(performance, timeline.only(frames), pacing.cuts[frames[:-1]])
     while True:
-        frames = pacing.choose_frames(rate * timeline.seconds)
-        paced = timeline.only(frames)
-        cels = _lay_out(performance, paced, pacing.cuts[frames[:-1]])
-        keyed = _key_affordably(performance, paced, cels, thrifts)
+        keyed = _key(performance, timeline.only(frames), cels, thrift=thrift)
         if keyed.load <= 1 or rate == _MIN_RATE:
             return keyed
         kept_rate = min(rate, (len(frames) - 1) / timeline.seconds)
         affordable = max(_RATE_MARGIN * kept_rate / keyed.load**_RATE_EXPONENT, _MIN_RATE)
-        if thrifts[-1] == 1 and affordable < _BUCKLING_RATE:
-            thrifts = (_HIGH_THRIFT,)
+        if may_save and thrift == _LOW_THRIFT:
+            thrift = 1
+        elif may_save and thrift == 1 and affordable < _BUCKLING_RATE:
+            thrift = _HIGH_THRIFT
         else:
-            thrifts = thrifts[-1:]
             rate = affordable
+            frames = pacing.choose_frames(rate * timeline.seconds)
+            cels = _lay_out(performance, timeline.only(frames), pacing.cuts[frames[:-1]])
+
+
+def _foresee_load(
+    performance: _Performance, timeline: Timeline, frames: Ints, cuts: Bools
+) -> float:
+    """Estimate the load of keying some frames with little thrift, from a few stretches of them.
+
+    It is 0 if they are too few to judge, and so are soon keyed in full.
+    """
+    stretches = np.arange(len(frames) - 1) // _TRIAL_FRAMES
+    if stretches[-1] < _MIN_TRIALS * _TRIAL_SPACING:
+        return 0.0
+    tried = np.flatnonzero(stretches % _TRIAL_SPACING == 0)
+    trial = timeline.only(np.append(frames[tried], frames[-1]))
+    ends_stretch = np.diff(tried, append=-1) != 1
+    cels = _lay_out(performance, trial, cuts[frames[tried]] | ends_stretch)
+    return _key(performance, trial, cels, share=len(tried) / len(stretches)).load
 
 
 def _lay_out(performance: _Performance, timeline: Timeline, cuts: Bools) -> Cels:
@@ -186,21 +212,18 @@ def _lay_out(performance: _Performance, timeline: Timeline, cuts: Bools) -> Cels
     )
 
 
-def _key_affordably(
-    performance: _Performance, timeline: Timeline, cels: Cels, thrifts: tuple[float, ...]
-) -> _Keyed:
-    """Key with the first thrift that is enough, or else the last. Spare threads try ahead."""
-    attempt = partial(_key, performance, timeline, cels)
-    for keyed in ordered_map(attempt, thrifts, performance.threads):
-        if keyed.load <= 1:
-            break
-    return keyed
-
-
 def _key(
-    performance: _Performance, timeline: Timeline, cels: Cels, thrift: float = _LOW_THRIFT
+    performance: _Performance,
+    timeline: Timeline,
+    cels: Cels,
+    *,
+    thrift: float = _LOW_THRIFT,
+    share: float = 1.0,
 ) -> _Keyed:
-    """Follow the lines through some frames, share them out between pens, and key those."""
+    """Follow the lines through some frames, share them out between pens, and key those.
+
+    They may have a `share` of the keys that the whole timeline should.
+    """
     checkpoint()
     drawings = performance.drawings
     palette = performance.palette
@@ -209,7 +232,7 @@ def _key(
         cels = unlinked(cels)
     elif is_traced:
         cels = without_blurred(cels, thrift)
-        cels = hand_over(recut(cels, min(thrift, 1)))
+        cels = hand_over(recut(cels, min(thrift, 1)), performance.threads)
     checkpoint()
     cels = without_last_frame(cels)
     tracks = find_tracks(cels, nodes_slide=is_traced)
@@ -224,10 +247,11 @@ def _key(
     keyer = Keyer(
         tracks=tracks, pens=track_pens, frame_times=timeline.times, space=space, width=width
     )
-    max_keys = _max_keys(line_counts, timeline, space, performance.settings)
+    max_keys = share * _max_keys(line_counts, timeline, space, performance.settings)
     stroke_tolerances = _THRIFTY_TOLERANCES if thrift >= 1 else _STROKE_TOLERANCES
-    for tolerance in stroke_tolerances if is_traced else _WIRE_TOLERANCES:
-        all_channels = keyer.key(tolerance * cels.figure_size)
+    tolerances = stroke_tolerances if is_traced else _WIRE_TOLERANCES
+    distances = [tolerance * cels.figure_size for tolerance in tolerances]
+    for all_channels in ordered_map(keyer.key, distances, performance.threads):
         key_count = sum(len(keys) for channels in all_channels for keys in channels.values())
         if key_count <= max_keys:
             break

@@ -11,33 +11,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._backends.pens.cels import Cels
-from rigcompile._backends.pens.nearby import list_near, no_circles, set_circle
-from rigcompile._backends.pens.polylines import NONE, TINY
-from rigcompile._jit.allocation import empty, zeros
-from rigcompile._jit.kernel import inlined, kernel, subroutine, unsigned
-from rigcompile._jit.tuples import Vector, dot, subtract
+from rigcompile._backends.pens.pairing import Pairs, list_pairs
+from rigcompile._backends.pens.polylines import NONE
+from rigcompile._jit.kernel import inlined, kernel, unsigned
+from rigcompile._jit.threads import ordered_map
 
-_MAX_MISS = 5.0  # across a line, between where an end arrives and where it is handed over to
-_ALONG_WEIGHT = 0.2  # of the squared miss along a line, which shows less
-_MAX_DISTANCE = _MAX_MISS / _ALONG_WEIGHT**0.5  # between ends, and so between middles
-_MIN_COSINE = 0.3  # between the two segments
 _MAX_GAP = 0.8  # that may open between two segments of an unbroken stroke: about a line's width
 _MAX_BREAK = 3.0  # and between two that are about to become separate strokes
 _ROUNDS = 10  # in each of which pairs of twice the cost are made
-_MAX_PAIRS_A_SEGMENT = 32
-
-_OLD, _NEW, _FLIPPED = range(3)  # the columns of a pair
+_FRAMES_A_BLOCK = 64
 
 
 class _Segments(NamedTuple):
-    """As in `Cels`. The kernel changes `arrivals`, and turns segments round."""
+    """The S segments of all frames, each running the way that it was drawn."""
 
-    ends: Floats
-    arrivals: Floats
-    nodes: Ints
-    lines: Ints
+    nodes: Ints  # (S, 2)
+    lines: Ints  # (S,) as in `Cels`
+    is_flipped: Bools  # (S,): whether its line runs the other way
+    is_handed_over: Bools  # (S,)
 
 
 class _AllNodes(NamedTuple):
@@ -49,108 +42,50 @@ class _AllNodes(NamedTuple):
     numbers: Ints  # (N,): which it shares with the node that it comes from
 
 
-def hand_over(cels: Cels) -> Cels:
+def hand_over(cels: Cels, threads: int) -> Cels:
     """Number the lines and nodes that go on from frame to frame, from nodes of one frame each."""
     assert cels.nodes is not None
     unit = np.float32(cels.figure_size / 100)
-    lines = np.arange(len(cels.ends))
-    segments = _Segments(cels.ends / unit, cels.arrivals / unit, cels.nodes.copy(), lines)
+    ends, arrivals = cels.ends / unit, cels.arrivals / unit
+    count = len(ends)
+    segments = _Segments(cels.nodes, np.arange(count), np.zeros(count, bool), np.zeros(count, bool))
     degrees = np.bincount(cels.nodes.ravel())
     points = np.zeros((len(degrees), 3), np.float32)
-    points[cels.nodes] = segments.ends
+    points[cels.nodes] = ends
     nodes = _AllNodes(points, degrees, np.full(len(degrees), NONE), np.arange(len(degrees)))
-    _match_frames(segments, nodes, cels.starts, cels.cuts)
 
-    destinations = nodes.destinations[segments.nodes]
-    arrivals = np.where(destinations[..., None] == NONE, segments.arrivals, points[destinations])
+    def pairs_in(frames: slice) -> Pairs:
+        starts = cels.starts[frames.start : frames.stop + 2]
+        return list_pairs(ends, arrivals, starts, cels.cuts[frames])
+
+    for pairs in ordered_map(pairs_in, chunks(len(cels.starts) - 2, _FRAMES_A_BLOCK), threads):
+        _match_frames(segments, nodes, pairs)
+
+    destinations = nodes.destinations[cels.nodes]
+    arrivals = np.where(
+        destinations[..., None] == NONE, arrivals, points.take(destinations, axis=0)
+    )
+    numbers = nodes.numbers[cels.nodes]
+    for both_ends in (ends, arrivals, numbers):
+        both_ends[segments.is_flipped] = both_ends[segments.is_flipped, ::-1]
     return replace(
-        cels,
-        ends=segments.ends * unit,
-        arrivals=arrivals * unit,
-        nodes=nodes.numbers[segments.nodes],
-        lines=segments.lines,
+        cels, ends=ends * unit, arrivals=arrivals * unit, nodes=numbers, lines=segments.lines
     )
 
 
 @kernel
-def _match_frames(segments: _Segments, nodes: _AllNodes, starts: Ints, cuts: Bools) -> None:
-    """Pair the segments of each frame with those of the next."""
-    is_handed_over = zeros(len(segments.lines), np.bool_)
-    for frame in range(len(starts) - 2):
-        if cuts[frame]:
-            continue
-        pairs, costs = _list_pairs(segments, starts[frame], starts[frame + 1], starts[frame + 2])
+def _match_frames(segments: _Segments, nodes: _AllNodes, pairs: Pairs) -> None:
+    """Pair the segments of some frames with those of the next."""
+    for frame in range(len(pairs.starts) - 1):
         for doublings in range(_ROUNDS):
             max_cost = 2.0 ** (doublings + 2 - _ROUNDS)
-            for pair in range(len(costs)):
-                old, new = pairs[pair, _OLD], pairs[pair, _NEW]
-                if costs[pair] > max_cost or is_handed_over[old] or segments.lines[new] != new:
+            for pair in range(pairs.starts[frame], pairs.starts[frame + 1]):
+                if pairs.costs[unsigned(pair)] > max_cost:
                     continue
-                if _stays_joined(segments, nodes, old, new, pairs[pair, _FLIPPED]):
-                    _continue(segments, nodes, old, new, pairs[pair, _FLIPPED])
-                    is_handed_over[old] = True
-
-
-@subroutine
-def _list_pairs(segments: _Segments, first: int, middle: int, stop: int) -> tuple[Ints, Floats]:
-    """List the segments before and after `middle` that lie alike, with costs of up to 2."""
-    capacity = _MAX_PAIRS_A_SEGMENT * (middle - first)
-    pairs = empty((capacity, 3), np.int64)
-    costs = empty(capacity, np.float64)
-    middles = no_circles(stop - middle)
-    for new in range(middle, stop):
-        x, y = _middle(segments.ends, new)
-        set_circle(middles, new - middle, x, y, 0.0)
-
-    near = empty(stop - middle, np.int64)
-    count = 0
-    for old in range(first, middle):
-        x, y = _middle(segments.arrivals, old)
-        old_start, old_end = _ends_of(segments.arrivals, old)
-        old_step = subtract(old_end, old_start)
-        old_squared = dot(old_step, old_step)
-        discount = (1 - _ALONG_WEIGHT) / (old_squared + TINY)
-        for index in range(list_near(middles, x, y, _MAX_DISTANCE, near)):
-            new = middle + near[unsigned(index)]
-            start, end = _ends_of(segments.ends, new)
-            step = subtract(end, start)
-            product = dot(old_step, step)
-            if product < 0:
-                start, end = end, start
-            start_cost = _miss_cost(subtract(start, old_start), old_step, discount)
-            end_cost = _miss_cost(subtract(end, old_end), old_step, discount)
-            is_aligned = product * product >= _MIN_COSINE**2 * (
-                old_squared * dot(step, step) + TINY
-            )
-            if is_aligned & (max(start_cost, end_cost) <= 1) & (count < capacity):
-                pairs[count, _OLD] = old
-                pairs[count, _NEW] = new
-                pairs[count, _FLIPPED] = product < 0
-                costs[count] = start_cost + end_cost
-                count += 1
-    return pairs[:count], costs[:count]
-
-
-@inlined
-def _middle(ends: Floats, segment: int) -> tuple[float, float]:
-    x = (ends[segment, 0, 0] + ends[segment, 1, 0]) / 2
-    y = (ends[segment, 0, 1] + ends[segment, 1, 1]) / 2
-    return x, y
-
-
-@inlined
-def _ends_of(ends: Floats, segment: int) -> tuple[Vector, Vector]:
-    at = unsigned(segment)
-    start = ends[at, 0, 0], ends[at, 0, 1], ends[at, 0, 2]
-    end = ends[at, 1, 0], ends[at, 1, 1], ends[at, 1, 2]
-    return start, end
-
-
-@inlined
-def _miss_cost(miss: Vector, line: Vector, discount: float) -> float:
-    """Rate the miss between two ends as it shows, from 0 to 1 at the most that is allowed."""
-    along = dot(miss, line)
-    return (dot(miss, miss) - discount * along * along) * (1 / _MAX_MISS**2)
+                old, new, flipped = pairs.olds[pair], pairs.news[pair], int(pairs.is_flipped[pair])
+                is_free = not segments.is_handed_over[old] and segments.lines[new] == new
+                if is_free and _stays_joined(segments, nodes, old, new, flipped):
+                    _continue(segments, nodes, old, new, flipped)
 
 
 @inlined
@@ -174,16 +109,11 @@ def _stays_joined(segments: _Segments, nodes: _AllNodes, old: int, new: int, fli
 @inlined
 def _continue(segments: _Segments, nodes: _AllNodes, old: int, new: int, flipped: int) -> None:  # noqa: PLR0917
     """Make a new segment the same line as an old one, running the same way."""
-    if flipped:
-        ends, arrivals, joints = segments.ends, segments.arrivals, segments.nodes
-        joints[new, 0], joints[new, 1] = joints[new, 1], joints[new, 0]
-        for axis in range(3):
-            ends[new, 0, axis], ends[new, 1, axis] = ends[new, 1, axis], ends[new, 0, axis]
-            start, end = arrivals[new, 0, axis], arrivals[new, 1, axis]
-            arrivals[new, 0, axis], arrivals[new, 1, axis] = end, start
     segments.lines[new] = segments.lines[old]
+    segments.is_flipped[new] = segments.is_flipped[old] != flipped
+    segments.is_handed_over[old] = True
     for end in range(2):
-        source, destination = segments.nodes[old, end], segments.nodes[new, end]
+        source, destination = segments.nodes[old, end], segments.nodes[new, end ^ flipped]
         if nodes.destinations[source] == NONE:
             nodes.destinations[source] = destination
             if nodes.numbers[destination] == destination:

@@ -15,6 +15,7 @@ from rigcompile._draw.raster import EMPTY, MARGIN
 from rigcompile._jit.allocation import empty, zeros
 from rigcompile._jit.kernel import inlined, subroutine, unsigned
 from rigcompile._jit.simd import LANES, lanes_unlike, load, splat_bits
+from rigcompile._jit.tuples import dot, vector_at
 
 THRESHOLD = 0.45
 # Lines between this and THRESHOLD are kept in case the neighbouring frames draw them.
@@ -57,6 +58,10 @@ class Cues(NamedTuple):
 
     faces: Ints  # (T, 3)
     traits: Floats  # (T, 8), side by side because faces are looked up at random
+    # Most pairs of faces have no line between them. These three tell so at a glance.
+    kinds: Ints  # (T,): the same for faces that are too alike to have a border
+    max_relief: float
+    max_cosine: float  # between the normals at a crease that counts
     has_borders: bool
     has_creases: bool
 
@@ -67,11 +72,20 @@ def gather_cues(surface: Surface) -> Cues:
     gains[surface.colours[:, 0] == VARIED, PAINT] = -1
     columns = [surface.colours, surface.parts, gains[:, PAINT], gains[:, CREASE]]
     traits = np.column_stack([*columns, surface.relief, surface.favour]).astype(np.float32)
+    max_gains = gains.max(axis=0, initial=_MIN_DETAIL_SALIENCY)
+    min_contrast = np.interp(
+        _MIN_DETAIL_SALIENCY / max_gains[PAINT], (0, 1), (_LOW_BORDER, _HIGH_CONTRAST)
+    )
+    min_crease = _MIN_DETAIL_SALIENCY / (_CREASE_STRENGTH * max_gains[CREASE])
+    red, green, blue = np.floor((surface.colours - VARIED) / min_contrast).astype(np.int32).T
     return Cues(
         faces=surface.faces,
         traits=traits,
-        has_borders=bool(gains.max(initial=0) > _MIN_DETAIL_SALIENCY),
-        has_creases=bool(_CREASE_STRENGTH * gains[:, CREASE].max(initial=0) > _MIN_DETAIL_SALIENCY),
+        kinds=(surface.parts.astype(np.int64) << 24) | red << 16 | green << 8 | blue,
+        max_relief=float(surface.relief.max(initial=1)),
+        max_cosine=float(np.interp(min_crease, (0, 1), (_SOFT_CREASE, _SHARP_CREASE))),
+        has_borders=bool(max_gains.max() > _MIN_DETAIL_SALIENCY),
+        has_creases=bool(min_crease < 1),
     )
 
 
@@ -88,7 +102,8 @@ def rate_pixels(  # noqa: PLR0917
         face_ids: (H, W) as rendered.
         figure_size: In pixels.
     """
-    faces, traits, has_borders, has_creases = cues
+    faces, traits, kinds, max_relief, _, has_borders, has_creases = cues
+    min_gap = _SHALLOW_GAP * figure_size / max_relief
     normals = _facing_normals(screen, faces if has_creases else faces[:0], face_ids)
     height, width = depth.shape
     saliency = zeros((height, width), np.float32)
@@ -103,6 +118,10 @@ def rate_pixels(  # noqa: PLR0917
                 a, b = unsigned(face_ids[here]), unsigned(face_ids[there])
 
                 gap = depth[there] - depth[here]
+                is_smooth = abs(gap) <= min_gap and (not has_borders or kinds[a] == kinds[b])
+                if is_smooth and (not has_creases or _cosine(normals, a, b) > cues.max_cosine):
+                    continue
+
                 value = 0.0
                 nearer_relief = traits[a if gap > 0 else b, _RELIEF]
                 if abs(gap) * nearer_relief > _SHALLOW_GAP * figure_size:
@@ -169,14 +188,14 @@ def _border_or_crease(traits: Floats, normals: Floats, a: int, b: int) -> float:
     saliency = max(saliency, gain * _ramp(contrast, _LOW_BORDER, _HIGH_CONTRAST))
 
     if len(normals):
-        cosine = (
-            normals[a, 0] * normals[b, 0]
-            + normals[a, 1] * normals[b, 1]
-            + normals[a, 2] * normals[b, 2]
-        )
-        crease = _CREASE_STRENGTH * _ramp(cosine, _SOFT_CREASE, _SHARP_CREASE)
+        crease = _CREASE_STRENGTH * _ramp(_cosine(normals, a, b), _SOFT_CREASE, _SHARP_CREASE)
         saliency = max(saliency, crease * min(traits[a, _CREASE_GAIN], traits[b, _CREASE_GAIN]))
     return float(min(saliency, 1.0)) if saliency > _MIN_DETAIL_SALIENCY else 0.0
+
+
+@inlined
+def _cosine(normals: Floats, a: int, b: int) -> float:
+    return dot(vector_at(normals, a, 0), vector_at(normals, b, 0))
 
 
 @inlined

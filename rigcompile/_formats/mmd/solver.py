@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigcompile._arrays import Bools, Floats, Ints
+from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._formats.mmd.algebra import (
     IDENTITY,
     about,
@@ -21,6 +21,7 @@ from rigcompile._formats.mmd.algebra import (
 )
 from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel, subroutine
+from rigcompile._jit.threads import for_each, posing_threads
 from rigcompile._jit.tuples import (
     Quaternion,
     Vector,
@@ -31,6 +32,8 @@ from rigcompile._jit.tuples import (
     rotate,
     unit,
 )
+
+_FRAMES_A_JOB = 64
 
 NO_CHAIN = -1
 # One step of the deform order: a bone's append, or else a chain.
@@ -82,7 +85,6 @@ class _Frame(NamedTuple):
     world_rotations: Floats
 
 
-@kernel
 def solve(rules: Rules, translations: Floats, rotations: Floats, enabled: Bools) -> None:
     """Replace keyed poses with final ones.
 
@@ -92,6 +94,15 @@ def solve(rules: Rules, translations: Floats, rotations: Floats, enabled: Bools)
         rotations: (F, J, 4) local rotations.
         enabled: (F, C) which chains are switched on.
     """
+
+    def solve_frames(frames: slice) -> None:
+        _solve_frames(rules, translations[frames], rotations[frames], enabled[frames])
+
+    for_each(solve_frames, chunks(len(rotations), _FRAMES_A_JOB), posing_threads())
+
+
+@kernel
+def _solve_frames(rules: Rules, translations: Floats, rotations: Floats, enabled: Bools) -> None:
     count = len(rules.parents)
     keyed_translations = empty((count, 3), np.float64)
     keyed_rotations = empty((count, 4), np.float64)
