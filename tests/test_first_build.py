@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import rigcompile
-from rigcompile._jit.signatures import SIGNATURES, _resolve, describe_type
+from rigcompile._jit.signatures import SIGNATURES, _make_type, _resolve
 from tests.record_signatures import builds
 
 
@@ -15,8 +15,7 @@ def test_the_recorded_signatures_are_those_that_builds_use(tmp_path):
     for _, source, options in builds(tmp_path):
         rigcompile.build(source, **options)
     for _, name, arguments in json.loads(SIGNATURES.read_text()):
-        used = [list(map(describe_type, signature)) for signature in _resolve(name).signatures]
-        assert arguments in used, name
+        assert tuple(map(_make_type, arguments)) in _resolve(name).signatures, name
 
 
 def test_a_first_build_with_a_helper_gives_the_same_chart(cube, tmp_path):

@@ -27,6 +27,7 @@ from rigcompile._jit.simd import (
     maximum,
     minimum,
     splat,
+    splat_at,
     splat_bits,
     store,
     store_tile,
@@ -151,21 +152,26 @@ def _set_up(corners: Floats, slot: int, last_row: int, last_column: int, setups:
 @inlined
 def _fill_triangle(setups: Floats, slot: int, face: int, depth: Floats, face_ids: Ints) -> None:  # noqa: PLR0917
     """Test the pixels of a face's box. u and v are the barycentric weights of corners b and c."""
-    setup = setups[unsigned(slot) :]
-    left, right = np.int32(setup[_LEFT]), np.int32(setup[_RIGHT])
-    bottom, top = np.int32(setup[_BOTTOM]), np.int32(setup[_TOP])
-    du_dx, du_dy = splat(setup[_DU_DX]), splat(setup[_DU_DY])
-    dv_dx, dv_dy = splat(setup[_DV_DX]), splat(setup[_DV_DY])
-    dz_du, dz_dv = splat(setup[_DZ_DU]), splat(setup[_DZ_DV])
-    corner_depth = splat(setup[_Z])
+    left, right = (
+        np.int32(setups[unsigned(_LEFT + slot)]),
+        np.int32(setups[unsigned(_RIGHT + slot)]),
+    )
+    bottom, top = (
+        np.int32(setups[unsigned(_BOTTOM + slot)]),
+        np.int32(setups[unsigned(_TOP + slot)]),
+    )
+    du_dx, du_dy = splat_at(setups, _DU_DX + slot), splat_at(setups, _DU_DY + slot)
+    dv_dx, dv_dy = splat_at(setups, _DV_DX + slot), splat_at(setups, _DV_DY + slot)
+    dz_du, dz_dv = splat_at(setups, _DZ_DU + slot), splat_at(setups, _DZ_DV + slot)
+    corner_depth = splat_at(setups, _Z + slot)
     number = splat_bits(face)
     stride = depth.shape[1]
 
     # Lanes outside the triangle go infinitely far, and so fail the depth test.
-    dx = tile_xs(setup[_X])
+    dx = tile_xs(setups[unsigned(_X + slot)])
     column = left
     while column <= right:
-        dy = tile_ys(setup[_Y])
+        dy = tile_ys(setups[unsigned(_Y + slot)])
         row = bottom
         while row <= top:
             u = fma(dy, du_dy, dx * du_dx)

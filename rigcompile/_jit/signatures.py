@@ -9,7 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from numba import types
+import numpy as np
+from numba import typeof, types
+from numba.np.numpy_support import as_dtype
 
 SIGNATURES = Path(__file__).with_name("signatures.json")
 
@@ -37,7 +39,13 @@ def full_name(thing: Any) -> str:
 
 
 def describe_type(numba_type: Any) -> Any:
-    """Spell a type in JSON: "int64", "float32 2 C w" for an array, or a list for a tuple."""
+    """Spell a type in JSON: "int64", "float32 2 C w" for an array, or a list for a tuple.
+
+    A table of records is a dict of each field's type and shape.
+    """
+    if isinstance(numba_type, types.Array) and isinstance(numba_type.dtype, types.Record):
+        record = as_dtype(numba_type.dtype)
+        return {name: [record[name].base.name, list(record[name].shape)] for name in record.names}
     if isinstance(numba_type, types.Array):
         access = "w" if numba_type.mutable else "r"
         return f"{numba_type.dtype} {numba_type.ndim} {numba_type.layout} {access}"
@@ -49,6 +57,9 @@ def describe_type(numba_type: Any) -> Any:
 
 
 def _make_type(described: Any) -> Any:
+    if isinstance(described, dict):
+        columns = [(name, kind, tuple(shape)) for name, (kind, shape) in described.items()]
+        return typeof(np.empty(0, columns))
     if isinstance(described, list):
         kind, *fields = described
         tuple_class = _resolve(kind) if kind else None

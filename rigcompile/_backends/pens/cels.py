@@ -193,13 +193,18 @@ def _flow(
     if not len(segments):
         return np.zeros((0, 2, 3))
     stage_poses = drawings.sampled.poses
-    used, corners = np.unique(anchors.corners[segments], return_inverse=True)
-    corners = corners.reshape(len(segments), 2, -1)
+    corners = anchors.corners[segments]
+    is_used = np.zeros(len(anchors.vertices), bool)
+    is_used[corners] = True
+    used = np.flatnonzero(is_used)
+    corners = (np.cumsum(is_used) - 1)[corners]
     weights = anchors.weights[segments]
     vertices_stage = StageSkinner(anchors.vertices.subset(used), stage_poses).skin(poses)
 
     def locate(at_frames: Ints) -> Floats:
-        corners_stage = vertices_stage[at_frames[:, None, None], corners]
+        corners_stage = vertices_stage.reshape(-1, 3).take(
+            at_frames[:, None, None] * len(used) + corners, axis=0
+        )
         points: Floats = np.einsum("nek,nekx->nex", weights, corners_stage)
         if drawings.flat:
             return PHONE.flatten(points, stage_poses.planes[poses[at_frames], None])

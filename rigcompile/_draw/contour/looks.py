@@ -5,7 +5,7 @@ its paint are rounded to a *look*, and the curves of each look are found once. B
 the next, they ride on the mesh.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +59,7 @@ class Looks:
         uv_deltas = mesh.uv_deltas
         self._uv_morphs = np.unique(uv_deltas.morphs)
         self._body_uv_morphs = np.unique(uv_deltas.morphs[~self._framed[uv_deltas.corners // 3]])
+        self._face_motions = cache(self._measure_face_motions)
         self.face_lines = lru_cache(_LOOKS_KEPT)(self._find_face_lines)
         self._painted_lines = lru_cache(_BODIES_KEPT)(self._find_painted_lines)
 
@@ -67,7 +68,9 @@ class Looks:
         levels: Ints = np.rint(_LEVELS_AN_OCTAVE * np.log2(line_widths))
         levels = levels.clip(-_MAX_LEVEL, _MAX_LEVEL).astype(int)
         rounded_widths = 2.0 ** (levels / _LEVELS_AN_OCTAVE)
-        steps = np.rint(self._face_motions(morphs) / (_LINES_A_STEP * rounded_widths[:, None]))
+        steps = np.rint(
+            self._face_motions(morphs.shape[1]) / (_LINES_A_STEP * rounded_widths[:, None])
+        )
         steps = steps.clip(max=_MAX_STEPS)
         steps[:, self._uv_morphs] = _UV_STEPS
         weights = np.rint(morphs * steps) / np.maximum(steps, 1)
@@ -121,14 +124,14 @@ class Looks:
         body_look = Look(look.level, tuple(morphs.tolist()), tuple(opacities.tolist()))
         return join_curves([face_lines, self._painted_lines(body_look, face)])
 
-    def _face_motions(self, morphs: Floats) -> Floats:
+    def _measure_face_motions(self, morph_count: int) -> Floats:
         """Measure (M,) the furthest that each morph moves the face, in model units."""
         mesh = self._sitter.mesh
         in_face = np.zeros(len(mesh.vertices), bool)
         in_face[mesh.faces[self._framed]] = True
         deltas = mesh.vertices.deltas
-        entries = np.asarray(morphs.any(axis=0))[deltas.morphs] & in_face[deltas.vertices]
-        motions = np.zeros(morphs.shape[1])
+        entries = in_face[deltas.vertices]
+        motions = np.zeros(morph_count)
         np.maximum.at(motions, deltas.morphs[entries], length(self._sitter.morph_offsets[entries]))
         return motions
 
