@@ -136,6 +136,8 @@ def _prepare_process() -> None:
     # Imports and large documents make many objects and no garbage. Collecting less often saves a
     # fifth of the time to start.
     gc.set_threshold(200_000)
+    # Our matrices are small. NumPy's own threads would only spin beside the kernels' threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _fail(message: str) -> NoReturn:
