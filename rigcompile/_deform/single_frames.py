@@ -59,9 +59,8 @@ def pack_mesh(positions: Floats, joints: Ints, weights: Floats) -> PackedMesh:
     repeats = indices - np.maximum.accumulate(np.where(starts_naming, indices, 0))
     packs, lanes = packs[places], lanes[places]
     shape = (packs[-1] + 1, joints.max() + 1, repeats.max() + 1)
-    keys, terms = np.unique(
-        np.ravel_multi_index((packs, joints, repeats), shape), return_inverse=True
-    )
+    entry_keys = np.ravel_multi_index((packs, joints, repeats), shape)
+    keys, terms = np.unique(entry_keys, return_inverse=True)
     term_packs, term_joints, _ = np.unravel_index(keys, shape)
 
     weighted_points = np.zeros((len(keys), 4, LANES), np.float32)
@@ -111,9 +110,9 @@ def skin_singly(  # noqa: PLR0917
 
 
 @inlined
-def _add_row(
+def _add_row(  # noqa: PLR0917
     palette: Floats, row_at: int, weighted_points: Floats, term: int, total: Lanes
-) -> Lanes:  # noqa: PLR0917
+) -> Lanes:
     """Add the product of one row of a matrix and a term's points to a total."""
     for column in range(3, -1, -1):
         coordinates = load(weighted_points, term * _TERM_SIZE + column * LANES)

@@ -61,8 +61,9 @@ class _Solid:
         points *= viewports.scales[poses, None]
 
         pixels = np.floor(points[:, 1::-1] + 0.5)
-        is_inside = ((pixels >= 0) & (pixels < viewports.shapes[poses])).all(axis=1)
-        rows, columns = np.where(is_inside[:, None], pixels, 0).astype(int).T
-        return np.asarray(
-            is_inside & (points[:, 2] > images.depth[poses, rows, columns] + _DEPTH_BIAS)
+        is_inside = np.all(
+            (pixels >= 0) & (pixels < viewports.shapes[poses]), axis=1, keepdims=True
         )
+        rows, columns = np.where(is_inside, pixels, 0).astype(int).T
+        is_behind = points[:, 2] > images.depth[poses, rows, columns] + _DEPTH_BIAS
+        return np.asarray(is_inside[:, 0] & is_behind)

@@ -71,7 +71,10 @@ def project_figure(
     sides[is_blank] = 2 * MARGIN
     figure_sizes = np.where(is_blank, 1, sizes * scales)
     return screens, Viewports(
-        first_pixels / scales[:, None], scales, figure_sizes, sides[:, ::-1].copy()
+        origins=first_pixels / scales[:, None],
+        scales=scales,
+        figure_sizes=figure_sizes,
+        shapes=sides[:, ::-1].copy(),
     )
 
 

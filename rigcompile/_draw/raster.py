@@ -43,10 +43,10 @@ MIN_AREA = 1e-9  # A face that is seen edge-on has no barycentric coordinates.
 # A batch of faces is a flat table with a run of _BATCH floats for each of its columns.
 _BATCH = 128
 _CORNER = 3 * _BATCH  # Its corners are a table of x, y and z, three times over.
-_SETUP_SIZE = 13 * _BATCH
-(_LEFT, _RIGHT, _BOTTOM, _TOP, _X, _Y, _Z, _DU_DX, _DU_DY, _DV_DX, _DV_DY, _DZ_DU, _DZ_DV) = range(
-    0, _SETUP_SIZE, _BATCH
-)
+_SETUP_SIZE = 13 * _BATCH  # Its set-up has the box, the box's corner, and the gradients.
+_LEFT, _RIGHT, _BOTTOM, _TOP = range(0, 4 * _BATCH, _BATCH)
+_X, _Y, _Z = range(4 * _BATCH, 7 * _BATCH, _BATCH)
+_DU_DX, _DU_DY, _DV_DX, _DV_DY, _DZ_DU, _DZ_DV = range(7 * _BATCH, _SETUP_SIZE, _BATCH)
 
 
 def rasterize(screens: Floats, faces: Ints, shown: Bools, shapes: Ints) -> tuple[Floats, Ints]:

@@ -58,14 +58,15 @@ def render(
         depth=np.full((height, width), np.inf, np.float32),
         face_ids=np.full((height, width), EMPTY, np.int32),
     )
-    canvas = _Canvas(*(image[None] for image in picture), np.array([shape], np.int64))
+    colours, depth, face_ids = picture
+    canvas = _Canvas(colours[None], depth[None], face_ids[None], np.array([shape], np.int64))
     screens = np.ascontiguousarray(screen[None], np.float32)
     faces = np.ascontiguousarray(faces, np.int32)
-    opaque = _Pass(shown[None], fronts, _OPAQUE_ALPHA, np.inf, picture.depth[None])
+    opaque = _Pass(shown[None], fronts, _OPAQUE_ALPHA, np.inf, canvas.depth)
     _fill_faces(screens, faces, paint, opaque, canvas)
 
     is_blended = shown & (least_alphas(paint) < _OPAQUE_ALPHA)
-    blended = _Pass(is_blended[None], fronts, 0.0, _OPAQUE_ALPHA, picture.depth[None].copy())
+    blended = _Pass(is_blended[None], fronts, 0.0, _OPAQUE_ALPHA, canvas.depth.copy())
     _fill_faces(screens, faces, paint, blended, canvas)
     return picture
 
@@ -93,9 +94,8 @@ def add_cutouts(
     """Add faces to what `rasterize` has made of N poses, where they pass an alpha test."""
     canvas = _Canvas(np.empty((0, 0, 0, 4), np.float32), depth, face_ids, shapes)
     two_sided = np.zeros(len(faces), np.int8)
-    _fill_faces(
-        screens, faces, paint, _Pass(shown, two_sided, MIN_SOLID_ALPHA, np.inf, depth), canvas
-    )
+    solid = _Pass(shown, two_sided, MIN_SOLID_ALPHA, np.inf, depth)
+    _fill_faces(screens, faces, paint, solid, canvas)
 
 
 @kernel

@@ -4,12 +4,18 @@ Numba writes its own in Python, and compiles two or three functions for each sha
 they are called with, which slows a first build by a fifth. These emit their instructions in place.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import _empty_nd_impl, _parse_shape
+from numpy.typing import NDArray
+
+
+def _allocator(choose_types: Callable[..., Any]) -> Callable[..., NDArray[Any]]:
+    """Make an intrinsic of a function that gives a signature, and how to emit the call."""
+    return cast(Callable[..., NDArray[Any]], intrinsic(choose_types))
 
 
 def _array_type(shape: Any, dtype: Any) -> Any:
@@ -18,6 +24,8 @@ def _array_type(shape: Any, dtype: Any) -> Any:
 
 
 def _allocate(context: Any, builder: Any, signature: Any, shape: Any) -> Any:
+    from numba.np.arrayobj import _empty_nd_impl, _parse_shape  # Only compiling needs this module.
+
     sizes = _parse_shape(context, builder, signature.args[0], shape)
     return _empty_nd_impl(context, builder, signature.return_type, sizes)
 
@@ -28,7 +36,7 @@ def _shape_type(shape: Any) -> Any:
     return types.UniTuple(types.intp, len(shape)) if is_tuple else types.intp
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_allocator
 def empty(_: Any, shape: Any, dtype: Any) -> Any:
     """Allocate an array, and leave it as it is."""
 
@@ -38,7 +46,7 @@ def empty(_: Any, shape: Any, dtype: Any) -> Any:
     return _array_type(shape, dtype)(_shape_type(shape), dtype), emit
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_allocator
 def zeros(_: Any, shape: Any, dtype: Any) -> Any:
     """Allocate an array of zeros."""
 
@@ -50,7 +58,7 @@ def zeros(_: Any, shape: Any, dtype: Any) -> Any:
     return _array_type(shape, dtype)(_shape_type(shape), dtype), emit
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_allocator
 def full(_: Any, shape: Any, value: Any, dtype: Any) -> Any:
     """Allocate an array with one value throughout."""
 

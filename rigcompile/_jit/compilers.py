@@ -2,7 +2,7 @@
 
 Numba optimizes each function with all that it calls, and makes machine code of it. A helper is only
 ever linked into kernels, where that is done again, so for helpers it is a third of a first build.
-A kernel is never linked into anything, so its cache need not hold its LLVM code, which loads slowly.
+A kernel is linked into nothing, so its cache need not hold its LLVM code, which is slow to load.
 """
 
 from typing import Any

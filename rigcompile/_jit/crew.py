@@ -6,6 +6,7 @@ compiling the same one, and a process that would wait for a lock compiles anothe
 """
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from typing import Any
 
 from rigcompile._jit.signatures import Job, read_jobs
 
-_MAX_HELPERS = 3  # One kernel takes half of all the time, so more would only cost memory.
+_MAX_HELPERS = 3  # One kernel takes a quarter of all the time, so more would only cost memory.
 _HELPER = "from rigcompile._jit.crew import help_compile; help_compile()"
 
 
@@ -123,6 +124,7 @@ CREW = Crew()
 def help_compile() -> None:
     """Run a helper process, whose arguments are the folder of locks and the kinds of work."""
     folder, *kinds = sys.argv[1:]
+    gc.set_threshold(200_000)  # Compiling makes many objects, and little garbage.
     CREW.join(Path(folder), frozenset(kinds))
 
 

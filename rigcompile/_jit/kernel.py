@@ -39,7 +39,7 @@ _COMMON_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SHARED_PACKAGES = ("_jit", "_maths", "_stage")
 
 # Numba tests every signed index for wrapping round. In hot loops, `array[unsigned(i)]` spares that.
-unsigned = np.uint64
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def kernel(function: _Function) -> _Function:

@@ -1,6 +1,7 @@
 """Four float64s as one vector: a matrix's row or a quaternion.
 
-`Row`s also have `+` and `*`. As in `simd`, arrays are contiguous, offsets count elements, and nothing is bounds checked.
+`Row`s also have `+` and `*`. As in `simd`, arrays are contiguous, offsets count elements, and
+nothing is bounds checked.
 """
 
 from functools import reduce

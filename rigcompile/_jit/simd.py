@@ -10,6 +10,7 @@ without that first argument: `load(array, offset)`. `Lanes` also have `+`, `-`, 
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -42,7 +43,6 @@ _IR_INT32 = ir.IntType(32)
 _FOR_WRITING = 1
 _KEEP_IN_ALL_CACHES = 3
 _DATA_CACHE = 1
-
 
 _LANES = VectorType(types.float32, LANES)
 
@@ -258,7 +258,8 @@ def store_points(builder: Any, data: Any, offset: Any, *coordinates: Any) -> Non
 
 def point_offset(lanes: Ints) -> Ints:
     """Give the offsets at which `store_points` puts some lanes."""
-    return lanes % 4 * LANES + lanes // 4 * 4
+    quads, vectors = np.divmod(lanes, 4)
+    return np.asarray(vectors * LANES + quads * 4)
 
 
 def _concatenate(builder: Any, vectors: list[Any]) -> Any:

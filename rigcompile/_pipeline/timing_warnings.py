@@ -50,9 +50,11 @@ def _span_warnings(scene: Scene, actor: ActorEntry) -> Iterator[str]:
         cues = expand_parameter(spec, table.play) if table.play else []
         if len(cues) == 1 and cues[0].beat == 0:  # a name, and no sequence
             continue
-        key = scene.origin.describe(("actor", actor.name, *path))
         early = _over_before(start, cues, table, spec)
         late = [cue for cue in cues if cue.beat >= end]
+        if not (early or late):
+            continue
+        key = scene.origin.describe(("actor", actor.name, *path))
         if early:
             yield _outside(key, early, f"before the span, which starts at beat {start:g}")
         if late:

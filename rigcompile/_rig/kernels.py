@@ -40,9 +40,8 @@ def sample_linear(  # noqa: PLR0917
     for frame in range(len(times)):
         key = unsigned(before[frame])
         next_key = unsigned(min(before[frame] + 1, len(values) - 1))
-        interval = (
-            key_times[next_key] - key_times[key]
-        )  # Past the last key it is 0, and that holds.
+        # Past the last key the interval is 0, and the key holds.
+        interval = key_times[next_key] - key_times[key]
         t = min(max((times[frame] - key_times[key]) / interval, 0.0), 1.0) if interval > 0 else 0.0
         start, end, pose = values[key], values[next_key], out[frame]
         if width == 4:

@@ -202,9 +202,8 @@ def _flow(
     vertices_stage = StageSkinner(anchors.vertices.subset(used), stage_poses).skin(poses)
 
     def locate(at_frames: Ints) -> Floats:
-        corners_stage = vertices_stage.reshape(-1, 3).take(
-            at_frames[:, None, None] * len(used) + corners, axis=0
-        )
+        rows = at_frames[:, None, None] * len(used) + corners
+        corners_stage = vertices_stage.reshape(-1, 3).take(rows, axis=0)
         points: Floats = np.einsum("nek,nekx->nex", weights, corners_stage)
         if drawings.flat:
             return PHONE.flatten(points, stage_poses.planes[poses[at_frames], None])

@@ -62,9 +62,8 @@ def hand_over(cels: Cels, threads: int) -> Cels:
         _match_frames(segments, nodes, pairs)
 
     destinations = nodes.destinations[cels.nodes]
-    arrivals = np.where(
-        destinations[..., None] == NONE, arrivals, points.take(destinations, axis=0)
-    )
+    is_handed_over = destinations[..., None] != NONE
+    arrivals = np.where(is_handed_over, points.take(destinations, axis=0), arrivals)
     numbers = nodes.numbers[cels.nodes]
     for both_ends in (ends, arrivals, numbers):
         both_ends[segments.is_flipped] = both_ends[segments.is_flipped, ::-1]

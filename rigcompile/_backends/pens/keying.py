@@ -124,9 +124,8 @@ def _subdivide(curves: _Curves, space: PenSpace, tolerance: float) -> _Curves:
     fractions = elapsed / np.maximum(durations[rows], 1)
     ends = np.repeat(curves.ends, substeps, axis=0)
     added = np.flatnonzero(fractions)
-    ends[added] += fractions[added, None, None] * (
-        curves.ends[following[rows[added]]] - ends[added]
-    )
+    steps = curves.ends[following[rows[added]]] - ends[added]
+    ends[added] += fractions[added, None, None] * steps
     return _Curves(curves.times[rows] + elapsed, ends, new_starts[curves.starts])
 
 

@@ -112,9 +112,7 @@ def _recut_frames(  # noqa: PLR0917
     new_nodes = empty((capacity, 2), np.int64)
     new_starts = zeros(len(starts), np.int64)
 
-    old = _Nodes(
-        zeros((0, 3), np.float64), zeros(0, np.int64), zeros(0, np.int64), zeros(0, np.float64)
-    )
+    old = _blank_nodes(0)
     next_number = 0
     total = 0
     for frame in range(len(starts) - 1):
@@ -322,11 +320,10 @@ def _segment_error(  # noqa: PLR0917
             _, miss_squared = closest_on_segment(points, first, last, corners, corner + 1)
             next_miss = np.sqrt(miss_squared)
         covered = min(end, corner + 1) - max(start, corner)
-        error += (
-            weights[corner] * covered * (miss * miss + miss * next_miss + next_miss * next_miss)
-        )
+        mean_squared = (miss * miss + miss * next_miss + next_miss * next_miss) * (1 / 3)
+        error += weights[corner] * covered * mean_squared
         miss = next_miss
-    return error / 3
+    return error
 
 
 @subroutine
@@ -351,15 +348,22 @@ def _keeps_pen(candidates: _Candidates, old: _Nodes, first: int, last: int) -> b
 
 
 @subroutine
+def _blank_nodes(count: int) -> _Nodes:
+    return _Nodes(
+        arrivals=empty((count, 3), np.float64),
+        numbers=empty(count, np.int64),
+        joins_previous=zeros(count, np.int64),
+        max_slides=zeros(count, np.float64),
+    )
+
+
+@subroutine
 def _make_nodes(
     drawing: Polylines, candidates: _Candidates, chosen: Ints, first_number: int
 ) -> _Nodes:
     """Make the chosen candidates nodes."""
     count = len(chosen)
-    numbers = empty(count, np.int64)
-    nodes = _Nodes(
-        empty((count, 3), np.float64), numbers, zeros(count, np.int64), zeros(count, np.float64)
-    )
+    nodes = _blank_nodes(count)
     max_slide = _MAX_SNAP + _SNAP_A_STEP * np.sqrt(mean_squared_step(drawing))
     points = candidates.points
     head = 0

@@ -7,11 +7,12 @@ It works on rendered images, so open, double-sided and intersecting meshes are n
    `facial_features` takes those from the rig's `landmarks`, or the `patches` of a `portrait`.
    Then, for each of its `looks`, the `valleys` in `views` of it at rest become `curves` on the
    surface: `painted_lines`, and the `face_lines` of the `eyes` and the `mouth`.
-2. **Sketch** each pose alone (`sketch`), which gives every stroke that might be drawn as a chain of
-   points (`chains`). The pose is rendered into a depth buffer. Then `tracing` walks round its
-   outline, and the curves are added, or `marks` for a face that is too small for its own lines.
-   `saliency` rates each inner pixel by the occlusion, border or crease there, and `tracing` follows
-   those pixels into strokes. Last, `crowding` cuts a stroke where it runs along a better one.
+2. **Sketch** each pose alone (`sketch`). It is rendered into a depth buffer, in which every stroke
+   that might be drawn (`candidates`) is found as a chain of points (`chains`): `tracing` walks
+   round its outline, and the curves are added, or `marks` for a face that is too small for its own
+   lines. `saliency` rates each inner pixel by the occlusion, border or crease there, and `tracing`
+   follows those pixels into strokes. Then `crowding` cuts a stroke where it runs along a better
+   one, and the points are located on the model (`sketches`).
 3. **Select** which stretches of the inner strokes get ink (`selection`). So that lines do not
    flicker, `hysteresis` favours what the frames around also ink, and `correspondence` finds the
    same spot of the model in those frames.

@@ -68,9 +68,8 @@ class Looks:
         levels: Ints = np.rint(_LEVELS_AN_OCTAVE * np.log2(line_widths))
         levels = levels.clip(-_MAX_LEVEL, _MAX_LEVEL).astype(int)
         rounded_widths = 2.0 ** (levels / _LEVELS_AN_OCTAVE)
-        steps = np.rint(
-            self._face_motions(morphs.shape[1]) / (_LINES_A_STEP * rounded_widths[:, None])
-        )
+        motions = self._face_motions(morphs.shape[1])
+        steps = np.rint(motions / (_LINES_A_STEP * rounded_widths[:, None]))
         steps = steps.clip(max=_MAX_STEPS)
         steps[:, self._uv_morphs] = _UV_STEPS
         weights = np.rint(morphs * steps) / np.maximum(steps, 1)
@@ -94,18 +93,15 @@ class Looks:
 
     def colours_at(self, faces: Ints, uvs: Floats, *, morphs: Floats, counts: Ints) -> Floats:
         """Sample (S, 3) sRGB at points of N poses, which have (N, M) morphs and (N,) points."""
+        # Of a look, only its slid textures change a colour.
         slides = np.zeros_like(morphs)
         slides[:, self._uv_morphs] = np.rint(morphs[:, self._uv_morphs] * _UV_STEPS) / _UV_STEPS
-        distinct, numbers = np.unique(
-            slides[:, self._uv_morphs], axis=0, return_index=True, return_inverse=True
-        )[1:]
-        point_numbers = np.repeat(numbers, counts)
+        distinct, numbers = np.unique(slides, axis=0, return_inverse=True)
+        opacities = self._paint.part_colours[:, ALPHA]
         colours = np.empty((len(faces), 3))
-        for number, pose in enumerate(distinct):
-            paint = repaint(
-                self._paint, self._sitter.mesh, slides[pose], self._paint.part_colours[:, ALPHA]
-            )
-            points = point_numbers == number
+        for number, weights in enumerate(distinct):
+            paint = repaint(self._paint, self._sitter.mesh, weights, opacities)
+            points = np.repeat(numbers.ravel() == number, counts)
             colours[points] = colours_at(paint, faces[points], uvs[points])[:, :ALPHA]
         return colours
 

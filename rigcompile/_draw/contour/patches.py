@@ -106,7 +106,7 @@ def _morph_motion(mesh: Mesh, morphs: list[int], points: SurfacePoints) -> Float
     deltas = deltas[np.isin(deltas.morphs, morphs)]
     vertex_motion = np.zeros(len(mesh.vertices))
     np.maximum.at(vertex_motion, deltas.vertices, length(deltas.offsets))
-    corner_motion = vertex_motion[mesh.faces[points.faces]]
+    corner_motion = vertex_motion[mesh.faces.take(points.faces, axis=0)]
     return np.asarray((corner_motion * points.weights).sum(axis=1))
 
 
@@ -124,8 +124,8 @@ def _measure_patch(
     portrait: Portrait, regions: Ints, pixels: Ints, base_strength: float
 ) -> Patch | None:
     """Make a patch of one region's pixels, or None if it cannot be a facial feature."""
-    xy = portrait.pixel_xy[pixels]
-    extent = np.ptp(xy, axis=0) + 1
+    xy = portrait.pixel_xy.take(pixels, axis=0)
+    extent = np.array([np.ptp(coordinates) + 1 for coordinates in xy.T])
     if (extent > portrait.head_size * _MAX_EXTENT).any():
         return None
     if portrait.frontality.ravel()[pixels].mean() < _MIN_FRONTALITY:

@@ -72,10 +72,10 @@ def gather_cues(surface: Surface) -> Cues:
     gains[surface.colours[:, 0] == VARIED, PAINT] = -1
     columns = [surface.colours, surface.parts, gains[:, PAINT], gains[:, CREASE]]
     traits = np.column_stack([*columns, surface.relief, surface.favour]).astype(np.float32)
+
     max_gains = gains.max(axis=0, initial=_MIN_DETAIL_SALIENCY)
-    min_contrast = np.interp(
-        _MIN_DETAIL_SALIENCY / max_gains[PAINT], (0, 1), (_LOW_BORDER, _HIGH_CONTRAST)
-    )
+    min_border = _MIN_DETAIL_SALIENCY / max_gains[PAINT]
+    min_contrast = np.interp(min_border, (0, 1), (_LOW_BORDER, _HIGH_CONTRAST))
     min_crease = _MIN_DETAIL_SALIENCY / (_CREASE_STRENGTH * max_gains[CREASE])
     red, green, blue = np.floor((surface.colours - VARIED) / min_contrast).astype(np.int32).T
     return Cues(
@@ -102,7 +102,7 @@ def rate_pixels(  # noqa: PLR0917
         face_ids: (H, W) as rendered.
         figure_size: In pixels.
     """
-    faces, traits, kinds, max_relief, _, has_borders, has_creases = cues
+    faces, traits, kinds, max_relief, max_cosine, has_borders, has_creases = cues
     min_gap = _SHALLOW_GAP * figure_size / max_relief
     normals = _facing_normals(screen, faces if has_creases else faces[:0], face_ids)
     height, width = depth.shape
@@ -119,7 +119,7 @@ def rate_pixels(  # noqa: PLR0917
 
                 gap = depth[there] - depth[here]
                 is_smooth = abs(gap) <= min_gap and (not has_borders or kinds[a] == kinds[b])
-                if is_smooth and (not has_creases or _cosine(normals, a, b) > cues.max_cosine):
+                if is_smooth and (not has_creases or _cosine(normals, a, b) > max_cosine):
                     continue
 
                 value = 0.0
@@ -148,13 +148,10 @@ def _list_changes(face_ids: Ints, row: int, step: int, columns: Ints) -> int:
     nothing = splat_bits(EMPTY)
     count = 0
     for first in range(0, width, LANES):
-        here, there = (
-            load(face_ids, row * width + first),
-            load(face_ids, row * width + first + step),
-        )
-        changes = (
-            lanes_unlike(here, there) & lanes_unlike(here, nothing) & lanes_unlike(there, nothing)
-        )
+        here = load(face_ids, row * width + first)
+        there = load(face_ids, row * width + first + step)
+        on_figure = lanes_unlike(here, nothing) & lanes_unlike(there, nothing)
+        changes = lanes_unlike(here, there) & on_figure
         for lane in range(LANES if changes else 0):
             columns[unsigned(count)] = first + lane
             count += changes >> lane & 1

@@ -80,9 +80,8 @@ def _viterbi(  # noqa: PLR0917
                 previous = max(point - 1, first)
                 dx = points[point, 0] - points[previous, 0]
                 dy = points[point, 1] - points[previous, 1]
-                gain = np.sqrt(dx * dx + dy * dy) * (
-                    sketches.saliency[point] - THRESHOLD + bonus[point]
-                )
+                step = np.sqrt(dx * dx + dy * dy)
+                gain = step * (sketches.saliency[point] - THRESHOLD + bonus[point])
                 if_continued = best_inked + gain
                 if_started = best_blank - start_costs[pose]
                 follows_ink[point - base, _BLANK] = best_inked > best_blank

@@ -161,9 +161,8 @@ def _fit_budget(  # noqa: PLR0917
     """
     next_corner = _count_from_one(len(points))
     errors = zeros(len(points), np.float64)  # by corner: of the segment that starts there
-    merged_errors = full(
-        len(points), _UNKNOWN, np.float64
-    )  # of one segment for the two that meet there
+    # Of one segment for the two that meet there.
+    merged_errors = full(len(points), _UNKNOWN, np.float64)
     total = 0
     for stroke in range(len(heads)):
         total += tails[stroke] - heads[stroke]

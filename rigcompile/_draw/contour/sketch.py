@@ -8,10 +8,7 @@ import numpy as np
 
 from rigcompile._arrays import Floats, Ints, chunks
 from rigcompile._draw.contour.candidates import trace_candidates
-from rigcompile._draw.contour.chains import (
-    CROWDED,
-    POINT_SPACING,
-)
+from rigcompile._draw.contour.chains import CROWDED, POINT_SPACING
 from rigcompile._draw.contour.crowding import resolve_crowding
 from rigcompile._draw.contour.curves import Curves
 from rigcompile._draw.contour.looks import Look
@@ -68,9 +65,8 @@ class Sketcher:
     def sketch(self, which: Ints, threads: int) -> Sketches:
         """Sketch the poses that have these indices."""
         blocks = [which[block] for block in chunks(len(which), _POSES_A_BLOCK)]
-        return join_sketches(
-            list(chain.from_iterable(ordered_map(self._sketch_block, blocks, threads)))
-        )
+        sketched = ordered_map(self._sketch_block, blocks, threads)
+        return join_sketches(list(chain.from_iterable(sketched)))
 
     def _build_surface(
         self, line_width: float, has_face_lines: bool

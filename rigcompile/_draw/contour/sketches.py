@@ -97,8 +97,9 @@ def _locate_poses(  # noqa: PLR0917
         screen, face_ids = images.screens[pose], images.face_ids[pose]
         left, bottom = viewports.origins[pose, 0], viewports.origins[pose, 1]
         pixel_size = 1 / viewports.scales[pose]
+        first, end = out.pose_starts[pose], out.pose_starts[pose + 1]
         face = 0
-        for index in range(out.pose_starts[pose], out.pose_starts[pose + 1]):
+        for index in range(first, end):
             point = unsigned(index)
             x, y = chains[point, X], chains[point, Y]
             source = int(chains[point, SOURCE])
@@ -123,15 +124,12 @@ def _locate_poses(  # noqa: PLR0917
             out.faces[point] = face
             out.uvs[point, 0], out.uvs[point, 1] = u, v
             for axis in range(3):
-                out.rest_points[point, axis] = (
-                    w * rest[a, axis] + u * rest[b, axis] + v * rest[c, axis]
-                )
+                at_rest = w * rest[a, axis] + u * rest[b, axis] + v * rest[c, axis]
+                out.rest_points[point, axis] = at_rest
 
-        _thicken_outline(
-            out.kinds, out.is_start, out.pose_starts[pose], out.pose_starts[pose + 1], out.widths
-        )
+        _thicken_outline(out.kinds, out.is_start, first, end, out.widths)
         window = windows[pose]
-        for point in range(out.pose_starts[pose], out.pose_starts[pose + 1]):
+        for point in range(first, end):
             if not is_in_window(window, out.points[point, 0], out.points[point, 1]):
                 out.kinds[point] = CROWDED
 

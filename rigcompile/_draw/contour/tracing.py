@@ -24,9 +24,8 @@ _SPACING_WEIGHT = 0.15
 _SALIENCY_WEIGHT = 0.5
 
 _REACH = range(-_MAX_JUMP, _MAX_JUMP + 1)
-_JUMPS = np.array(
-    [(x, y) for y in _REACH for x in _REACH if np.hypot(x, y) > _MIN_JUMP]
-)  # up to 64
+# A mask has a bit for each of these, so there may be no more than 63.
+_JUMPS = np.array([(x, y) for y in _REACH for x in _REACH if np.hypot(x, y) > _MIN_JUMP])
 _JUMP_LENGTHS = np.hypot(*_JUMPS.T)
 
 
@@ -158,9 +157,8 @@ def _best_jump(  # noqa: PLR0917
     # Which jumps land on a salient pixel cannot be predicted, so this has no branch.
     landings = 0
     for jump in range(len(_JUMPS)):
-        landings |= (
-            saliency[unsigned(y + _JUMPS[jump, 1]), unsigned(x + _JUMPS[jump, 0])] > 0
-        ) << jump
+        row, column = unsigned(y + _JUMPS[jump, 1]), unsigned(x + _JUMPS[jump, 0])
+        landings |= (saliency[row, column] > 0) << jump
 
     best_score = -np.inf
     best_x = best_y = 0

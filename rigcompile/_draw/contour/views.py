@@ -31,7 +31,8 @@ class SurfacePoints(NamedTuple):
 
     def locate(self, mesh: Mesh, vertices: Floats) -> Floats:
         """Find the (N, 3) points among (V, 3) vertices."""
-        return np.asarray(np.einsum("nc,nck->nk", self.weights, vertices[mesh.faces[self.faces]]))
+        corners = vertices.take(mesh.faces.take(self.faces, axis=0), axis=0)
+        return np.asarray(np.einsum("nc,nck->nk", self.weights, corners))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -130,8 +131,8 @@ class View:
         """Find what lies under (N, 2) points, whose pixels must be covered."""
         columns, rows = np.rint(xy).astype(int).T
         faces = self.picture.face_ids[rows, columns].astype(np.int64)
-        corners = self.screen[self.mesh.faces[faces], :2]
-        a, b, c = (corners - xy[:, None]).swapaxes(0, 1)
+        corners = self.screen[:, :2].take(self.mesh.faces.take(faces, axis=0).T, axis=0)
+        a, b, c = corners - xy
         areas = np.stack([_cross_2d(b, c), _cross_2d(c, a), _cross_2d(a, b)], axis=1)
         # A point may lie just outside the face that its pixel shows.
         weights = (areas / areas.sum(axis=1, keepdims=True)).clip(min=0)
