@@ -112,7 +112,7 @@ class PhysicsSimulator(Modifier):
         runs = self._runs
         if window not in runs:
             windows = self._windows_from(window)
-            # The motion beneath works itself out as it is asked, so only this thread asks it.
+            # Bodies are posed on this thread, while others simulate.
             bodies = map(self._prepare, windows)
             found = ordered_map(self._simulate, bodies, min(len(windows), posing_threads()))
             runs = runs | dict(zip(windows, found, strict=True))

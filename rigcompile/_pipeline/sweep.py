@@ -101,7 +101,7 @@ class Sweep:
             kept = outermost(points)
             return points[kept], block_times[kept // points_a_pose]
 
-        # A motion works itself out as it is asked, so only this thread asks it.
+        # A motion works itself out as it is asked, which other threads would only repeat.
         blocks = map(posed, pose_blocks(len(times), len(skeleton)))
         hulls, hull_times = zip(*ordered_map(enclose, blocks, posing_threads()), strict=True)
         points = np.concatenate(hulls).astype(float)

@@ -247,3 +247,15 @@ def test_any_value_anywhere_gives_finite_poses(tips):
         tree, key = chance.choice(list(places(doc.tree["extensions"])))
         tree[key] = chance.choice(values)
         assert_allclose(norm(tips(doc, "Sway", fps=4), axis=1), LENGTH)
+
+
+def test_windows_that_are_simulated_side_by_side_give_the_same_chart(tmp_path):
+    path = avatar(stiffness=0.5, gravityPower=1).save(tmp_path / "avatar.vrm")
+    options = {"root_motion": "keep", "style": "bones", "duration": 60_000}
+    # The second clip keeps it from being a loop, of which one cycle would do.
+    options |= {"set": ['actor.avatar.play = [[0, "Sway"], [100, "Flip"]]']}
+    charts = [
+        rigcompile.build(path, threads=threads, **options).write(tmp_path / f"{threads}.aff")
+        for threads in (1, 3)
+    ]
+    assert charts[0].read_bytes() == charts[1].read_bytes()

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 import trimesh
 from numpy.testing import assert_allclose
+from PIL import Image
 
 import rigcompile
 from rigcompile import RigError
+from rigcompile._backends.pens import encoding
+from tests import mmd_files as mmd
 from tests.documents import Document, turn
 
 EYE = np.array([0, 9, 9])
@@ -224,6 +227,47 @@ def test_lines_have_the_colour_of_the_surface_under_them(pens, tmp_path, style):
     strongest = played.pens(1500)[0].tints[:, :3].argmax(axis=1)
     assert set(strongest) == {0, 1}
     assert strongest.tolist() == (lines[:, 0, 0] > 0).tolist()
+
+
+def test_an_outline_takes_the_colour_that_a_morph_slides_under_it(pens, tmp_path):
+    texture = np.zeros((8, 8, 3), np.uint8)
+    texture[..., 1] = 255
+    texture[:, 2:6] = (255, 0, 0)
+    Image.fromarray(texture).save(tmp_path / "skin.png")
+    corners = [mmd.vertex(corner, 0) for corner in ((-5, 0, 0), (0, 9, 0), (5, 0, 0))]
+    slide = mmd.morph("green", 3, "H4f", *((index, 0.5, 0, 0, 0) for index in range(3)))
+    (tmp_path / "a.pmx").write_bytes(
+        mmd.pmx(
+            corners,
+            [mmd.bone("a", (0, 0, 0))],
+            morphs=[slide],
+            materials=[mmd.material("skin", texture=0)],
+            textures=["skin.png"],
+        )
+    )
+    weights = [("green", frame, frame >= 150) for frame in (0, 149, 150, 300)]
+    (tmp_path / "a.vmd").write_bytes(mmd.vmd(morphs=weights))
+    played = pens(tmp_path / "a.pmx", motion=tmp_path / "a.vmd", style="contour")
+    for time, channel in ((1000, 0), (9000, 1)):
+        assert set(played.pens(time)[0].tints[:, :3].argmax(axis=1)) == {channel}
+
+
+def test_skipping_a_hopeless_keying_changes_no_key(pens, mia, monkeypatch):
+    def keys():
+        played = pens(mia, clip="Dance", duration=5000, reuse=False)
+        return played.chart.with_suffix(".sc.json").read_bytes()
+
+    monkeypatch.setattr(encoding, "_MAX_KEYS_A_SECOND", 8)
+    recuts = []
+    recut = encoding.recut
+    monkeypatch.setattr(encoding, "recut", lambda *given: recuts.append(given) or recut(*given))
+    tried_in_full = keys()
+    monkeypatch.setattr(encoding, "_TRIAL_FRAMES", 8)
+    monkeypatch.setattr(encoding, "_TRIAL_SPACING", 2)
+    full_size = len(recuts[0][0].starts)
+    recuts.clear()
+    assert keys() == tried_in_full
+    assert [len(cels.starts) < 0.6 * full_size for cels, thrift in recuts if thrift < 1] == [True]
 
 
 def test_flat_pens_see_the_figure_level_and_solid_ones_leave_it_standing(tmp_path):

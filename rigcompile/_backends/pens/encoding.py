@@ -60,7 +60,7 @@ _HIGH_THRIFT = 2.0
 _TRIAL_FRAMES = 32
 _TRIAL_SPACING = 10
 _MIN_TRIALS = 4
-_HOPELESS_LOAD = 1.2
+_HOPELESS_LOAD = 1.1  # On real dances the estimate is within about 3 %.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
