@@ -122,10 +122,10 @@ class PhysicsSimulator(Modifier):
     def _windows_from(self, window: int) -> range:
         """List a window, and those after it that other threads may as well simulate meanwhile."""
         is_in_order = window - 1 in self._runs and window - 2 in self._runs
-        if posing_threads() == 1 or self._grid.loops or not is_in_order:
+        if posing_threads() == 1 or not is_in_order:
             return range(window, window + 1)
-        last_sample = self._grid.clock.beats(self._grid.expected_end) * self._samples_a_beat
-        windows_left = ceil(last_sample / self._window_size) - window
+        beats = 1 if self._grid.loops else self._grid.clock.beats(self._grid.expected_end)
+        windows_left = ceil(beats * self._samples_a_beat / self._window_size) - window
         return range(window, window + min(max(windows_left, 1), _WINDOWS_AHEAD))
 
     def _simulate(self, body: _Body) -> Floats:

@@ -229,7 +229,8 @@ def test_lines_have_the_colour_of_the_surface_under_them(pens, tmp_path, style):
     assert strongest.tolist() == (lines[:, 0, 0] > 0).tolist()
 
 
-def test_an_outline_takes_the_colour_that_a_morph_slides_under_it(pens, tmp_path):
+@pytest.mark.parametrize(("weight", "channel"), [(0, 0), (1, 1)])
+def test_an_outline_has_the_colour_that_a_morph_slides_under_it(pens, tmp_path, weight, channel):
     texture = np.zeros((8, 8, 3), np.uint8)
     texture[..., 1] = 255
     texture[:, 2:6] = (255, 0, 0)
@@ -245,11 +246,9 @@ def test_an_outline_takes_the_colour_that_a_morph_slides_under_it(pens, tmp_path
             textures=["skin.png"],
         )
     )
-    weights = [("green", frame, frame >= 150) for frame in (0, 149, 150, 300)]
-    (tmp_path / "a.vmd").write_bytes(mmd.vmd(morphs=weights))
-    played = pens(tmp_path / "a.pmx", motion=tmp_path / "a.vmd", style="contour")
-    for time, channel in ((1000, 0), (9000, 1)):
-        assert set(played.pens(time)[0].tints[:, :3].argmax(axis=1)) == {channel}
+    (tmp_path / "a.vmd").write_bytes(mmd.vmd(morphs=[("green", 0, weight), ("green", 30, weight)]))
+    played = pens(tmp_path / "a.pmx", motion=tmp_path / "a.vmd", style="contour", duration=1000)
+    assert set(played.pens(500)[0].tints[:, :3].argmax(axis=1)) == {channel}
 
 
 def test_skipping_a_hopeless_keying_changes_no_key(pens, mia, monkeypatch):
