@@ -38,6 +38,9 @@ from rigcompile._jit.simd import (
 EMPTY = -1  # in place of a face's number, where no face covers a pixel
 MARGIN = 6  # empty pixels on every side, so that looking at neighbours needs no bounds check
 EDGE_TOLERANCE = 1e-4  # closes the cracks that rounding would leave along shared edges
+# Pixels that a face may lie behind an earlier one, and still be seen. Without this, rounding would
+# choose between faces in one plane, pixel by pixel.
+DECAL_BIAS = 0.01
 MIN_AREA = 1e-9  # A face that is seen edge-on has no barycentric coordinates.
 
 # A batch of faces is a flat table with a run of _BATCH floats for each of its columns.
@@ -184,7 +187,8 @@ def _fill_triangle(setups: Floats, slot: int, face: int, depth: Floats, face_ids
             old_depth = load_tile(depth, pixel, stride)
             old_number = load_tile(face_ids, pixel, stride)
             store_tile(depth, pixel, stride, minimum(new_depth, old_depth))
-            store_tile(face_ids, pixel, stride, if_less(new_depth, old_depth, number, old_number))
+            new_number = if_less(new_depth, old_depth + splat(DECAL_BIAS), number, old_number)
+            store_tile(face_ids, pixel, stride, new_number)
             dy = dy + splat(TILE_ROWS)
             row += TILE_ROWS
         dx = dx + splat(TILE_COLUMNS)

@@ -9,12 +9,11 @@ import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
 from rigcompile._draw.paint import ALPHA, MIN_SOLID_ALPHA, Paint, channel_at, least_alphas
-from rigcompile._draw.raster import EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA
+from rigcompile._draw.raster import DECAL_BIAS, EDGE_TOLERANCE, EMPTY, MARGIN, MIN_AREA
 from rigcompile._jit.kernel import inlined, kernel
 from rigcompile._rig.mesh import Mesh
 
 _OPAQUE_ALPHA = 0.97
-_DECAL_BIAS = 0.01  # pixels that a face may lie behind an earlier one, and still be painted on it
 
 
 class Picture(NamedTuple):
@@ -131,12 +130,12 @@ def _fill_face(  # noqa: PLR0917
             v = ((row - y) * x1 - (column - x) * y1) / area
             depth = z + u * z1 + v * z2
             is_inside = min(u, v, 1 - u - v) >= -EDGE_TOLERANCE
-            if not (is_inside and depth <= wanted.max_depth[pose, row, column] + _DECAL_BIAS):
+            if not (is_inside and depth <= wanted.max_depth[pose, row, column] + DECAL_BIAS):
                 continue
             alpha = channel_at(paint, face, u, v, ALPHA)
             if not wanted.min_alpha <= alpha < wanted.end_alpha:
                 continue
-            if alpha >= MIN_SOLID_ALPHA and depth <= canvas.depth[pose, row, column] + _DECAL_BIAS:
+            if alpha >= MIN_SOLID_ALPHA and depth <= canvas.depth[pose, row, column] + DECAL_BIAS:
                 canvas.depth[pose, row, column] = depth
                 canvas.face_ids[pose, row, column] = face
             if len(canvas.colours):

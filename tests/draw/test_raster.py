@@ -40,8 +40,20 @@ def test_each_pixel_shows_the_nearest_face_and_the_margins_stay_empty(count, siz
         depths[(insides < 0) | ~shown[pose, :, None, None] | ~in_image] = np.inf
         expected = np.where(np.isfinite(depths).any(axis=0), depths.argmin(axis=0), EMPTY)
         is_clear = (np.abs(insides) > 1e-3).all(axis=0) | ~in_image  # of every edge
+        is_clear &= (depths < depths.min(axis=0) + 0.02).sum(axis=0) < 2  # and of every tie
         assert_array_equal(face_ids[pose][is_clear], expected[is_clear])
         assert_allclose(depth[pose][is_clear], depths.min(axis=0)[is_clear], atol=0.01)
+
+
+def test_of_two_faces_in_one_plane_the_later_is_seen_all_over():
+    xy = np.array([[7.3, 7.1], [90.2, 9.7], [11.9, 88.4], [95.1, 2.2], [3.3, 97.7], [1.1, 1.7]])
+    screens = np.column_stack([xy, xy @ (0.37, -1.91) + 113.7])[None].astype(np.float32)
+    faces = np.arange(6, dtype=np.int32).reshape(2, 3)
+    shapes = np.array([[100, 100]])
+    _, both = rasterize(screens, faces, np.array([[True, True]]), shapes)
+    _, later = rasterize(screens, faces, np.array([[False, True]]), shapes)
+    assert (later == 1).sum() > 3000
+    assert (both[later == 1] == 1).all()
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
