@@ -33,7 +33,7 @@ from rigcompile._jit.threads import ordered_map
 from rigcompile._maths.vectors import TINY
 
 _POSES_A_BLOCK = 16  # Whole SIMD vectors of frames, on any processor.
-_IMAGES_AT_ONCE = 8  # They should stay in the cache from one kernel to the next.
+_IMAGES_AT_ONCE = 4  # They should stay in the cache from one kernel to the next.
 _SURFACES_KEPT = 8
 _DETAIL_STEPS = 12  # in an octave of size on screen
 _MIN_CLEARANCES_ACROSS = 20  # the figure, so that a tiny one keeps some inner lines

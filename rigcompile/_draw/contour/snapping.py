@@ -77,6 +77,8 @@ def snap_stroke(  # noqa: PLR0917
                     y = (origin_y + (nearest_row + j * stride_y) * step_y) / unit
                     error = squared_distance(points, corner, x, y) * weight
                     error += segment_error(points, before, corner, before_x, before_y, x, y)
+                    if error >= least_error:
+                        continue
                     error += segment_error(points, corner, after, x, y, after_x, after_y)
                     length_squared = squared_distance(corners, before, x, y)
                     if corner != head and length_squared < _MIN_LENGTH_SQUARED:
