@@ -313,3 +313,15 @@ def test_a_flipbook_says_that_it_has_no_width_or_ink(cube):
     ):
         warnings = rigcompile.build(cube, fps=2, **options).report["warnings"]
         assert any("Only --scheme pens" in warning for warning in warnings) == is_warned
+
+
+def test_a_figure_that_is_seen_only_briefly_in_a_long_song_is_keyed(pens, tmp_path):
+    doc = Document()
+    box = doc.node("box", mesh=doc.mesh(trimesh.creation.box().triangles.reshape(-1, 3)))
+    times = np.arange(0, 200, 0.25)
+    sizes = np.where((times > 15) & (times < 17), 1.0, 0)[:, None].repeat(3, axis=1)
+    sway = np.random.default_rng(0).normal(0, 0.3, (len(times), 3))
+    doc.clip("Peek", (box, "scale", times, sizes, "STEP"), (box, "translation", times, sway))
+    played = pens(doc.save(tmp_path / "a.glb"), style="contour", root_motion="keep")
+    assert len(played.lines(16_000)[0]) >= 4
+    assert len(played.lines(30_000)[0]) == 0

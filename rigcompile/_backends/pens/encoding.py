@@ -197,6 +197,8 @@ def _foresee_load(
     trial = timeline.only(np.append(frames[tried], frames[-1]))
     ends_stretch = np.diff(tried, append=-1) != 1
     cels = _lay_out(performance, trial, cuts[frames[tried]] | ends_stretch)
+    if not np.median(np.diff(cels.starts)):  # The figure is mostly out of sight.
+        return 0.0
     return _key(performance, trial, cels, share=len(tried) / len(stretches)).load
 
 
