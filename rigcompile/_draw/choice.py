@@ -2,11 +2,9 @@
 
 from rigcompile._arrays import Floats
 from rigcompile._deform.figure import Figure
-from rigcompile._draw.edges import wire_edges
+from rigcompile._draw.edges import PIECES_PER_EDGE, wire_edges
 from rigcompile._draw.styles import load_style
 from rigcompile._rig.mesh import Mesh
-
-_PIECES_PER_EDGE = 2  # the most that one kind of hiding leaves of a pose's edges, on average
 
 
 def choose_style(figure: Figure, wanted: str, budget: int) -> str:
@@ -47,11 +45,11 @@ def max_segments(
     elif style == "wire" and mesh and _edges_fit(mesh, figure.rest_vertices, budget):
         count = len(wire_edges(figure.rest_vertices, mesh.faces, mesh.lines))
         if figure.has_faces and not hidden_lines:
-            count *= _PIECES_PER_EDGE
+            count *= PIECES_PER_EDGE
     else:
         return budget
     if has_occluders:
-        count *= _PIECES_PER_EDGE
+        count *= PIECES_PER_EDGE
     return min(count, budget)
 
 

@@ -15,6 +15,7 @@ class DepthImages(NamedTuple):
     screens: Floats  # (N, V, 3) the vertices in screen space
     depth: Floats  # (N, H, W) of the nearest face, or infinity
     face_ids: Ints  # (N, H, W) that face, or EMPTY
+    shapes: Ints  # (N, 2): the height and width that each pose has the use of
 
 
 class Cutouts(NamedTuple):
@@ -55,4 +56,4 @@ def render_depth(
             depth=depth,
             face_ids=face_ids,
         )
-    return DepthImages(screens, depth, face_ids), viewports
+    return DepthImages(screens, depth, face_ids, viewports.shapes), viewports

@@ -5,6 +5,8 @@ import numpy as np
 from rigcompile._arrays import Bools, Floats, Ints, chunks
 from rigcompile._maths.vectors import dot, unit
 
+PIECES_PER_EDGE = 2  # the most that one kind of hiding leaves of a pose's edges, on average
+
 _MIN_FLAT_COSINE = np.cos(np.radians(5))  # between the normals of a flat quad's two triangles
 _MIN_CORNER_SINE = 0.05  # With a straighter corner, a quad looks like a triangle.
 _SKEW_DECIMALS = 6  # Quads that are equally square must tie, whatever the rounding errors.

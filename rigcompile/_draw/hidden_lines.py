@@ -1,11 +1,10 @@
 """Hidden-line removal: cutting away the parts of a wireframe that its own faces hide."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints
-from rigcompile._draw.depth_images import render_depth
+from rigcompile._draw.depth_images import DepthImages, render_depth
+from rigcompile._draw.edges import PIECES_PER_EDGE
 from rigcompile._draw.raster import MARGIN
 from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel
@@ -18,16 +17,7 @@ _SAMPLE_SPACING = 2.0  # pixels between depth tests
 _DEPTH_BIAS = 3.0  # pixels that an edge may lie behind the surface
 _MIN_SAMPLES = 4  # A shorter piece of a partly hidden edge is a speck.
 _MAX_LENGTH = 1e6  # pixels; a longer edge would take too long to sample
-_MAX_MEAN_PIECES = 2  # per edge, in one pose
 _ENDLESS_WINDOW = 1e9 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-
-
-class _Images(NamedTuple):
-    """As in `DepthImages` and `Viewports`."""
-
-    screens: Floats
-    depth: Floats
-    shapes: Ints
 
 
 def visible_pieces(
@@ -58,11 +48,9 @@ def visible_pieces(
         A row for each piece, with the columns POSE, EDGE, T_START, T_END and LENGTH.
     """
 
-    def render(windows: Floats) -> _Images:
-        images, viewports = render_depth(
-            vertices_stage, faces, faces_shown, planes=planes, windows=windows
-        )
-        return _Images(images.screens, images.depth, viewports.shapes)
+    def render(windows: Floats) -> DepthImages:
+        images, _ = render_depth(vertices_stage, faces, faces_shown, planes=planes, windows=windows)
+        return images
 
     whole = near = render(windows)
     points = near.screens[..., 1::-1]
@@ -72,17 +60,14 @@ def visible_pieces(
 
 
 @kernel
-def _find_pieces(near: _Images, whole: _Images, edges: Ints, edges_shown: Bools) -> Floats:
-    max_pieces_per_pose = _MAX_MEAN_PIECES * len(edges)
+def _find_pieces(near: DepthImages, whole: DepthImages, edges: Ints, edges_shown: Bools) -> Floats:
+    max_pieces_per_pose = PIECES_PER_EDGE * len(edges)
     pieces = empty((len(edges_shown) * max_pieces_per_pose, LENGTH + 1), np.float64)
     count = 0
     for pose in range(len(edges_shown)):
         screen, depth, shape = near.screens[pose], near.depth[pose], near.shapes[pose]
-        whole_screen, whole_depth, whole_shape = (
-            whole.screens[pose],
-            whole.depth[pose],
-            whole.shapes[pose],
-        )
+        whole_screen, whole_depth = whole.screens[pose], whole.depth[pose]
+        whole_shape = whole.shapes[pose]
         max_count = count + max_pieces_per_pose
         for edge in range(len(edges)):
             a, b = edges[edge, 0], edges[edge, 1]

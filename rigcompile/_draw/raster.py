@@ -155,14 +155,10 @@ def _set_up(corners: Floats, slot: int, last_row: int, last_column: int, setups:
 @inlined
 def _fill_triangle(setups: Floats, slot: int, face: int, depth: Floats, face_ids: Ints) -> None:  # noqa: PLR0917
     """Test the pixels of a face's box. u and v are the barycentric weights of corners b and c."""
-    left, right = (
-        np.int32(setups[unsigned(_LEFT + slot)]),
-        np.int32(setups[unsigned(_RIGHT + slot)]),
-    )
-    bottom, top = (
-        np.int32(setups[unsigned(_BOTTOM + slot)]),
-        np.int32(setups[unsigned(_TOP + slot)]),
-    )
+    left = np.int32(setups[unsigned(_LEFT + slot)])
+    right = np.int32(setups[unsigned(_RIGHT + slot)])
+    bottom = np.int32(setups[unsigned(_BOTTOM + slot)])
+    top = np.int32(setups[unsigned(_TOP + slot)])
     du_dx, du_dy = splat_at(setups, _DU_DX + slot), splat_at(setups, _DU_DY + slot)
     dv_dx, dv_dy = splat_at(setups, _DV_DX + slot), splat_at(setups, _DV_DY + slot)
     dz_du, dz_dv = splat_at(setups, _DZ_DU + slot), splat_at(setups, _DZ_DV + slot)

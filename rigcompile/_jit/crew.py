@@ -70,9 +70,8 @@ class Crew:
         if not self._folder or name in self._held:
             yield
             return
-        is_nested = bool(self._held)  # Numba cannot start on another kernel in the middle of one.
         while not self._take(name, wait=False):
-            if is_nested or not self._do_a_job(but=name):
+            if not self._do_a_job(but=name):
                 self._take(name, wait=True)
                 break
         try:

@@ -11,13 +11,13 @@ Quaternion: TypeAlias = tuple[float, float, float, float]
 
 
 @inlined
-def vector_at(table: Floats, row: int, first: int) -> Vector:
+def vector_at(table: Floats, row: int, first: int = 0) -> Vector:
     """Read three columns of a row, from `first` on."""
     return table[row, first], table[row, first + 1], table[row, first + 2]
 
 
 @inlined
-def quaternion_at(table: Floats, row: int, first: int) -> Quaternion:
+def quaternion_at(table: Floats, row: int, first: int = 0) -> Quaternion:
     """Read four columns of a row, from `first` on."""
     x, y, z = vector_at(table, row, first)
     return x, y, z, table[row, first + 3]

@@ -84,7 +84,7 @@ class Track:
 
     @cached_property
     def _kernel_keys(self) -> tuple[Floats, Floats, Ints]:
-        """Its times, values and its targets, in the one form that the kernel is compiled for."""
+        """Its times, values and targets, in the one form that the kernel is compiled for."""
         assert len(self.values) == len(self.times)
         keys = np.require(self.values, float, ["C", "W", "A"])
         if self.channel == "rotation" and not np.allclose(dot(keys, keys), 1, rtol=0, atol=1e-14):

@@ -96,18 +96,14 @@ def forward_kinematics(  # noqa: PLR0917
     for frame in range(len(out)):
         for index in range(len(order)):
             joint = unsigned(order[index])
-            x, y, z, w = quaternion_at(rotation[frame], joint, 0)
-            tx, ty, tz = vector_at(translation[frame], joint, 0)
-            sx, sy, sz = vector_at(scale[frame], joint, 0)
+            x, y, z, w = quaternion_at(rotation[frame], joint)
+            tx, ty, tz = vector_at(translation[frame], joint)
+            sx, sy, sz = vector_at(scale[frame], joint)
             scales = row_of(sx, sy, sz, 1.0)
-            local = (
-                row_of(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), tx)
-                * scales,
-                row_of(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), ty)
-                * scales,
-                row_of(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), tz)
-                * scales,
-            )
+            row_x = row_of(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), tx)
+            row_y = row_of(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), ty)
+            row_z = row_of(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), tz)
+            local = row_x * scales, row_y * scales, row_z * scales
 
             at = 16 * (frame * joint_count + order[index])
             parent_at = 16 * (frame * joint_count + parents[joint])

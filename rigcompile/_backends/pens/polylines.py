@@ -155,9 +155,9 @@ def closest_on_segment(  # noqa: PLR0917
     ends: Floats, a: int, b: int, points: Floats, point: int
 ) -> tuple[float, float]:
     """Find the fraction of the way from a to b that is nearest to a point, and its squared miss."""
-    start = vector_at(ends, unsigned(a), 0)
-    step = subtract(vector_at(ends, unsigned(b), 0), start)
-    offset = subtract(vector_at(points, unsigned(point), 0), start)
+    start = vector_at(ends, unsigned(a))
+    step = subtract(vector_at(ends, unsigned(b)), start)
+    offset = subtract(vector_at(points, unsigned(point)), start)
     t = min(max(dot(offset, step) / (dot(step, step) + TINY), 0.0), 1.0)
     miss = subtract(offset, scaled(step, t))
     return t, dot(miss, miss)

@@ -112,7 +112,7 @@ def _cell_index(rest_points: Floats, point: int, rounding: float) -> int:
 @inlined
 def _nearest_point(rest_points: Floats, point: int, grid: _Grid, scratch: Ints) -> int:
     """Find the grid's nearest point within the search radius of a point, or NO_MATCH."""
-    x, y, z = vector_at(rest_points, unsigned(point), 0)
+    x, y, z = vector_at(rest_points, unsigned(point))
     stride = grid.coordinates.shape[1]
     least = splat(_SEARCH_RADIUS**2)
     firsts = splat_bits(0)  # the first slot of the vector in which each lane found that

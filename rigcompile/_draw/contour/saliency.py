@@ -192,7 +192,7 @@ def _border_or_crease(traits: Floats, normals: Floats, a: int, b: int) -> float:
 
 @inlined
 def _cosine(normals: Floats, a: int, b: int) -> float:
-    return dot(vector_at(normals, a, 0), vector_at(normals, b, 0))
+    return dot(vector_at(normals, a), vector_at(normals, b))
 
 
 @inlined

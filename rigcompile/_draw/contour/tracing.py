@@ -103,17 +103,15 @@ def _trace_line(saliency: Floats, row: int, column: int, chains: Floats, count: 
     first = count
     x, y = float(column), float(row)
     count = append_point(chains, count, x, y, np.float64(saliency[row, column]), False)
-    heading_x = heading_y = 0.0
-    for is_first_way in (True, False):
-        count = _extend_line(saliency, chains, count, heading_x, heading_y)
-        if count - first == 1 or not is_first_way:
-            break
-        # The seed may lie mid-line, so turn the chain round and carry on the other way.
+    count = _extend_line(saliency, chains, count, 0.0, 0.0)
+
+    # The seed may lie mid-line, so turn the chain round and carry on the other way.
+    if count - first > 1:
         _reverse(chains, first, count)
         behind = max(first, count - 3)  # Two steps give a steadier heading than one.
         dx, dy = x - chains[behind, X], y - chains[behind, Y]
         distance = np.sqrt(dx * dx + dy * dy)
-        heading_x, heading_y = dx / distance, dy / distance
+        count = _extend_line(saliency, chains, count, dx / distance, dy / distance)
 
     chains[first, IS_START] = 1
     return count if count - first >= _MIN_LINE_POINTS else first

@@ -10,18 +10,6 @@ IDENTITY = (0.0, 0.0, 0.0, 1.0)
 
 
 @inlined
-def vector_at(rows: Floats, row: int) -> Vector:
-    """Load a row of (N, 3)."""
-    return rows[row, 0], rows[row, 1], rows[row, 2]
-
-
-@inlined
-def quaternion_at(rows: Floats, row: int) -> Quaternion:
-    """Load a row of (N, 4)."""
-    return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-
-
-@inlined
 def store(rows: Floats, row: int, values: tuple[float, ...]) -> None:
     """Store a vector or a quaternion in a row."""
     for column in range(len(values)):

@@ -3,11 +3,11 @@
 import numpy as np
 
 from rigcompile._arrays import Floats
-from rigcompile._formats.mmd.algebra import inverse, power, quaternion_at, store
+from rigcompile._formats.mmd.algebra import inverse, power, store
 from rigcompile._formats.mmd.keys import BoneKeys
 from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel
-from rigcompile._jit.tuples import multiply
+from rigcompile._jit.tuples import multiply, quaternion_at
 
 _ROTATION = 3  # the curve after those of x, y and z
 _BISECTIONS = 30

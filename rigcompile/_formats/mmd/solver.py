@@ -9,16 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigcompile._arrays import Bools, Floats, Ints, chunks
-from rigcompile._formats.mmd.algebra import (
-    IDENTITY,
-    about,
-    basis,
-    inverse,
-    power,
-    quaternion_at,
-    store,
-    vector_at,
-)
+from rigcompile._formats.mmd.algebra import IDENTITY, about, basis, inverse, power, store
 from rigcompile._jit.allocation import empty
 from rigcompile._jit.kernel import inlined, kernel, subroutine
 from rigcompile._jit.threads import for_each, posing_threads
@@ -29,8 +20,10 @@ from rigcompile._jit.tuples import (
     cross,
     dot,
     multiply,
+    quaternion_at,
     rotate,
     unit,
+    vector_at,
 )
 
 _FRAMES_A_JOB = 64
